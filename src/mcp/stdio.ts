@@ -1,0 +1,159 @@
+import { execFile, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
+import spawn from 'cross-spawn';
+import type { Launch } from './config.ts';
+
+const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+const GRACE_MS = 500;
+
+/**
+ * A server as a child process. Unlike the SDK's transport, it ends the whole process tree and
+ * can say why the server went away.
+ */
+export class ProcessTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+
+  /** Why the server is gone, once it is. */
+  cause: string | undefined;
+  private child: ChildProcess | undefined;
+  private closing: Promise<void> | undefined;
+  private stderrTail = '';
+
+  constructor(
+    private readonly launch: Extract<Launch, { type: 'stdio' }>,
+    private readonly log: (line: string) => void,
+  ) {}
+
+  // By these two the SDK knows a stdio transport, where silence to its probe means a legacy server.
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  get stderr(): Readable | null | undefined {
+    return this.child?.stderr;
+  }
+
+  async start(): Promise<void> {
+    const { command, args, env, cwd } = this.launch;
+    const child = spawn(command, args, {
+      cwd,
+      env: { ...getDefaultEnvironment(), ...env },
+      // Its own process group, which is how its children are found again.
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+    });
+    this.child = child;
+    child.on('error', (error) => (this.cause ??= whyNotStarted(error, this.launch)));
+    child.stdin?.on('error', (error) => this.onerror?.(error));
+    if (child.stdout) this.readMessages(child.stdout);
+    if (child.stderr) this.readLog(child.stderr);
+    // Children that outlive the server would hold its pipes open, and `close` would never come.
+    child.on('exit', () => void this.close());
+    child.on('close', (code, signal) => {
+      const how = signal ? `it was ended by ${signal}` : `it exited with code ${code ?? 0}`;
+      const output = this.stderrTail.trim();
+      this.cause ??= output ? `${how}. Its last output:\n${output}` : `${how}.`;
+      this.onclose?.();
+    });
+    await once(child, 'spawn');
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    // A failed write means that the server has gone, which `onclose` reports with the cause.
+    return new Promise((resolve) =>
+      this.child?.stdin?.write(serializeMessage(message), () => resolve()),
+    );
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.end());
+  }
+
+  /** The specification's order: end of input, then SIGTERM, then SIGKILL. */
+  private async end(): Promise<void> {
+    const { child, pid } = this;
+    if (!child || pid === undefined) return;
+    const running = (): boolean => child.exitCode === null && child.signalCode === null;
+    const grace = async (alive: () => boolean): Promise<void> => {
+      for (let waited = 0; waited < GRACE_MS && alive(); waited += 10) await sleep(10);
+    };
+    child.stdin?.end();
+    await grace(running);
+    if (process.platform === 'win32') {
+      if (running()) await once(execFile('taskkill', ['/pid', String(pid), '/t', '/f']), 'close');
+    } else if (signalGroup(pid, 'SIGTERM')) {
+      await grace(() => signalGroup(pid, 0));
+      signalGroup(pid, 'SIGKILL');
+    }
+    // A child that left the group may still hold the pipes.
+    setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), GRACE_MS).unref();
+  }
+
+  private readMessages(stdout: Readable): void {
+    const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+    stdout.on('data', (chunk: Buffer) => {
+      try {
+        buffer.append(chunk);
+      } catch {
+        this.cause ??= 'it sent a message larger than 64 MB.';
+        void this.close();
+      }
+      for (;;) {
+        try {
+          const message = buffer.readMessage();
+          if (!message) return;
+          this.onmessage?.(message);
+        } catch (error) {
+          this.onerror?.(error as Error);
+        }
+      }
+    });
+  }
+
+  private readLog(stderr: Readable): void {
+    createInterface(stderr).on('line', (line) => {
+      this.stderrTail = `${this.stderrTail}\n${line}`.slice(-600);
+      this.log(line);
+    });
+  }
+}
+
+/** Whether anything in the group was there to receive the signal. */
+function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-leader, signal);
+  } catch {
+    return false;
+  }
+}
+
+const INSTALLED_WITH: Record<string, string> = {
+  node: 'Node.js',
+  npx: 'Node.js',
+  uvx: 'uv',
+  docker: 'Docker',
+};
+
+function whyNotStarted(
+  error: NodeJS.ErrnoException,
+  { command, cwd }: { command: string; cwd: string },
+): string {
+  // Node reports a missing directory and a missing program with the same code.
+  if (!existsSync(cwd)) return `its working directory ${cwd} does not exist. Correct its "cwd".`;
+  if (error.code === 'EACCES') return `${command} is not executable.`;
+  if (error.code !== 'ENOENT') return `${error.message}.`;
+  if (/\s-|^[\w.-]+\s/.test(command)) {
+    return `there is no program called "${command}". Put its arguments in "args".`;
+  }
+  if (/[\\/]/.test(command)) return `${command} does not exist. Correct its "command".`;
+  return `${command} is not on PATH. Install ${INSTALLED_WITH[command] ?? 'it'}, or give its full path as "command".`;
+}
