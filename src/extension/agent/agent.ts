@@ -1,0 +1,118 @@
+import { untilAborted } from '../../mcp/abort.ts';
+import type { Servers } from '../../mcp/servers.ts';
+import { Chat } from '../chat/chat.ts';
+import type { ChatEvent, Ending } from '../chat/events.ts';
+import { messageOf, remedyOf } from '../chat/failure.ts';
+import type { Change } from '../chat/live.ts';
+import type { Log } from '../chat/log.ts';
+import { closingEvents } from '../chat/recovery.ts';
+import { parseRules, type Rule } from '../guard/rules.ts';
+import type { Model } from '../models/model.ts';
+import { catalogOf } from '../tools/catalog.ts';
+import { fileTools } from '../tools/files/tools.ts';
+import type { Workspace } from '../tools/files/workspace.ts';
+import { toolsOf } from '../tools/mcp.ts';
+import type { Tool } from '../tools/tool.ts';
+import { runTurn } from './loop.ts';
+import { systemPrompt } from './prompt.ts';
+import { awaitServers } from './startup.ts';
+
+export interface Settings {
+  maxSteps: number;
+  /** `rootbound.rules`, as the user wrote it. */
+  rules: unknown;
+}
+
+/** Everything outside the chat that a turn uses. */
+export interface Surroundings {
+  workspace: Workspace;
+  servers: Servers;
+  settings(): Settings;
+  openModel(signal: AbortSignal): Promise<Model>;
+}
+
+/** Runs the turns of one chat, one at a time. */
+export class Agent {
+  readonly chat: Chat;
+  private readonly builtIns: Tool[];
+  private running: { stop: AbortController; done: Promise<void> } | undefined;
+
+  constructor(
+    log: Log,
+    private readonly around: Surroundings,
+    emit: (change: Change) => void,
+  ) {
+    this.chat = new Chat(log, emit);
+    this.builtIns = fileTools(around.workspace);
+    this.close({ reason: 'interrupted' });
+  }
+
+  /** Aborts when the running turn is stopped. */
+  get signal(): AbortSignal | undefined {
+    return this.running?.stop.signal;
+  }
+
+  /** Resolves when the turn has ended. Rejects only when it could not be logged. */
+  async send(text: string): Promise<void> {
+    await this.begin({ type: 'user', text });
+  }
+
+  /** Continue and Retry: another turn with no new message. */
+  async resume(): Promise<void> {
+    const last = this.chat.events.findLast((event) => event.type === 'end');
+    if (last && last.ending.reason !== 'answered' && !this.running)
+      await this.begin({ type: 'resume' });
+  }
+
+  async stop(): Promise<void> {
+    this.running?.stop.abort();
+    await this.running?.done.catch(() => undefined);
+  }
+
+  private begin(opening: ChatEvent): Promise<void> {
+    if (this.running) throw new Error('A turn is running. Stop it, or wait until it ends.');
+    this.close({ reason: 'interrupted' });
+    this.chat.append(opening);
+    this.chat.show({ type: 'servers', names: [] });
+    const stop = new AbortController();
+    const done = this.turn(stop.signal)
+      .then((ending) => this.close(ending))
+      .finally(() => {
+        this.running = undefined;
+        this.chat.show({ type: 'idle' });
+      });
+    this.running = { stop, done };
+    return done;
+  }
+
+  private async turn(signal: AbortSignal): Promise<Ending> {
+    const { chat, around } = this;
+    const { servers, workspace } = around;
+    try {
+      const model = await untilAborted(around.openModel(signal), signal);
+      await awaitServers(chat, servers, signal);
+      return await runTurn({
+        chat,
+        model,
+        signal,
+        maxSteps: around.settings().maxSteps,
+        system: () => systemPrompt(workspace.folders(), servers.all),
+        catalog: () => catalogOf([...this.builtIns, ...servers.all.flatMap(toolsOf)]),
+        rules: () => this.rules(),
+      });
+    } catch (error) {
+      if (signal.aborted) return { reason: 'stopped' };
+      return { reason: 'failed', message: messageOf(error), remedy: remedyOf(error) };
+    }
+  }
+
+  private rules(): Rule[] {
+    const { rules, problems } = parseRules(this.around.settings().rules);
+    for (const problem of problems) this.chat.notice(problem, 'settings');
+    return rules;
+  }
+
+  private close(ending: Ending): void {
+    for (const event of closingEvents(this.chat.events, ending)) this.chat.append(event);
+  }
+}

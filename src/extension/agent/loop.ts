@@ -1,0 +1,44 @@
+import type { Chat } from '../chat/chat.ts';
+import { callsOf, type Ending } from '../chat/events.ts';
+import type { Rule } from '../guard/rules.ts';
+import type { Model } from '../models/model.ts';
+import { offersOf, type Catalog } from '../tools/catalog.ts';
+import { passAll } from '../tools/gate.ts';
+import { declareSetup, requestOf } from './context.ts';
+import { askModel } from './reply.ts';
+
+export interface Turn {
+  chat: Chat;
+  model: Model;
+  maxSteps: number;
+  signal: AbortSignal;
+  // Read again at every step: servers come and go, and a new rule should bite at once.
+  system(): string;
+  catalog(): Catalog;
+  rules(): readonly Rule[];
+}
+
+/**
+ * Asks the model, runs its calls, and repeats until it answers. The loop keeps no history of its
+ * own: each step appends to the chat's log, and each request is derived from that log.
+ */
+export async function runTurn(turn: Turn): Promise<Ending> {
+  const { chat, model, maxSteps, signal } = turn;
+
+  for (let step = 0; step < maxSteps; step++) {
+    const catalog = turn.catalog();
+    declareSetup(chat, { model: model.name, system: turn.system(), tools: offersOf(catalog) });
+
+    chat.show({ type: 'model' });
+    const reply = await askModel(chat, model, requestOf(chat.events), signal);
+    if (reply.finish !== 'complete') return { reason: reply.finish };
+
+    const calls = callsOf(reply.blocks);
+    if (calls.length === 0) return { reason: 'answered' };
+
+    chat.show({ type: 'tools' });
+    await passAll(calls, { chat, catalog, rules: turn.rules(), signal });
+    signal.throwIfAborted();
+  }
+  return { reason: 'cap', steps: maxSteps };
+}

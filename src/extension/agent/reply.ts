@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { untilAborted } from '../../mcp/abort.ts';
+import type { Chat } from '../chat/chat.ts';
+import { callsOf, textOf, type Block } from '../chat/events.ts';
+import { Failure } from '../chat/failure.ts';
+import type { Fragment } from '../chat/live.ts';
+import type { Model, Reply, Request } from '../models/model.ts';
+
+/** Streams one reply into the chat. What had arrived is kept also when the reply fails. */
+export async function askModel(
+  chat: Chat,
+  model: Model,
+  request: Request,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const began = Date.now();
+  const onFragment = (fragment: Fragment): void => {
+    if (!signal.aborted) chat.stream(fragment);
+  };
+
+  let reply: Reply;
+  try {
+    reply = await untilAborted(model.reply(request, onFragment, signal), signal);
+    if (reply.finish === 'complete' && isEmpty(reply.blocks)) {
+      throw new Failure('The model ended its reply without saying anything.');
+    }
+  } catch (error) {
+    if (chat.draft.length > 0) {
+      const finish = signal.aborted ? 'stopped' : 'failed';
+      chat.append({ type: 'reply', blocks: [...chat.draft], finish, ms: Date.now() - began });
+    }
+    throw error;
+  }
+
+  // A reply that was cut short can hold calls whose arguments only look complete.
+  const blocks =
+    reply.finish === 'complete'
+      ? withFreshIds(reply.blocks, chat)
+      : reply.blocks.filter(({ type }) => type !== 'call');
+  chat.append({ type: 'reply', ...reply, blocks, ms: Date.now() - began });
+  return { ...reply, blocks };
+}
+
+function isEmpty(blocks: Block[]): boolean {
+  return callsOf(blocks).length === 0 && textOf(blocks).trim() === '';
+}
+
+/** Some endpoints number their calls from zero in every reply, or give no id at all. */
+function withFreshIds(blocks: Block[], chat: Chat): Block[] {
+  const taken = new Set(
+    chat.events.flatMap((event) => (event.type === 'result' ? [event.call] : [])),
+  );
+  return blocks.map((block) => {
+    if (block.type !== 'call') return block;
+    const usable = /^[\w-]{1,40}$/.test(block.id) && !taken.has(block.id);
+    const id = usable ? block.id : `call_${randomUUID().replaceAll('-', '')}`;
+    taken.add(id);
+    return { ...block, id };
+  });
+}

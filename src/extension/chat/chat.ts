@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import type { ChatEvent, Remedy } from './events.ts';
+import type { Activity, Change, Fragment, Live, Progress, Question } from './live.ts';
+import type { Log } from './log.ts';
+
+/** One conversation: its log, what is in flight, and a stream of changes to both. */
+export class Chat {
+  private fragments: Fragment[] = [];
+  private state: Live = { activity: { type: 'idle' }, questions: [], progress: [] };
+  private readonly answers = new Map<string, (allowed: boolean) => void>();
+  private readonly noticed = new Set<string>();
+
+  constructor(
+    readonly log: Log,
+    private readonly emit: (change: Change) => void,
+  ) {}
+
+  get events(): readonly ChatEvent[] {
+    return this.log.events;
+  }
+
+  /** The reply that is streaming, so far. */
+  get draft(): readonly Fragment[] {
+    return this.fragments;
+  }
+
+  get live(): Live {
+    return this.state;
+  }
+
+  append(event: ChatEvent): void {
+    this.log.append(event);
+    if (event.type === 'reply' || event.type === 'end') this.fragments = [];
+    this.emit({ type: 'event', event });
+    if (event.type === 'result') this.report(event.call, undefined);
+  }
+
+  /** Tells the user about a lasting problem, once rather than on every turn. */
+  notice(text: string, remedy?: Remedy): void {
+    if (this.noticed.has(text)) return;
+    this.noticed.add(text);
+    this.append({ type: 'notice', text, remedy });
+  }
+
+  stream(fragment: Fragment): void {
+    const last = this.fragments.at(-1);
+    if (last?.type === fragment.type) last.text += fragment.text;
+    else this.fragments.push({ ...fragment });
+    this.emit({ type: 'fragment', fragment });
+  }
+
+  show(activity: Activity): void {
+    this.update({ activity });
+  }
+
+  report(call: string, progress: Progress | undefined): void {
+    const others = this.state.progress.filter((entry) => entry.call !== call);
+    if (progress) this.update({ progress: [...others, { ...progress, call }] });
+    else if (others.length < this.state.progress.length) this.update({ progress: others });
+  }
+
+  /** Shows a card until the user answers it. Rejects, and takes the card away, on abort. */
+  async ask(question: Question, signal: AbortSignal): Promise<boolean> {
+    signal.throwIfAborted();
+    const id = randomUUID();
+    const dismiss = (): void => this.answer(id, false);
+    signal.addEventListener('abort', dismiss);
+    const allowed = await new Promise<boolean>((resolve) => {
+      this.answers.set(id, resolve);
+      this.update({ questions: [...this.state.questions, { ...question, id }] });
+    });
+    signal.removeEventListener('abort', dismiss);
+    signal.throwIfAborted();
+    return allowed;
+  }
+
+  answer(id: string, allowed: boolean): void {
+    this.answers.get(id)?.(allowed);
+    this.answers.delete(id);
+    this.update({ questions: this.state.questions.filter((question) => question.id !== id) });
+  }
+
+  private update(change: Partial<Live>): void {
+    this.state = { ...this.state, ...change };
+    this.emit({ type: 'live', live: this.state });
+  }
+}

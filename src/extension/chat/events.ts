@@ -1,0 +1,132 @@
+// Everything that a chat's log can hold. This is a stored format: see docs/architecture.md
+// before changing or removing a field.
+import * as z from 'zod';
+
+export type JsonObject = Record<string, unknown>;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+const jsonObject = z.custom<JsonObject>(isJsonObject);
+
+const text = z.object({ type: z.literal('text'), text: z.string() });
+const image = z.object({ type: z.literal('image'), mediaType: z.string(), data: z.string() });
+const part = z.discriminatedUnion('type', [text, image]);
+
+/** What a provider needs back untouched, such as a signature. Only that provider reads it. */
+const seal = jsonObject.optional();
+
+const thinking = z.object({ type: z.literal('thinking'), text: z.string(), seal });
+
+const call = z.object({
+  type: z.literal('call'),
+  /** Unique within the chat. */
+  id: z.string(),
+  /** The alias under which the tool was offered. */
+  name: z.string(),
+  args: jsonObject,
+  /** The arguments as the model wrote them, when they were not a JSON object. */
+  unparsed: z.string().optional(),
+  seal,
+});
+
+const block = z.discriminatedUnion('type', [text, thinking, call]);
+
+/** `input` counts the whole prompt, of which `cacheRead` and `cacheWrite` are parts. */
+const usage = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+});
+
+const offer = z.object({
+  name: z.string(),
+  server: z.string(),
+  tool: z.string(),
+  description: z.string(),
+  schema: jsonObject,
+});
+
+/** The next step that the panel offers beside a failure. */
+const remedy = z.enum(['key', 'settings', 'log']);
+
+const ending = z.discriminatedUnion('reason', [
+  z.object({ reason: z.enum(['answered', 'stopped', 'interrupted', 'length', 'refusal']) }),
+  z.object({ reason: z.literal('cap'), steps: z.number() }),
+  z.object({ reason: z.literal('failed'), message: z.string(), remedy: remedy.optional() }),
+]);
+
+export const chatEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('user'), text: z.string() }),
+  /** The user chose Continue or Retry. */
+  z.object({ type: z.literal('resume') }),
+  /** What precedes the messages in every request from here on. */
+  z.object({
+    type: z.literal('setup'),
+    model: z.string(),
+    system: z.string(),
+    tools: z.array(offer),
+  }),
+  /** Only a `complete` reply holds calls. */
+  z.object({
+    type: z.literal('reply'),
+    blocks: z.array(block),
+    finish: z.enum(['complete', 'length', 'refusal', 'stopped', 'failed']),
+    usage: usage.optional(),
+    ms: z.number(),
+  }),
+  z.object({
+    type: z.literal('decision'),
+    call: z.string(),
+    action: z.enum(['allow', 'ask', 'deny']),
+    /** The deciding rule, as JSON. Absent when no rule matched. */
+    rule: z.string().optional(),
+  }),
+  /** Written before a tool starts, so that after a crash the log knows which calls may have run. */
+  z.object({ type: z.literal('run'), call: z.string() }),
+  z.object({
+    type: z.literal('result'),
+    call: z.string(),
+    outcome: z.enum(['ok', 'error', 'denied', 'stopped', 'unknown']),
+    parts: z.array(part),
+    ms: z.number().optional(),
+  }),
+  /** A server asked the host for something. */
+  z.object({
+    type: z.literal('request'),
+    server: z.string(),
+    call: z.string().optional(),
+    feature: z.enum(['roots', 'sampling', 'elicitation']),
+    outcome: z.enum(['answered', 'declined', 'cancelled', 'failed']),
+    detail: z.string(),
+    usage: usage.optional(),
+  }),
+  /** Something that the user should know and the model need not. */
+  z.object({ type: z.literal('notice'), text: z.string(), remedy: remedy.optional() }),
+  z.object({ type: z.literal('end'), ending }),
+]);
+
+export type ChatEvent = z.infer<typeof chatEvent>;
+export type EventOf<Type extends ChatEvent['type']> = Extract<ChatEvent, { type: Type }>;
+export type Part = z.infer<typeof part>;
+export type Block = z.infer<typeof block>;
+export type Call = z.infer<typeof call>;
+export type Usage = z.infer<typeof usage>;
+export type Offer = z.infer<typeof offer>;
+export type Remedy = z.infer<typeof remedy>;
+export type Ending = z.infer<typeof ending>;
+export type Result = Omit<EventOf<'result'>, 'type' | 'call'>;
+
+export function textResult(outcome: Result['outcome'], text: string): Result {
+  return { outcome, parts: [{ type: 'text', text }] };
+}
+
+export function callsOf(blocks: readonly Block[]): Call[] {
+  return blocks.filter((block) => block.type === 'call');
+}
+
+export function textOf(blocks: readonly (Block | Part)[]): string {
+  return blocks.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+}

@@ -1,0 +1,29 @@
+import { callsOf, textResult, type ChatEvent, type Ending } from './events.ts';
+
+/**
+ * The events that close the open turn, if there is one. After a crash, a reload or a full disk,
+ * they include a result for every call that has none.
+ */
+export function closingEvents(events: readonly ChatEvent[], ending: Ending): ChatEvent[] {
+  const start = events.findLastIndex((event) => event.type === 'end') + 1;
+  const turn = events.slice(start);
+  if (!turn.some((event) => event.type === 'user' || event.type === 'resume')) return [];
+  return [...missingResults(turn), { type: 'end', ending }];
+}
+
+function missingResults(turn: readonly ChatEvent[]): ChatEvent[] {
+  const mayHaveRun = new Map<string, boolean>();
+  for (const event of turn) {
+    if (event.type === 'reply')
+      callsOf(event.blocks).forEach(({ id }) => mayHaveRun.set(id, false));
+    if (event.type === 'run') mayHaveRun.set(event.call, true);
+    if (event.type === 'result') mayHaveRun.delete(event.call);
+  }
+  return [...mayHaveRun].map(([call, ran]) => ({
+    type: 'result',
+    call,
+    ...(ran
+      ? textResult('unknown', 'The turn was interrupted while this ran. The outcome is unknown.')
+      : textResult('stopped', 'The turn was interrupted before this ran.')),
+  }));
+}

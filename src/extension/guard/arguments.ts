@@ -1,0 +1,55 @@
+import { Validator, type OutputUnit, type SchemaDraft } from '@cfworker/json-schema';
+import { withDeadline } from './deadline.ts';
+
+type JsonObject = Record<string, unknown>;
+
+const MAX_FAULTS = 8;
+const validators = new WeakMap<JsonObject, Validator>();
+
+/**
+ * What is wrong with a call's arguments, worded for the model; empty when they are valid.
+ * Throws when the schema itself cannot be applied.
+ */
+export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
+  const { errors } = withDeadline(1000, () => validatorFor(schema).validate(args));
+  return errors
+    .filter((error) => !isEcho(error, errors))
+    .slice(0, MAX_FAULTS)
+    .map(({ instanceLocation, error }) => {
+      const where = decodeURI(instanceLocation).slice('#/'.length);
+      return where ? `${where}: ${error}` : error;
+    });
+}
+
+function validatorFor(schema: JsonObject): Validator {
+  let validator = validators.get(schema);
+  if (!validator) {
+    // The validator writes into the schema that it is given.
+    validator = new Validator(structuredClone(schema), draftOf(schema), false);
+    validators.set(schema, validator);
+  }
+  return validator;
+}
+
+/** MCP's default dialect is 2020-12. */
+function draftOf({ $schema }: JsonObject): SchemaDraft {
+  const dialect = typeof $schema === 'string' ? $schema : '';
+  if (dialect.includes('draft-04')) return '4';
+  if (/draft-0[67]/.test(dialect)) return '7';
+  return dialect.includes('2019-09') ? '2019-09' : '2020-12';
+}
+
+/** The validator reports a fault again at each level above it, and as an extra property. */
+function isEcho(error: OutputUnit, errors: OutputUnit[]): boolean {
+  if (['properties', 'items', 'prefixItems', '$ref', 'false'].includes(error.keyword)) {
+    return errors.length > 1;
+  }
+  if (error.keyword !== 'additionalProperties') return false;
+  const name = /"(.*)"/.exec(error.error)?.[1] ?? '';
+  return errors.some(
+    (other) =>
+      other.keyword === 'properties' &&
+      other.instanceLocation === error.instanceLocation &&
+      other.error.includes(`"${name}"`),
+  );
+}

@@ -1,0 +1,59 @@
+import { imageSize } from 'image-size';
+import type { Part } from '../chat/events.ts';
+
+const FORMATS: Record<string, string> = {
+  jpg: 'image/jpeg',
+  png: 'image/png',
+  gif: 'image/gif',
+  webp: 'image/webp',
+};
+
+// Anthropic's limits, which are the strictest among the providers.
+const MAX_BASE64 = 10_000_000;
+const MAX_PIXELS = 8000;
+const MANY = { count: 20, pixels: 2000 };
+const MAX_COUNT = 100;
+
+interface Measure {
+  mediaType: string | undefined;
+  pixels: number;
+}
+
+const measures = new WeakMap<Part, Measure>();
+
+/**
+ * Gives a filter for one request's parts, in order. An image that the provider would reject, and
+ * with it every later request of the chat, becomes a note. Earlier images are never given up for
+ * later ones, so the request still only grows at the end.
+ */
+export function imageFilter(): (part: Part) => Part {
+  let count = 0;
+  let largest = 0;
+  return (part) => {
+    if (part.type !== 'image') return part;
+    const note = (why: string): Part => ({ type: 'text', text: `[An image is left out: ${why}.]` });
+    const { mediaType, pixels } = measure(part);
+    if (!mediaType) return note('it is not a JPEG, PNG, GIF or WebP');
+    if (part.data.length > MAX_BASE64 || pixels > MAX_PIXELS) return note('it is too large');
+    const limit = Math.max(largest, pixels) > MANY.pixels ? MANY.count : MAX_COUNT;
+    if (count >= limit) return note('the conversation has too many');
+    count++;
+    largest = Math.max(largest, pixels);
+    // Servers mislabel images, and providers check the label against the bytes.
+    return { ...part, mediaType };
+  };
+}
+
+function measure(image: Extract<Part, { type: 'image' }>): Measure {
+  let known = measures.get(image);
+  if (!known) {
+    try {
+      const { type = '', width, height } = imageSize(Buffer.from(image.data, 'base64'));
+      known = { mediaType: FORMATS[type], pixels: Math.max(width, height) };
+    } catch {
+      known = { mediaType: undefined, pixels: 0 };
+    }
+    measures.set(image, known);
+  }
+  return known;
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { BUILT_IN_SERVER } from '../../mcp/config.ts';
+import { textResult } from '../chat/events.ts';
+import type { Tool } from './tool.ts';
+
+/** A tool of Rootbound's own, whose schema and argument types come from one definition. */
+export function builtIn<Parameters extends z.ZodObject>(
+  name: string,
+  description: string,
+  parameters: Parameters,
+  run: (args: z.output<Parameters>, signal: AbortSignal) => string | Promise<string>,
+): Tool {
+  const { $schema, ...schema } = z.toJSONSchema(parameters, {
+    io: 'input',
+    // zod bounds every integer by 2^53, which tells a model nothing.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return {
+    server: BUILT_IN_SERVER,
+    name,
+    description,
+    // A misnamed argument is reported to the model, rather than ignored.
+    schema: { ...schema, additionalProperties: false },
+    builtIn: true,
+    run: async (args, { signal }) => textResult('ok', await run(parameters.parse(args), signal)),
+  };
+}

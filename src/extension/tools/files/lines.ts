@@ -1,0 +1,21 @@
+import fs from 'node:fs/promises';
+import type { Place, Workspace } from './workspace.ts';
+
+const MAX_MEGABYTES = 20;
+
+/** A text file's lines, as the editor would show them. */
+export async function readLines(workspace: Workspace, { real, shown }: Place): Promise<string[]> {
+  const stats = await fs.stat(real);
+  if (stats.isDirectory()) throw new Error(`"${shown}" is a directory. Use list_files.`);
+  // Reading a pipe or a device might never end.
+  if (!stats.isFile()) throw new Error(`"${shown}" is not a regular file.`);
+  if (stats.size > MAX_MEGABYTES * 2 ** 20)
+    throw new Error(`"${shown}" is larger than ${MAX_MEGABYTES} MB.`);
+
+  const bytes = await fs.readFile(real);
+  const text = await workspace.decode(bytes, real).then(undefined, () => {
+    throw new Error(`"${shown}" is a binary file. Only text can be read.`);
+  });
+  const lines = text.split(/\r\n?|\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}

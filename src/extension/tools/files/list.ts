@@ -1,0 +1,53 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import { builtIn } from '../built-in.ts';
+import type { Tool } from '../tool.ts';
+import { walk, type Entry } from './walk.ts';
+import { locate, type Place, type Workspace } from './workspace.ts';
+
+const MAX_ENTRIES = 500;
+
+const parameters = z.object({
+  path: z.string().default('.').describe('A directory, relative to the workspace.'),
+  recursive: z.boolean().default(false).describe('Also list every subdirectory.'),
+});
+
+export function listFiles(workspace: Workspace): Tool {
+  const description =
+    'List the files and directories in the workspace. Ignored files are left out.';
+  return builtIn('list_files', description, parameters, async (args, signal) => {
+    const rows: string[] = [];
+    for await (const entry of entriesAt(
+      await locate(workspace, args.path),
+      args.recursive,
+      signal,
+    )) {
+      if (rows.length === MAX_ENTRIES) {
+        return `[${rows.join(',\n')}]\n[Only the first ${MAX_ENTRIES} entries. List a subdirectory for more.]`;
+      }
+      rows.push(await rowOf(entry));
+    }
+    return `[${rows.join(',\n')}]`;
+  });
+}
+
+async function* entriesAt(
+  places: Place[],
+  recursive: boolean,
+  signal: AbortSignal,
+): AsyncGenerator<Entry> {
+  if (places.length > 1) {
+    yield* places.map((folder): Entry => ({ ...folder, kind: 'directory' }));
+    if (!recursive) return;
+  }
+  for (const place of places) {
+    if ((await fs.stat(place.real)).isDirectory()) yield* walk(place, recursive, signal);
+    else yield { ...place, kind: 'file' };
+  }
+}
+
+async function rowOf({ real, shown, kind }: Entry): Promise<string> {
+  const stats = kind === 'file' ? await fs.stat(real).catch(() => undefined) : undefined;
+  return JSON.stringify({ name: path.posix.basename(shown), path: shown, size: stats?.size, kind });
+}

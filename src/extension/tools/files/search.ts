@@ -1,0 +1,55 @@
+import fs from 'node:fs/promises';
+import ignore from 'ignore';
+import * as z from 'zod';
+import { builtIn } from '../built-in.ts';
+import { matcherOf, MAX_MATCHES, report } from '../matches.ts';
+import type { Tool } from '../tool.ts';
+import { readLines } from './lines.ts';
+import { walk } from './walk.ts';
+import { locate, type Place, type Workspace } from './workspace.ts';
+
+/** Each decode is a round trip to the editor's window, so several are kept under way. */
+const BATCH = 16;
+
+const parameters = z.object({
+  query: z.string().min(1).describe('The text to find. Case is ignored.'),
+  path: z.string().default('.').describe('A directory or file, relative to the workspace.'),
+  regex: z.boolean().default(false).describe('Read the query as a JavaScript regular expression.'),
+  include: z.string().optional().describe('Search only files that match this glob, such as *.ts.'),
+});
+
+export function searchFiles(workspace: Workspace): Tool {
+  const description =
+    'Find text in the files of the workspace. Gives path:line: text for each match.';
+  return builtIn('search_files', description, parameters, async (args, signal) => {
+    const matcher = matcherOf(args.query, args.regex);
+    const glob = args.include ? ignore({ allowRelativePaths: true }).add(args.include) : undefined;
+    const search = async (file: Place): Promise<string[]> => {
+      if (glob && !glob.ignores(file.shown)) return [];
+      // Binary, huge and unreadable files are passed over.
+      const lines = await readLines(workspace, file).catch(() => []);
+      return matcher(lines).map((match) => `${file.shown}:${match}`);
+    };
+
+    const matches: string[] = [];
+    for await (const batch of batchesOf(await locate(workspace, args.path), signal)) {
+      matches.push(...(await Promise.all(batch.map(search))).flat());
+      if (matches.length > MAX_MATCHES) break;
+    }
+    return report(matches);
+  });
+}
+
+async function* batchesOf(places: Place[], signal: AbortSignal): AsyncGenerator<Place[]> {
+  const batch: Place[] = [];
+  for (const place of places) {
+    if (!(await fs.stat(place.real)).isDirectory()) batch.push(place);
+    else {
+      for await (const entry of walk(place, true, signal)) {
+        signal.throwIfAborted();
+        if (entry.kind === 'file' && batch.push(entry) === BATCH) yield batch.splice(0);
+      }
+    }
+  }
+  yield batch;
+}

@@ -1,0 +1,97 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { isInside } from '../../guard/paths.ts';
+
+export interface Folder {
+  /** Unique within the workspace. */
+  name: string;
+  path: string;
+}
+
+/** What the file tools need from the editor. */
+export interface Workspace {
+  folders(): Folder[];
+  /** Decodes as the editor would decode that file. Rejects a binary. */
+  decode(bytes: Uint8Array, file: string): PromiseLike<string>;
+}
+
+/** A path that is known to be inside a folder. */
+export interface Place {
+  /** The real location of the folder that holds it. */
+  root: string;
+  real: string;
+  /** The path as the model should write it. */
+  shown: string;
+}
+
+/**
+ * Finds where a path really leads, and refuses it unless that is inside a workspace folder.
+ * With several folders, a path begins with a folder's name, and `.` means all of them.
+ */
+export async function locate(workspace: Workspace, input: string): Promise<Place[]> {
+  const folders = await Promise.all(
+    workspace
+      .folders()
+      .map(async (folder) => ({ ...folder, root: (await resolve(folder.path)).real })),
+  );
+  if (folders.length === 0) throw new Error('No folder is open, so there are no files to read.');
+  const several = folders.length > 1;
+  const placeIn = ({ name, root }: (typeof folders)[number], real: string): Place => {
+    const segments = [several ? name : '', ...path.relative(root, real).split(path.sep)];
+    return { root, real, shown: segments.filter(Boolean).join('/') || '.' };
+  };
+
+  const relative = path.normalize(input);
+  if (path.relative('.', relative) === '' && !path.isAbsolute(relative)) {
+    return folders.map((folder) => placeIn(folder, folder.root));
+  }
+
+  const [first, ...rest] = relative.split(path.sep);
+  const named = several ? folders.find(({ name }) => name === first) : undefined;
+  const candidates = named
+    ? [path.join(named.path, ...rest)]
+    : folders.map((folder) => path.resolve(folder.path, relative));
+
+  const found = new Map<string, Place>();
+  let inside = false;
+  for (const candidate of candidates) {
+    // Refused unseen: on Windows, merely resolving `\\host\share` would contact that host.
+    if (
+      !folders.some(
+        (folder) => isInside(folder.path, candidate) || isInside(folder.root, candidate),
+      )
+    )
+      continue;
+    const { real, exists } = await resolve(candidate);
+    const folder = folders.find(({ root }) => isInside(root, real));
+    if (folder && exists) found.set(real, placeIn(folder, real));
+    inside ||= folder !== undefined;
+  }
+
+  if (!inside)
+    throw new Error(`"${input}" is outside the workspace. Only the opened folders can be read.`);
+  const places = [...found.values()];
+  if (places.length === 0)
+    throw new Error(`"${input}" does not exist. Use list_files to see what does.`);
+  if (places.length > 1) {
+    throw new Error(
+      `"${input}" could be ${places.map(({ shown }) => `"${shown}"`).join(' or ')}. Say which.`,
+    );
+  }
+  return places;
+}
+
+/** Follows links as far as the path exists, so that a refusal never tells what exists outside. */
+async function resolve(target: string): Promise<{ real: string; exists: boolean }> {
+  // Names that came from macOS keep が as か plus a mark, and models write it as one character.
+  for (const spelling of new Set([target, target.normalize('NFC')])) {
+    const real = await fs.realpath(spelling).catch(() => undefined);
+    if (real !== undefined) return { real, exists: true };
+  }
+  const parent = path.dirname(target);
+  if (parent === target) return { real: target, exists: false };
+  const above = (await resolve(parent)).real;
+  const name = path.basename(target);
+  const real = await fs.realpath(path.join(above, name.normalize('NFD'))).catch(() => undefined);
+  return { real: real ?? path.join(above, name), exists: real !== undefined };
+}

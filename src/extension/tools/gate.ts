@@ -1,0 +1,97 @@
+import { untilAborted } from '../../mcp/abort.ts';
+import { UnknownOutcome } from '../../mcp/host.ts';
+import type { Chat } from '../chat/chat.ts';
+import { textResult, type Call, type Result } from '../chat/events.ts';
+import { messageOf } from '../chat/failure.ts';
+import { faultsOf } from '../guard/arguments.ts';
+import { decide, type Rule } from '../guard/rules.ts';
+import type { Catalog } from './catalog.ts';
+import type { Tool } from './tool.ts';
+
+export interface Gate {
+  chat: Chat;
+  catalog: Catalog;
+  rules: readonly Rule[];
+  signal: AbortSignal;
+}
+
+/**
+ * The one path from calls to results. The calls run in parallel, and each gets exactly one result.
+ * Rejects only when the log cannot be written, and even then not before every call has settled.
+ */
+export async function passAll(calls: readonly Call[], gate: Gate): Promise<void> {
+  const passes = calls.map(async (call) => {
+    gate.chat.append({ type: 'result', call: call.id, ...(await attempt(call, gate)) });
+  });
+  await Promise.allSettled(passes);
+  await Promise.all(passes);
+}
+
+async function attempt(call: Call, gate: Gate): Promise<Result> {
+  const { chat, catalog, rules, signal } = gate;
+  const tool = catalog.get(call.name);
+  if (!tool) {
+    const names = [...catalog.keys()].join(', ');
+    return textResult('error', `There is no tool named "${call.name}". The tools are: ${names}.`);
+  }
+
+  const objection = objectionTo(call, tool);
+  if (objection) return textResult('error', objection);
+
+  const { server, name, builtIn } = tool;
+  const decision = decide(rules, { server, tool: name, args: call.args, builtIn });
+  chat.append({ type: 'decision', call: call.id, ...decision });
+  if (decision.action === 'deny') {
+    return textResult('denied', "The user's rules deny this call. Do not try to work around them.");
+  }
+
+  const allowed =
+    decision.action === 'allow' ||
+    (await chat.ask({ type: 'call', call: call.id }, signal).catch(() => false));
+  if (signal.aborted) return textResult('stopped', 'The user stopped the turn before this ran.');
+  if (!allowed) return textResult('denied', 'The user denied this call.');
+
+  chat.append({ type: 'run', call: call.id });
+  const began = Date.now();
+  return { ...(await run(call, tool, gate)), ms: Date.now() - began };
+}
+
+function objectionTo({ args, unparsed }: Call, { schema }: Tool): string | undefined {
+  if (unparsed !== undefined) {
+    return `The arguments must be one JSON object, but were: ${unparsed.slice(0, 500)}`;
+  }
+  try {
+    const faults = faultsOf(schema, args);
+    if (faults.length === 0) return undefined;
+    return ['The tool did not run. Correct the arguments and call it again:', ...faults].join(
+      '\n- ',
+    );
+  } catch (error) {
+    return `The tool did not run, because its own schema cannot be applied: ${messageOf(error)}`;
+  }
+}
+
+async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Result> {
+  try {
+    const running = tool.run(call.args, {
+      call: call.id,
+      signal,
+      onProgress: (progress) => chat.report(call.id, progress),
+    });
+    return await untilAborted(running, signal);
+  } catch (error) {
+    if (signal.aborted) {
+      return textResult(
+        'stopped',
+        'The user stopped the turn while this ran. The outcome is unknown.',
+      );
+    }
+    if (error instanceof UnknownOutcome) {
+      return textResult(
+        'unknown',
+        `${error.message}\nThe outcome is unknown: the call may have taken effect.`,
+      );
+    }
+    return textResult('error', messageOf(error));
+  }
+}

@@ -1,0 +1,41 @@
+import { DeadlineError, withDeadline } from '../guard/deadline.ts';
+
+export const MAX_MATCHES = 100;
+const CONTEXT = 120;
+
+/** Finds a query in lines of text, and gives `number: text` for each line that has it. */
+export function matcherOf(query: string, regex: boolean): (lines: readonly string[]) => string[] {
+  const pattern = new RegExp(regex ? query : query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
+  const find = (lines: readonly string[]): string[] => {
+    const matches: string[] = [];
+    for (const [index, line] of lines.entries()) {
+      const at = line.search(pattern);
+      if (at >= 0 && matches.push(`${index + 1}: ${around(line, at)}`) > MAX_MATCHES) break;
+    }
+    return matches;
+  };
+  return (lines) => {
+    try {
+      return regex ? withDeadline(1000, () => find(lines)) : find(lines);
+    } catch (error) {
+      throw error instanceof DeadlineError
+        ? new Error('The pattern is too slow. Use a simpler one.')
+        : error;
+    }
+  };
+}
+
+export function report(matches: readonly string[]): string {
+  if (matches.length === 0) return 'No matches.';
+  const more =
+    matches.length > MAX_MATCHES
+      ? [`[Only the first ${MAX_MATCHES} matches. Narrow the search.]`]
+      : [];
+  return [...matches.slice(0, MAX_MATCHES), ...more].join('\n');
+}
+
+function around(line: string, at: number): string {
+  const start = Math.max(0, at - CONTEXT);
+  const end = at + 2 * CONTEXT;
+  return `${start > 0 ? '…' : ''}${line.slice(start, end).trim()}${end < line.length ? '…' : ''}`;
+}
