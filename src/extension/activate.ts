@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import { Servers } from '../mcp/servers.ts';
+import type { Surroundings } from './agent/agent.ts';
+import { Conversation } from './agent/conversation.ts';
+import { clientFeatures } from './agent/features.ts';
+import { registerCommands } from './editor/commands.ts';
+import { modelAccess } from './editor/keys.ts';
+import { editorFetch } from './editor/network.ts';
+import { Panel } from './editor/panel.ts';
+import { nativePrompts } from './editor/prompts.ts';
+import { serverSource, watchServers } from './editor/servers.ts';
+import { agentSettings, onSettingsChange, textSetting } from './editor/settings.ts';
+import { statusOf } from './editor/status.ts';
+import { chatFolder, editorWorkspace as workspace } from './editor/workspace.ts';
+import { openModel } from './models/providers.ts';
+
+let shutDown: (() => Promise<unknown>) | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const { secrets } = context;
+  const output = vscode.window.createOutputChannel('Rootbound');
+  const access = modelAccess(secrets);
+  const shared: Omit<Surroundings, 'servers'> = {
+    workspace,
+    settings: agentSettings,
+    openModel: (signal) => openModel(textSetting('model'), access, signal),
+  };
+
+  const servers: Servers = new Servers(
+    {
+      version: (context.extension.packageJSON as { version: string }).version,
+      features: clientFeatures(shared, nativePrompts(), () => conversation.agent),
+      fetch: editorFetch,
+      log: (server, line) => output.appendLine(`[${server}] ${line}`),
+    },
+    serverSource(context.workspaceState),
+    () => panel.statusChanged(),
+  );
+  const conversation = new Conversation(chatFolder(context), { ...shared, servers });
+  const panel = new Panel(context.extensionUri, conversation, () => statusOf(servers));
+
+  context.subscriptions.push(
+    output,
+    vscode.window.registerWebviewViewProvider('rootbound.chat', panel),
+    registerCommands({ conversation, servers, secrets, output }),
+    watchServers(servers),
+    onSettingsChange(() => panel.statusChanged()),
+  );
+  shutDown = () => Promise.allSettled([conversation.close(), servers.close()]);
+}
+
+export async function deactivate(): Promise<void> {
+  await shutDown?.();
+}

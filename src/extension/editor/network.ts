@@ -1,0 +1,41 @@
+import http from 'node:http';
+import https from 'node:https';
+import { Readable } from 'node:stream';
+
+/**
+ * `fetch` on Node's own HTTP client. The editor applies its proxy and certificate settings to
+ * both, but its `fetch` gives up after 300 s of silence and discards a dispatcher that says
+ * otherwise. A slow model, or a person filling in a form, takes longer. Redirects are not
+ * followed, so a key never reaches another origin.
+ */
+export const editorFetch: typeof fetch = async (input, init) => {
+  const request = new Request(input, { ...init, signal: null });
+  const body = request.body && Buffer.from(await request.arrayBuffer());
+  const client = request.url.startsWith('https:') ? https : http;
+  const { method } = request;
+  const signal = init?.signal ?? undefined;
+  signal?.throwIfAborted();
+
+  const message = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    client
+      .request(
+        request.url,
+        { method, headers: Object.fromEntries(request.headers), signal },
+        resolve,
+      )
+      // A name with several addresses fails with an AggregateError that has no message.
+      .on('error', (error) =>
+        reject(error instanceof AggregateError ? (error.errors[0] as Error) : error),
+      )
+      .end(body ?? undefined);
+  });
+
+  const { statusCode: status = 0, statusMessage: statusText, headersDistinct } = message;
+  const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
+    values.map((value): [string, string] => [name, value]),
+  );
+  const bodiless = [204, 205, 304].includes(status);
+  if (bodiless) message.resume();
+  const stream = bodiless ? null : (Readable.toWeb(message) as ReadableStream);
+  return new Response(stream, { status, statusText, headers });
+};

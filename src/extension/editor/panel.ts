@@ -1,0 +1,110 @@
+import * as vscode from 'vscode';
+import {
+  viewMessage,
+  type Delta,
+  type HostMessage,
+  type Status,
+  type ViewMessage,
+} from '../../webview/protocol.ts';
+import type { Conversation } from '../agent/conversation.ts';
+import { messageOf } from '../chat/failure.ts';
+import { pageOf } from './page.ts';
+import { plain } from './plain.ts';
+
+/** Deltas are sent together about once a frame. */
+const BATCH_MS = 16;
+
+const COMMANDS = {
+  key: 'rootbound.setApiKey',
+  settings: 'rootbound.openSettings',
+  log: 'rootbound.showLog',
+  restart: 'rootbound.restartServers',
+};
+
+/** Shows the conversation in the sidebar. The page holds no state that a snapshot cannot restore. */
+export class Panel implements vscode.WebviewViewProvider {
+  private view: vscode.WebviewView | undefined;
+  private pending: Delta[] = [];
+  private sequence = 0;
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly conversation: Conversation,
+    private readonly status: () => Status,
+  ) {
+    conversation.listen((change) =>
+      change.type === 'opened' ? this.sendSnapshot() : this.queue(change),
+    );
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const assets = vscode.Uri.joinPath(this.extension, 'dist', 'webview');
+    this.view = view;
+    view.webview.options = {
+      enableScripts: true,
+      enableForms: false,
+      localResourceRoots: [assets],
+    };
+    view.webview.onDidReceiveMessage((message: unknown) => {
+      const parsed = viewMessage.safeParse(message);
+      if (!parsed.success) return;
+      this.handle(parsed.data).catch((error: unknown) =>
+        vscode.window.showErrorMessage(plain(messageOf(error))),
+      );
+    });
+    view.onDidDispose(() => {
+      if (this.view === view) this.view = undefined;
+    });
+    view.webview.html = pageOf(view.webview, assets);
+  }
+
+  statusChanged(): void {
+    this.queue({ type: 'status', status: this.status() });
+  }
+
+  private async handle(message: ViewMessage): Promise<void> {
+    const { agent } = this.conversation;
+    switch (message.type) {
+      case 'ready':
+        return this.sendSnapshot();
+      case 'send':
+        return agent.send(message.text);
+      case 'resume':
+        return agent.resume();
+      case 'stop':
+        return agent.stop();
+      case 'answer':
+        return agent.chat.answer(message.question, message.allowed);
+      case 'command':
+        return vscode.commands.executeCommand(COMMANDS[message.name]);
+    }
+  }
+
+  private sendSnapshot(): void {
+    const { events, draft, live } = this.conversation.agent.chat;
+    this.pending = [];
+    this.post({
+      type: 'snapshot',
+      sequence: ++this.sequence,
+      deltas: [
+        ...events.map((event): Delta => ({ type: 'event', event })),
+        ...draft.map((fragment): Delta => ({ type: 'fragment', fragment })),
+        { type: 'live', live },
+        { type: 'status', status: this.status() },
+      ],
+    });
+  }
+
+  private queue(delta: Delta): void {
+    // A hidden page is destroyed, and asks for a snapshot when it is shown again.
+    if (!this.view?.visible || this.pending.push(delta) > 1) return;
+    setTimeout(() => {
+      const deltas = this.pending.splice(0);
+      if (deltas.length > 0) this.post({ type: 'deltas', sequence: ++this.sequence, deltas });
+    }, BATCH_MS);
+  }
+
+  private post(message: HostMessage): void {
+    void this.view?.webview.postMessage(message);
+  }
+}

@@ -1,0 +1,61 @@
+import * as vscode from 'vscode';
+import { untilAborted } from '../../mcp/abort.ts';
+import type { Prompts } from '../agent/features.ts';
+import type { SamplingRequest } from '../chat/live.ts';
+import { fillForm } from './form.ts';
+import { nameOf, quoted } from './plain.ts';
+import { textSetting } from './settings.ts';
+
+/** A native dialog does not scroll. */
+const DIALOG = { characters: 1200, lines: 16 };
+
+/** Prompts wait for each other, because a second quick input would dismiss the first. */
+export function nativePrompts(): Prompts {
+  let last: Promise<unknown> = Promise.resolve();
+  function queued<T>(signal: AbortSignal, prompt: () => PromiseLike<T>): Promise<T> {
+    const answer = last.then(() => {
+      signal.throwIfAborted();
+      // A dialog cannot be closed from here, so a late answer to one is dropped instead.
+      return untilAborted(prompt(), signal);
+    });
+    last = answer.catch(() => undefined);
+    return untilAborted(answer, signal);
+  }
+
+  return {
+    fillForm: (form, signal) => queued(signal, () => fillForm(form, signal)),
+    async confirmSampling(request, signal) {
+      const inline = textSetting('sampling.approval') === 'inline';
+      const choice = inline ? 'review' : await queued(signal, () => samplingDialog(request));
+      if (choice === 'review')
+        await vscode.commands.executeCommand('rootbound.chat.focus', { preserveFocus: inline });
+      return choice;
+    },
+  };
+}
+
+async function samplingDialog(request: SamplingRequest): ReturnType<Prompts['confirmSampling']> {
+  const prompt = [
+    ...(request.system ? [`system: ${request.system}`] : []),
+    ...request.messages.map(
+      ({ role, parts }) =>
+        `${role}: ${parts.map((part) => (part.type === 'text' ? part.text : '[image]')).join('\n')}`,
+    ),
+  ].join('\n');
+  const shown = prompt.slice(0, DIALOG.characters).split('\n').slice(0, DIALOG.lines).join('\n');
+  const hidden = prompt.length - shown.length;
+  const detail = [
+    `Model: ${request.model}\nReply: at most ${request.maxTokens} tokens\nYour conversation is not included.`,
+    quoted(shown),
+    ...(hidden > 0 ? [`${hidden} more characters. Review in Chat shows all of it.`] : []),
+  ].join('\n\n');
+
+  const choice = await vscode.window.showInformationMessage(
+    `The server ${nameOf(request.server)} asks to send a prompt to the model.`,
+    { modal: true, detail },
+    { title: 'Allow', answer: 'allow' as const },
+    { title: 'Review in Chat', answer: 'review' as const },
+    { title: 'Deny', answer: 'deny' as const, isCloseAffordance: true },
+  );
+  return choice?.answer ?? 'deny';
+}

@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import os from 'node:os';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { readConfigFile } from '../../mcp/config-file.ts';
+import { merge, readSettings, type Configuration } from '../../mcp/config.ts';
+import type { Proposal, Servers, Source } from '../../mcp/servers.ts';
+import type { Variables } from '../../mcp/variables.ts';
+import { messageOf } from '../chat/failure.ts';
+import { nameOf, quoted } from './plain.ts';
+import { onSettingsChange, userSetting } from './settings.ts';
+import { editorWorkspace } from './workspace.ts';
+
+const CONFIG_FILE = '.vscode/mcp.json';
+
+/** The user's settings come first, so a workspace cannot put its own server behind a known name. */
+export async function readConfiguration(): Promise<Configuration> {
+  const folders = editorWorkspace.folders();
+  const variables = { folder: folders[0]?.path, folders, home: os.homedir(), env: process.env };
+  const files = folders.map(({ name, path }) =>
+    readFile(path, folders.length > 1 ? `${name}/${CONFIG_FILE}` : CONFIG_FILE, {
+      ...variables,
+      folder: path,
+    }),
+  );
+  return merge([readSettings(userSetting('servers'), variables), ...(await Promise.all(files))]);
+}
+
+async function readFile(
+  folder: string,
+  label: string,
+  variables: Variables,
+): Promise<Configuration> {
+  const uri = vscode.Uri.file(path.join(folder, CONFIG_FILE));
+  try {
+    const text = await vscode.workspace.decode(await vscode.workspace.fs.readFile(uri), { uri });
+    return readConfigFile(label, text, variables);
+  } catch (error) {
+    const absent =
+      error instanceof vscode.FileSystemError && /^FileNot(Found|ADirectory)$/.test(error.code);
+    return { servers: [], problems: absent ? [] : [`Cannot read ${label}: ${messageOf(error)}`] };
+  }
+}
+
+export function serverSource(memory: vscode.Memento): Source {
+  return { read: readConfiguration, consent: (name, proposal) => consent(memory, name, proposal) };
+}
+
+async function consent(
+  memory: vscode.Memento,
+  name: string,
+  { file, summary }: Proposal,
+): ReturnType<Source['consent']> {
+  if (!vscode.workspace.isTrusted) return 'untrusted';
+  const key = `consent.v1:${name}`;
+  const digest = createHash('sha256').update(summary).digest('hex');
+  const remembered = memory.get<string>(key);
+  if (remembered === digest) return 'start';
+
+  const why = remembered ? `Its entry in ${file} has changed to:` : `${file} defines it as:`;
+  const choice = await vscode.window.showWarningMessage(
+    `Start the MCP server ${nameOf(name)} from this workspace?`,
+    {
+      modal: true,
+      detail: `${why}\n\n${quoted(summary)}\n\nYou will be asked again if this changes.`,
+    },
+    'Start',
+  );
+  if (choice !== 'Start') return 'declined';
+  await memory.update(key, digest);
+  return 'start';
+}
+
+/** Keeps the servers in step with the settings, the config files, the folders and trust. */
+export function watchServers(servers: Servers): vscode.Disposable {
+  const refresh = (): void => void servers.refresh();
+  const watcher = vscode.workspace.createFileSystemWatcher(`**/${CONFIG_FILE}`);
+  refresh();
+  return vscode.Disposable.from(
+    watcher,
+    watcher.onDidCreate(refresh),
+    watcher.onDidChange(refresh),
+    watcher.onDidDelete(refresh),
+    onSettingsChange(refresh),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => {
+      servers.rootsChanged();
+      refresh();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() =>
+      servers.reset(({ state }) => state.type === 'withheld'),
+    ),
+  );
+}

@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import type { Ending, Remedy } from '../../extension/chat/events.ts';
+import { post } from '../host.ts';
+import { Icon } from './icon.tsx';
+
+const REMEDIES: Record<Remedy, string> = {
+  key: 'Set API Key',
+  settings: 'Open Settings',
+  log: 'Show Log',
+};
+
+interface Props {
+  icon: 'info' | 'warning' | 'error';
+  text: string;
+  remedy?: Remedy;
+  /** The label of a button that goes on with the turn. */
+  resume?: string;
+}
+
+export function Notice({ icon, text, remedy, resume }: Props): JSX.Element {
+  return (
+    <div class={`notice ${icon}`}>
+      <Icon name={icon} />
+      <div>
+        <p>{text}</p>
+        <div class="actions">
+          {resume && <button onClick={() => post({ type: 'resume' })}>{resume}</button>}
+          {remedy && (
+            <button
+              class={resume ? 'secondary' : 'link'}
+              onClick={() => post({ type: 'command', name: remedy })}
+            >
+              {REMEDIES[remedy]}
+            </button>
+          )}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+/** Only the turn that ended last can be taken up again. */
+export function EndingView({ ending, current }: { ending: Ending; current: boolean }): JSX.Element {
+  const { icon, text, ...actions } = noticeOf(ending);
+  return <Notice icon={icon} text={text} {...(current && actions)} />;
+}
+
+function noticeOf(ending: Ending): Props {
+  switch (ending.reason) {
+    case 'failed':
+      return { icon: 'error', text: ending.message, remedy: ending.remedy, resume: 'Retry' };
+    case 'cap':
+      return {
+        icon: 'info',
+        text: `Paused at the limit of ${ending.steps} steps.`,
+        resume: 'Continue',
+      };
+    case 'length':
+      return {
+        icon: 'warning',
+        text: 'The reply was cut off at its length limit.',
+        resume: 'Continue',
+      };
+    case 'interrupted':
+      return { icon: 'warning', text: 'This turn was interrupted.', resume: 'Continue' };
+    case 'refusal':
+      return {
+        icon: 'warning',
+        text: 'The model refused to answer. Rephrase, or start a new chat.',
+      };
+    case 'stopped':
+      return { icon: 'info', text: 'Stopped.' };
+    case 'answered':
+      return { icon: 'info', text: 'Answered.' };
+  }
+}

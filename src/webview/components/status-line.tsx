@@ -1,0 +1,88 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Usage } from '../../extension/chat/events.ts';
+import { formatCount } from '../format.ts';
+import { post } from '../host.ts';
+import type { ServerStatus, Status } from '../protocol.ts';
+import { Icon } from './icon.tsx';
+
+const ICONS: Record<ServerStatus['state'], string> = {
+  idle: 'circle-large-outline',
+  withheld: 'circle-slash',
+  starting: 'loading',
+  ready: 'pass',
+  failed: 'error',
+};
+
+export function StatusLine({ status, usage }: { status: Status; usage: Usage }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const { model, servers, problems } = status;
+  const troubled = problems.length > 0 || servers.some(({ state }) => state === 'failed');
+  const ready = servers.filter(({ state }) => state === 'ready').length;
+  return (
+    <>
+      <div class="status">
+        <button
+          class="quiet model"
+          title={model}
+          onClick={() => post({ type: 'command', name: 'settings' })}
+        >
+          {model.slice(model.indexOf('/') + 1)}
+        </button>
+        <button
+          class="quiet"
+          title="MCP servers"
+          aria-label={`MCP servers: ${ready} of ${servers.length} running`}
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        >
+          <Icon name={troubled ? 'warning' : 'plug'} />
+          {ready}/{servers.length}
+        </button>
+        {usage.input > 0 && (
+          <span
+            class="tokens"
+            title={`${usage.input} tokens in, ${usage.cacheRead} of them cached; ${usage.output} out`}
+          >
+            ↑{formatCount(usage.input)} ↓{formatCount(usage.output)}
+          </span>
+        )}
+      </div>
+      {open && <ServerList servers={servers} problems={problems} />}
+    </>
+  );
+}
+
+function ServerList({ servers, problems }: Omit<Status, 'model'>): JSX.Element {
+  return (
+    <div class="servers">
+      {servers.length === 0 && (
+        <p class="hint">No servers. Add them to .vscode/mcp.json or to rootbound.servers.</p>
+      )}
+      <ul aria-label="MCP servers">
+        {servers.map(({ name, state, detail }) => (
+          <li key={name}>
+            <Icon name={ICONS[state]} />
+            <span>
+              {name} <span class="hint">{detail}</span>
+            </span>
+          </li>
+        ))}
+        {problems.map((problem) => (
+          <li key={problem}>
+            <Icon name="warning" />
+            <span class="hint">{problem}</span>
+          </li>
+        ))}
+      </ul>
+      <div class="actions">
+        <button class="link" onClick={() => post({ type: 'command', name: 'restart' })}>
+          Restart Servers
+        </button>
+        <button class="link" onClick={() => post({ type: 'command', name: 'log' })}>
+          Show Log
+        </button>
+      </div>
+    </div>
+  );
+}

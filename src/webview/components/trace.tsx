@@ -1,0 +1,126 @@
+import type { JSX } from 'preact';
+import type { EventOf } from '../../extension/chat/events.ts';
+import type { Progress } from '../../extension/chat/live.ts';
+import { formatArguments, formatDuration } from '../format.ts';
+import type { Trace } from '../reducer.ts';
+import { Choice } from './cards.tsx';
+import { Fold } from './fold.tsx';
+import { Icon } from './icon.tsx';
+import { Parts, Verbatim } from './parts.tsx';
+
+const STATES = {
+  waiting: { icon: 'circle-large-outline', label: 'Waiting' },
+  running: { icon: 'loading', label: 'Running' },
+  ok: { icon: 'check', label: 'Done' },
+  error: { icon: 'error', label: 'Failed' },
+  denied: { icon: 'circle-slash', label: 'Denied' },
+  stopped: { icon: 'debug-stop', label: 'Stopped' },
+  unknown: { icon: 'warning', label: 'Outcome unknown' },
+};
+
+interface Props {
+  trace: Trace;
+  /** The id of the question, while the call waits for the user. */
+  question: string | undefined;
+  progress: Progress | undefined;
+}
+
+export function TraceView({ trace, question, progress }: Props): JSX.Element {
+  const { call, offer, ran, requests, result } = trace;
+  const args = call.unparsed ?? JSON.stringify(call.args, null, 2);
+  const name = (
+    <span class="name">
+      {offer && <span class="server">{offer.server} / </span>}
+      {offer?.tool ?? call.name}
+    </span>
+  );
+
+  if (question) {
+    return (
+      <section class="card" aria-label="Approve a tool call">
+        <h3>Run {name}?</h3>
+        <Verbatim text={args} />
+        {trace.decision?.rule && <p class="hint">{reasonOf(trace)}</p>}
+        <Choice question={question} />
+      </section>
+    );
+  }
+
+  const state = result?.outcome ?? (ran ? 'running' : 'waiting');
+  const { icon, label } = STATES[state];
+  const time = result?.ms === undefined ? undefined : formatDuration(result.ms);
+  const summary = (
+    <>
+      <Icon name={icon} />
+      {name}
+      <span class="hint">{formatArguments(call.args)}</span>
+      <span class="aside">{state === 'ok' ? time : label}</span>
+    </>
+  );
+  const problem = state === 'error' || state === 'unknown' ? result?.parts[0] : undefined;
+
+  return (
+    <div class="trace" data-state={state}>
+      <Fold summary={summary}>
+        <p class="hint">
+          {[time ? `${label} after ${time}.` : `${label}.`, reasonOf(trace)].join(' ')}
+        </p>
+        <h4>Arguments</h4>
+        <Verbatim text={args} />
+        {requests.map((request, index) => (
+          <RequestView key={index} request={request} />
+        ))}
+        {result && <h4>Result</h4>}
+        {result && <Parts parts={result.parts} />}
+      </Fold>
+      {problem?.type === 'text' && <p class="problem">{problem.text.slice(0, 400)}</p>}
+      {progress && (
+        <div class="progress">
+          <progress
+            aria-label="Progress"
+            {...(progress.total ? { value: progress.done, max: progress.total } : {})}
+          />
+          {progress.message}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function reasonOf({ decision, ran, result }: Trace): string {
+  if (!decision) return '';
+  const { action, rule } = decision;
+  if (action === 'deny') return `Denied by the rule ${rule ?? ''}`;
+  if (action === 'allow')
+    return rule ? `Allowed by the rule ${rule}` : 'Built-in tools run without asking.';
+  const answer = ran ? 'You allowed it. ' : result?.outcome === 'denied' ? 'You denied it. ' : '';
+  return `${answer}${rule ? `Asks because of the rule ${rule}` : 'Asks because no rule matches.'}`;
+}
+
+const FEATURES = {
+  roots: { icon: 'root-folder', label: 'Roots' },
+  sampling: { icon: 'sparkle', label: 'Sampling' },
+  elicitation: { icon: 'comment', label: 'Elicitation' },
+};
+
+export function RequestView({ request }: { request: EventOf<'request'> }): JSX.Element {
+  const { icon, label } = FEATURES[request.feature];
+  const summary = (
+    <>
+      <Icon name={icon} />
+      <span class="name">
+        {!request.call && <span class="server">{request.server} / </span>}
+        {label}
+      </span>
+      <span class="hint" />
+      <span class="aside">{request.outcome}</span>
+    </>
+  );
+  return (
+    <div class="request">
+      <Fold summary={summary}>
+        <Verbatim text={request.detail || '(nothing)'} />
+      </Fold>
+    </div>
+  );
+}

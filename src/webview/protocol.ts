@@ -1,0 +1,35 @@
+// Every message between the extension host and the page. The page imports only the types.
+import * as z from 'zod';
+import type { Change } from '../extension/chat/live.ts';
+
+export interface ServerStatus {
+  name: string;
+  state: 'idle' | 'withheld' | 'starting' | 'ready' | 'failed';
+  detail: string;
+}
+
+export interface Status {
+  model: string;
+  servers: ServerStatus[];
+  problems: string[];
+}
+
+export type Delta = Change | { type: 'status'; status: Status };
+
+/** A snapshot is the deltas that lead from nothing to now. Later messages count up from it. */
+export interface HostMessage {
+  type: 'snapshot' | 'deltas';
+  sequence: number;
+  deltas: Delta[];
+}
+
+export const viewMessage = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('send'), text: z.string().regex(/\S/) }),
+  z.object({ type: z.literal('resume') }),
+  z.object({ type: z.literal('stop') }),
+  z.object({ type: z.literal('answer'), question: z.string(), allowed: z.boolean() }),
+  z.object({ type: z.literal('command'), name: z.enum(['key', 'settings', 'log', 'restart']) }),
+]);
+
+export type ViewMessage = z.infer<typeof viewMessage>;

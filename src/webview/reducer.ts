@@ -1,0 +1,137 @@
+import type {
+  Call,
+  ChatEvent,
+  Ending,
+  EventOf,
+  Offer,
+  Remedy,
+  Usage,
+} from '../extension/chat/events.ts';
+import type { Fragment, Live } from '../extension/chat/live.ts';
+import type { Delta, HostMessage, Status } from './protocol.ts';
+
+/** All that is known about one call. */
+export interface Trace {
+  call: Call;
+  /** Absent when the model named a tool that it was not offered. */
+  offer: Offer | undefined;
+  decision?: EventOf<'decision'>;
+  ran: boolean;
+  requests: EventOf<'request'>[];
+  result?: EventOf<'result'>;
+}
+
+export type Item =
+  | { type: 'user' | 'text' | 'thinking'; text: string }
+  | { type: 'trace'; trace: Trace }
+  | { type: 'request'; request: EventOf<'request'> }
+  | { type: 'notice'; text: string; remedy?: Remedy }
+  | { type: 'end'; ending: Ending };
+
+export interface State {
+  /** Of the last message applied. Absent while a snapshot is needed. */
+  sequence: number | undefined;
+  items: Item[];
+  draft: Fragment[];
+  offers: Offer[];
+  usage: Usage;
+  live: Live;
+  status: Status;
+}
+
+export const initialState: State = {
+  sequence: undefined,
+  items: [],
+  draft: [],
+  offers: [],
+  usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  live: { activity: { type: 'idle' }, questions: [], progress: [] },
+  status: { model: '', servers: [], problems: [] },
+};
+
+/** Pure. Items that a message does not touch keep their identity, and so are not drawn again. */
+export function reduce(state: State, { type, sequence, deltas }: HostMessage): State {
+  if (type === 'deltas' && state.sequence !== sequence - 1)
+    return { ...state, sequence: undefined };
+  const next = { ...(type === 'snapshot' ? initialState : state), sequence };
+  // One copy for the whole message, which the steps below may then change in place.
+  if (deltas.some((delta) => delta.type === 'event')) next.items = [...next.items];
+  for (const delta of deltas) apply(next, delta);
+  return next;
+}
+
+function apply(state: State, delta: Delta): void {
+  switch (delta.type) {
+    case 'event':
+      return record(state, delta.event);
+    case 'live':
+      state.live = delta.live;
+      return;
+    case 'status':
+      state.status = delta.status;
+      return;
+    case 'fragment': {
+      const { type, text } = delta.fragment;
+      const last = state.draft.at(-1);
+      state.draft =
+        last?.type === type
+          ? state.draft.with(-1, { type, text: last.text + text })
+          : [...state.draft, { type, text }];
+    }
+  }
+}
+
+function record(state: State, event: ChatEvent): void {
+  const { items } = state;
+  if ('usage' in event && event.usage) state.usage = sum(state.usage, event.usage);
+  switch (event.type) {
+    case 'user':
+    case 'notice':
+      items.push(event);
+      return;
+    case 'resume':
+      return;
+    case 'setup':
+      state.offers = event.tools;
+      return;
+    case 'reply':
+      state.draft = [];
+      for (const block of event.blocks) {
+        if (block.type === 'call') {
+          const offer = state.offers.find(({ name }) => name === block.name);
+          items.push({ type: 'trace', trace: { call: block, offer, ran: false, requests: [] } });
+        } else if (block.text.trim()) items.push(block);
+      }
+      return;
+    case 'decision':
+      return amend(items, event.call, () => ({ decision: event }));
+    case 'run':
+      return amend(items, event.call, () => ({ ran: true }));
+    case 'result':
+      return amend(items, event.call, () => ({ result: event }));
+    case 'request':
+      if (event.call)
+        amend(items, event.call, ({ requests }) => ({ requests: [...requests, event] }));
+      else items.push({ type: 'request', request: event });
+      return;
+    case 'end':
+      state.draft = [];
+      if (event.ending.reason !== 'answered') items.push(event);
+  }
+}
+
+function amend(items: Item[], call: string, change: (trace: Trace) => Partial<Trace>): void {
+  const index = items.findLastIndex((item) => item.type === 'trace' && item.trace.call.id === call);
+  const item = items[index];
+  if (item?.type === 'trace')
+    items[index] = { type: 'trace', trace: { ...item.trace, ...change(item.trace) } };
+}
+
+function sum(a: Usage, b: Usage): Usage {
+  return {
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cacheRead: a.cacheRead + b.cacheRead,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+  };
+}
