@@ -1,0 +1,115 @@
+// Finds the programs that `npm start` and `npm test` need, and installs those that are missing.
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { downloadAndUnzipVSCode } from '@vscode/test-electron';
+import { ROOT, run, say, which, type Command } from './processes.ts';
+
+export const TOOLS = path.join(ROOT, '.tools');
+
+export type Editor =
+  { type: 'desktop'; executable: string } | { type: 'code-server'; command: Command };
+
+export function hasDisplay(): boolean {
+  return (
+    process.platform !== 'linux' || Boolean(process.env.DISPLAY ?? process.env.WAYLAND_DISPLAY)
+  );
+}
+
+/** Desktop VS Code where it can be downloaded and shown, and otherwise code-server. */
+export async function findEditor(): Promise<Editor> {
+  const version = process.env.CODE_SERVER_VERSION;
+  if (hasDisplay() && !version) {
+    try {
+      return {
+        type: 'desktop',
+        executable: await downloadAndUnzipVSCode({ cachePath: path.join(TOOLS, 'vscode') }),
+      };
+    } catch (error) {
+      say(`Cannot download VS Code (${String(error)}). Using code-server instead`);
+    }
+  }
+  const prefix = await condaPackage('code-server', version ?? '4.114.0');
+  // The `code-server` wrapper splits arguments at spaces, and leaves the server running when killed.
+  const command: Command = [
+    path.join(prefix, 'bin/node'),
+    path.join(prefix, 'share/code-server/out/node/entry.js'),
+  ];
+  return { type: 'code-server', command };
+}
+
+/** Installs a conda-forge package into a folder of its own, once. */
+export async function condaPackage(name: string, version: string, build = ''): Promise<string> {
+  const prefix = path.join(TOOLS, `${name}-${version}`);
+  const stamp = path.join(prefix, '.installed');
+  if (existsSync(stamp)) return prefix;
+
+  const conda = which('micromamba', 'mamba', 'conda');
+  if (!conda) {
+    throw new Error(
+      `${name} is needed, and it is installed with micromamba, which is not on PATH.\n` +
+        'Install micromamba (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html) and run this again.',
+    );
+  }
+  say(`Installing ${name} ${version} from conda-forge into ${path.relative(ROOT, prefix)}`);
+  rmSync(prefix, { recursive: true, force: true });
+  const spec = [name, version, build].filter(Boolean).join('=');
+  await run([
+    conda,
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    spec,
+  ]);
+  writeFileSync(stamp, '');
+  return prefix;
+}
+
+/** The browser that shows code-server in tests. */
+export async function findChromium(): Promise<string> {
+  const find = (): string | undefined => {
+    const mac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
+    return (
+      which('chromium', 'chromium-browser', 'google-chrome') ?? (existsSync(mac) ? mac : undefined)
+    );
+  };
+  if (!find() && which('apt-get')) {
+    say('Installing Chromium with apt-get');
+    const apt: Command = process.getuid?.() === 0 ? ['apt-get'] : ['sudo', 'apt-get'];
+    await run([...apt, 'update', '-qq'])
+      .then(() =>
+        run([
+          ...apt,
+          'install',
+          '-qq',
+          '--yes',
+          '--no-install-recommends',
+          'chromium',
+          'fonts-noto-cjk',
+        ]),
+      )
+      .catch((error: unknown) => say(String(error)));
+  }
+  const found = find();
+  if (!found)
+    throw new Error(
+      'Install Chromium or Google Chrome (on Debian: apt-get install chromium) and run this again.',
+    );
+  return found;
+}
+
+export function packageFile(): string {
+  const { version } = JSON.parse(readFileSync(path.join(ROOT, 'package.json'), 'utf8')) as {
+    version: string;
+  };
+  return path.join(ROOT, `rootbound-${version}.vsix`);
+}
+
+export async function buildPackage(): Promise<void> {
+  say(`Building ${path.basename(packageFile())}`);
+  await run(['npm', 'run', '--silent', 'package'], { stdio: ['ignore', 'ignore', 'inherit'] });
+}

@@ -1,0 +1,61 @@
+// `npm start`: opens examples/ in an editor that has the extension.
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { profileFlags, startCodeServer } from './code-server.ts';
+import { fail, ROOT, run, say, startDaemon, which } from './processes.ts';
+import { buildPackage, findEditor, hasDisplay, packageFile, TOOLS } from './programs.ts';
+
+const examples = path.join(ROOT, 'examples');
+const profile = path.join(TOOLS, 'profile');
+
+async function start(): Promise<void> {
+  await buildPackage();
+
+  say('Starting the weather server');
+  await startDaemon(
+    [process.execPath, '--import', 'tsx', 'examples/servers/weather.ts'],
+    /listening on (\S+)/,
+    {
+      env: { ...process.env, PORT: undefined },
+    },
+  ).catch((error: unknown) => {
+    const cause = String(error).includes('EADDRINUSE')
+      ? 'its port, 3921, is in use'
+      : String(error);
+    say(`Going on without it: ${cause}`);
+  });
+
+  const installed = hasDisplay() ? which('code', 'code-insiders') : undefined;
+  const editor = installed
+    ? ({ type: 'desktop', executable: installed } as const)
+    : await findEditor();
+
+  if (editor.type === 'desktop') {
+    say('Opening VS Code. Press Ctrl+C here to stop the weather server');
+    // A profile of its own makes this a new process, which sees this shell's environment.
+    await run([
+      editor.executable,
+      ...profileFlags(profile),
+      `--extensionDevelopmentPath=${ROOT}`,
+      examples,
+    ]);
+    return;
+  }
+
+  say('Starting code-server');
+  const password = randomBytes(9).toString('base64url');
+  const { address } = await startCodeServer(editor.command, {
+    profile,
+    vsix: packageFile(),
+    // The browser keeps keys and consents per origin, so the port should stay the same.
+    port: Number(process.env.PORT ?? 3920),
+    flags: ['--auth', 'password'],
+    env: { ...process.env, PASSWORD: password },
+  });
+  console.log(
+    `\n  Open      ${address}/?folder=${encodeURIComponent(examples)}\n  Password  ${password}\n`,
+  );
+  say('Choose Rootbound in the activity bar. Press Ctrl+C here to stop');
+}
+
+start().catch(fail);

@@ -1,0 +1,25 @@
+// `npm test [-- unit|integration|editor … mocha options]`
+import { fail, run, say } from './processes.ts';
+import { buildPackage, findChromium, findEditor } from './programs.ts';
+
+const SUITES = ['unit', 'integration', 'editor'];
+
+async function test(args: string[]): Promise<void> {
+  const firstOption = args.findIndex((arg) => !SUITES.includes(arg));
+  const [named, options] =
+    firstOption < 0 ? [args, []] : [args.slice(0, firstOption), args.slice(firstOption)];
+  const suites = named.length > 0 ? named : SUITES;
+
+  if (suites.includes('editor')) {
+    await buildPackage();
+    const editor = await findEditor();
+    if (editor.type === 'code-server') await findChromium();
+    say(
+      `Editor tests use ${editor.type === 'desktop' ? 'desktop VS Code' : 'code-server in Chromium'}`,
+    );
+  }
+  say(`Running tests: ${suites.join(', ')}`);
+  await run(['mocha', ...suites.map((suite) => `test/${suite}/*.test.ts`), ...options]);
+}
+
+test(process.argv.slice(2)).catch(fail);

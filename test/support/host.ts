@@ -1,0 +1,121 @@
+// The whole product below the editor, with a scripted model and a person who does as told.
+import path from 'node:path';
+import { Conversation } from '../../src/extension/agent/conversation.ts';
+import { clientFeatures, type Prompts } from '../../src/extension/agent/features.ts';
+import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
+import { editorFetch } from '../../src/extension/editor/network.ts';
+import { openModel } from '../../src/extension/models/providers.ts';
+import type { Workspace } from '../../src/extension/tools/files/workspace.ts';
+import { readSettings } from '../../src/mcp/config.ts';
+import { Servers, type Source } from '../../src/mcp/servers.ts';
+import { anthropic, CLAUDE, KEY } from './anthropic.ts';
+import { defer, scratch, until } from './scratch.ts';
+import { scripted, type Line, type ScriptedCall } from './script.ts';
+
+export const ALLOW_ALL = [{ tool: '*', action: 'allow' }];
+
+export function workspaceOf(...folders: string[]): Workspace {
+  return {
+    folders: () => folders.map((folder) => ({ name: path.basename(folder), path: folder })),
+    decode: (bytes) =>
+      bytes.includes(0)
+        ? Promise.reject(new Error('binary'))
+        : Promise.resolve(new TextDecoder().decode(bytes)),
+  };
+}
+
+export interface Options {
+  servers?: Record<string, unknown>;
+  source?: Partial<Source>;
+  rules?: unknown;
+  maxSteps?: number;
+  folders?: string[];
+  prompts?: Partial<Prompts>;
+}
+
+export async function startHost(options: Options = {}) {
+  const model = await scripted(anthropic);
+  const folders = options.folders ?? [scratch()];
+  const workspace = workspaceOf(...folders);
+  const home = scratch();
+  const chats = path.join(home, 'chats');
+  const settings = {
+    model: `anthropic/${CLAUDE}`,
+    baseUrl: model.url,
+    key: KEY as string | undefined,
+    servers: options.servers ?? {},
+    rules: options.rules ?? ALLOW_ALL,
+    maxSteps: options.maxSteps ?? 25,
+  };
+  const access = {
+    baseUrl: () => settings.baseUrl,
+    key: () => Promise.resolve(settings.key),
+    env: {},
+    fetch: editorFetch,
+  };
+  const shared = {
+    workspace,
+    settings: () => settings,
+    openModel: (signal: AbortSignal) => openModel(settings.model, access, signal),
+  };
+  const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
+  const prompts = { confirmSampling: unexpected, fillForm: unexpected, ...options.prompts };
+  const log: string[] = [];
+  const variables = { folder: folders[0], folders: workspace.folders(), home, env: {} };
+  const servers = new Servers(
+    {
+      version: '0.0.0',
+      features: clientFeatures(shared, prompts, () => conversation.agent),
+      fetch: editorFetch,
+      log: (server, line) => log.push(`${server}: ${line}`),
+    },
+    {
+      read: () => Promise.resolve(readSettings(settings.servers, variables)),
+      consent: unexpected,
+      ...options.source,
+    },
+    () => undefined,
+  );
+  let conversation: Conversation = new Conversation(chats, { ...shared, servers });
+  defer(() => Promise.all([conversation.close(), servers.close()]));
+
+  const events = <Type extends ChatEvent['type']>(type: Type) =>
+    conversation.agent.chat.events.filter((event): event is EventOf<Type> => event.type === type);
+  const ending = () => events('end').at(-1)?.ending;
+
+  /** Sends a message that the model answers with these lines. */
+  async function turn(...lines: Line[]) {
+    model.play(...lines);
+    await conversation.agent.send('Go.');
+    return ending();
+  }
+
+  return {
+    model,
+    settings,
+    servers,
+    log,
+    chats,
+    events,
+    ending,
+    turn,
+    get agent() {
+      return conversation.agent;
+    },
+    get conversation() {
+      return conversation;
+    },
+    notices: () => events('notice').map(({ text }) => text),
+    question: () => until(() => conversation.agent.chat.live.questions[0]),
+    /** Has the model make one call, and gives its result. */
+    async call(...call: ScriptedCall) {
+      await turn({ calls: [call] }, { text: 'Done.' });
+      const result = events('result').at(-1)!;
+      return { outcome: result.outcome, text: textOf(result.parts) };
+    },
+    /** Opens the stored chat again, as another window or a reloaded one would. */
+    reopen(folder = chats) {
+      conversation = new Conversation(folder, { ...shared, servers });
+    },
+  };
+}

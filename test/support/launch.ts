@@ -1,0 +1,119 @@
+// Starts a real editor with a scratch profile and home, and gives Playwright its window.
+import path from 'node:path';
+import { resolveCliPathFromVSCodeExecutablePath } from '@vscode/test-electron';
+import { _electron, chromium } from 'playwright-core';
+import { profileFlags, startCodeServer } from '../../scripts/code-server.ts';
+import { run, type Command } from '../../scripts/processes.ts';
+import { findChromium, findEditor, packageFile } from '../../scripts/programs.ts';
+import { defer, scratch, writeFiles } from './scratch.ts';
+
+export interface Launch {
+  /** A folder, or a .code-workspace file. */
+  open: string;
+  settings?: object;
+  env?: Record<string, string>;
+  askForTrust?: boolean;
+}
+
+const QUIET = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'window.dialogStyle': 'custom',
+  'chat.disableAIFeatures': true,
+  'chat.mcp.access': 'none',
+  'git.enabled': false,
+  'telemetry.telemetryLevel': 'off',
+  'update.mode': 'none',
+  'extensions.autoCheckUpdates': false,
+  'json.schemaDownload.enable': false,
+  'security.workspace.trust.startupPrompt': 'never',
+};
+
+/** Settings of `machine` scope are read from a file of their own in code-server. */
+export function writeSettings(profile: string, settings: object = {}) {
+  const text = JSON.stringify({ ...QUIET, ...settings }, null, 2);
+  writeFiles(profile, { 'data/User/settings.json': text, 'data/Machine/settings.json': text });
+}
+
+/** Only what an editor needs: no key or address of this machine's gets in. */
+export function environmentOf(profile: string, extra = {}): Record<string, string> {
+  const names = [
+    'PATH',
+    'LANG',
+    'DISPLAY',
+    'WAYLAND_DISPLAY',
+    'XAUTHORITY',
+    'XDG_RUNTIME_DIR',
+    'SystemRoot',
+    'TEMP',
+    'PATHEXT',
+    'COMSPEC',
+  ];
+  const kept = names.flatMap((name): [string, string][] =>
+    process.env[name] ? [[name, process.env[name]]] : [],
+  );
+  return { ...Object.fromEntries(kept), HOME: profile, USERPROFILE: profile, ...extra };
+}
+
+export async function launchEditor({ open, settings, env: extra, askForTrust }: Launch) {
+  const editor = await findEditor();
+  const profile = scratch();
+  const env = environmentOf(profile, extra);
+  const flags = askForTrust ? [] : ['--disable-workspace-trust'];
+  writeSettings(profile, settings);
+
+  if (editor.type === 'code-server') {
+    const { page, address } = await serveInBrowser(editor.command, {
+      profile,
+      env,
+      flags,
+      vsix: packageFile(),
+    });
+    await page.goto(`${address}/?${queryFor(open)}`);
+    return { page, profile };
+  }
+  const cli = resolveCliPathFromVSCodeExecutablePath(editor.executable);
+  await run([cli, ...profileFlags(profile), '--install-extension', packageFile()], { env });
+  const args = [
+    ...profileFlags(profile),
+    ...flags,
+    '--no-sandbox',
+    '--skip-release-notes',
+    '--use-inmemory-secretstorage',
+    open,
+  ];
+  const app = await _electron.launch({ executablePath: editor.executable, args, env });
+  defer(() => app.close());
+  return { page: await app.firstWindow(), profile };
+}
+
+export function queryFor(open: string) {
+  return `${path.extname(open) === '.code-workspace' ? 'workspace' : 'folder'}=${encodeURIComponent(open)}`;
+}
+
+export async function serveInBrowser(
+  command: Command,
+  options: Parameters<typeof startCodeServer>[1],
+) {
+  const server = await startCodeServer(command, {
+    ...options,
+    flags: ['--auth', 'none', ...options.flags],
+  });
+  defer(() => server.stop());
+  return { page: await openBrowser(), address: server.address };
+}
+
+export async function openBrowser() {
+  const browser = await chromium.launch({
+    executablePath: await findChromium(),
+    args: [
+      '--disable-background-networking',
+      '--disable-quic',
+      '--disable-component-update',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  });
+  defer(() => browser.close());
+  return browser.newPage({ viewport: { width: 1200, height: 760 } });
+}

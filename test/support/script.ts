@@ -1,0 +1,86 @@
+// The scripted model: what it is told to reply, and what it was asked, in no provider's format.
+import assert from 'node:assert/strict';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { defer, listen } from './scratch.ts';
+
+export interface Seen {
+  system: string;
+  tools: string[];
+  /** Every text that a user message holds. */
+  user: string[];
+  /** The results that end the request, in order. */
+  results: string[];
+  images: number;
+  maxTokens: number | undefined;
+}
+
+export type ScriptedCall = [name: string, args: object | string];
+
+export interface Step {
+  thinking?: string;
+  text?: string;
+  calls?: ScriptedCall[];
+  /** `hang` leaves the stream open, `drop` closes it early, and `error` sends an error down it. */
+  end?: 'length' | 'refusal' | 'hang' | 'drop' | 'error';
+  /** Answers with this HTTP status instead. */
+  status?: number;
+  message?: string;
+}
+
+export type Line = Step | ((seen: Seen) => Step);
+
+/** A request that the real API would refuse. */
+export class Refused extends Error {}
+
+export class Script {
+  url = '';
+  readonly seen: Seen[] = [];
+  /** The requests as they were sent. */
+  readonly bodies: Record<string, unknown>[] = [];
+  readonly faults: string[] = [];
+  /** Streams that the client has not closed yet. */
+  hanging = 0;
+  private lines: Line[] = [];
+
+  play(...lines: Line[]) {
+    this.lines = lines;
+  }
+
+  next(seen: Seen, body: object): Step {
+    this.seen.push(seen);
+    this.bodies.push({ ...body });
+    const line = this.lines.shift();
+    if (!line) throw new Refused('The script has no more lines.');
+    return typeof line === 'function' ? line(seen) : line;
+  }
+
+  hang(response: ServerResponse) {
+    this.hanging++;
+    response.on('close', () => this.hanging--);
+  }
+
+  /** Fails the test if any request was refused. */
+  verify() {
+    assert.deepEqual(this.faults.splice(0), []);
+  }
+}
+
+export type Dialect = (
+  script: Script,
+) => (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export async function scripted(dialect: Dialect) {
+  const script = new Script();
+  script.url = (await listen(dialect(script))).url;
+  defer(() => script.verify());
+  return script;
+}
+
+/** Text in the small pieces that a model streams. */
+export function pieces(text: string) {
+  return text.match(/.{1,7}/gsu) ?? [];
+}
+
+export function argumentsOf([, args]: ScriptedCall) {
+  return typeof args === 'string' ? args : JSON.stringify(args);
+}

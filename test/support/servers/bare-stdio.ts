@@ -1,0 +1,32 @@
+// bare-stdio.ts <habit>: the bare server on stdio, with one bad habit.
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { bareAnswer, type Rpc } from './bare.ts';
+
+const [habit, file] = process.argv.slice(2);
+
+if (habit === 'chatty') {
+  console.log('Bare server 1.0 is ready!');
+  console.error('loading…');
+}
+if (habit === 'stubborn-child') {
+  const script = `process.on('SIGTERM', () => {}); fs.appendFileSync(process.argv[1], process.pid + '\\n'); setInterval(() => {}, 1000)`;
+  spawn(process.execPath, ['-e', script, file!], { stdio: 'inherit' });
+}
+
+createInterface(process.stdin).on('line', (line) => {
+  const request = JSON.parse(line) as Rpc;
+  const answer = bareAnswer(request);
+  if (habit === 'mute' || request.id === undefined) return;
+  if (answer) console.log(JSON.stringify(answer));
+  else if (habit === 'exits-when-probed') process.exit(1);
+  else if (habit !== 'ignores-probe') {
+    console.log(
+      JSON.stringify({
+        jsonrpc: '2.0',
+        id: request.id,
+        error: { code: -32601, message: 'Method not found' },
+      }),
+    );
+  }
+});

@@ -1,0 +1,84 @@
+// One server for every transport and era, with a tool for each thing that can happen to a call.
+import { appendFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inputRequired, McpServer, type InputRequest } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+
+const say = (text: string) => ({ content: [{ type: 'text' as const, text }] });
+const waiting: (() => void)[] = [];
+
+export function fixture() {
+  const server = new McpServer(
+    { name: 'fixture', version: '1.0.0' },
+    { instructions: 'Call echo to hear yourself.' },
+  );
+  const tool = server.registerTool.bind(server);
+
+  tool('echo', { inputSchema: z.object({ text: z.string() }) }, ({ text }) => say(text));
+  tool('pid', {}, () => say(String(process.pid)));
+  tool('fail', {}, () => ({ ...say('It went wrong.'), isError: true }));
+  tool('mark', { inputSchema: z.object({ file: z.string() }) }, ({ file }) => {
+    appendFileSync(file, 'x');
+    return say('marked');
+  });
+  tool('die', {}, async () => {
+    console.error('fatal: out of cheese');
+    await sleep(50);
+    process.exit(3);
+  });
+  tool(
+    'hang',
+    { inputSchema: z.object({ cancelled: z.string().optional() }) },
+    async ({ cancelled }, { mcpReq }) => {
+      const aborted = new Promise((resolve) => mcpReq.signal.addEventListener('abort', resolve));
+      await progress(mcpReq, 0);
+      await aborted;
+      if (cancelled) appendFileSync(cancelled, 'x');
+      return say('cancelled');
+    },
+  );
+  // Answers only once two calls are under way together, and the first of them last.
+  tool('meet', { inputSchema: z.object({ name: z.string() }) }, async ({ name }) => {
+    const partner = waiting.shift();
+    if (partner) setTimeout(partner, 100);
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    return say(name);
+  });
+  tool(
+    'work',
+    { inputSchema: z.object({ steps: z.number(), ms: z.number() }) },
+    async ({ steps, ms }, { mcpReq }) => {
+      for (let step = 1; step <= steps; step++) {
+        await progress(mcpReq, step, steps);
+        await sleep(ms);
+      }
+      return say('worked');
+    },
+  );
+  tool('grow', {}, () => {
+    tool('grown', {}, () => say('new'));
+    return say('grew');
+  });
+  // Puts any request to the client, in the way of the connection's era, and returns the answer.
+  tool(
+    'ask',
+    { inputSchema: z.object({ method: z.string(), params: z.looseObject({}).optional() }) },
+    (request, { mcpReq }) => {
+      const answer = mcpReq.inputResponses?.question;
+      return answer
+        ? say(JSON.stringify(answer))
+        : inputRequired({ inputRequests: { question: request as InputRequest } });
+    },
+  );
+  return server;
+}
+
+interface Request {
+  _meta?: { progressToken?: string | number };
+  notify(notification: { method: string; params: Record<string, unknown> }): Promise<void>;
+}
+
+function progress(request: Request, progress: number, total?: number) {
+  const params = { progressToken: request._meta?.progressToken, progress, total };
+  return request.notify({ method: 'notifications/progress', params });
+}

@@ -1,0 +1,159 @@
+// The installed extension as a person sees it.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { ROOT } from '../../scripts/processes.ts';
+import { TOOLS } from '../../scripts/programs.ts';
+import { CLAUDE, KEY } from './anthropic.ts';
+import { launchEditor, writeSettings, type Launch } from './launch.ts';
+import { scratch, until, writeFiles } from './scratch.ts';
+import type { Script } from './script.ts';
+
+export class Workbench {
+  readonly chat;
+  readonly transcript;
+  readonly input;
+  readonly dialog;
+  readonly picker;
+
+  constructor(
+    readonly page: Page,
+    readonly profile: string,
+    private settings: object,
+  ) {
+    this.chat = page
+      .frameLocator('iframe.webview[src*="extensionId=rootbound.rootbound"]')
+      .frameLocator('#active-frame');
+    this.transcript = this.chat.getByRole('log');
+    this.input = this.chat.getByRole('textbox', { name: 'Message' });
+    this.dialog = page.locator('.monaco-dialog-box');
+    this.picker = page.locator('.quick-input-widget');
+  }
+
+  async showChat() {
+    const tab = this.page.locator('.activitybar').getByRole('tab', { name: /^Rootbound/ });
+    if ((await tab.getAttribute('aria-selected', { timeout: 60_000 })) !== 'true')
+      await tab.click();
+    await this.input.waitFor({ timeout: 60_000 });
+  }
+
+  async command(title: string) {
+    await this.page.locator('.part.statusbar').click({ position: { x: 500, y: 8 } });
+    await this.page.keyboard.press('F1');
+    await this.picker.locator('input[type=text]').fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async reload() {
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
+    await this.showChat();
+  }
+
+  configure(changes: object) {
+    this.settings = { ...this.settings, ...changes };
+    writeSettings(this.profile, this.settings);
+  }
+
+  async newChat() {
+    await this.page.locator('.part.sidebar').getByRole('button', { name: 'New Chat' }).click();
+    await this.chat.locator('.welcome').waitFor();
+  }
+
+  async send(text: string) {
+    await this.idle();
+    await this.input.fill(text);
+    await this.input.press('Enter');
+    await until(async () => (await this.input.inputValue()) === '');
+  }
+
+  idle() {
+    return this.button('Send').waitFor();
+  }
+
+  button(name: string) {
+    return this.chat.getByRole('button', { name, exact: true });
+  }
+
+  /** Waits for text in the conversation. */
+  sees(text: string | RegExp) {
+    return this.transcript.getByText(text).last().waitFor();
+  }
+
+  /** Presses a button of the dialog that shows `text`, and gives all that it said. */
+  async answer(text: string, button: string) {
+    const dialog = this.dialog.filter({ hasText: text });
+    const said = await dialog.innerText();
+    await dialog.getByRole('button', { name: button, exact: true }).click();
+    return said;
+  }
+
+  row(label: string): Locator {
+    const name = this.page.locator('.label-name').getByText(label, { exact: true });
+    return this.picker.locator('.quick-input-list .monaco-list-row').filter({ has: name }).first();
+  }
+
+  pick(label: string) {
+    return this.row(label).click();
+  }
+
+  /** Waits for the quick input whose title has this text. */
+  step(title: string) {
+    return this.picker.locator('.quick-input-title').filter({ hasText: title }).waitFor();
+  }
+
+  async type(text: string) {
+    const box = this.picker.locator('.quick-input-box input');
+    await box.fill(text);
+    await box.press('Enter');
+  }
+
+  async screenshot(name: string) {
+    await this.page.screenshot({
+      path: path.join(TOOLS, 'screenshots', `${name.replace(/\W+/g, '-')}.png`),
+    });
+  }
+}
+
+export async function openWorkbench(launch: Launch) {
+  const { page, profile } = await launchEditor(launch);
+  const workbench = new Workbench(page, profile, launch.settings ?? {});
+  await workbench.showChat();
+  return workbench;
+}
+
+/** An editor whose model is the scripted Claude. */
+export function openWithClaude(model: Script, launch: Launch) {
+  return openWorkbench({
+    env: { ANTHROPIC_API_KEY: KEY },
+    ...launch,
+    settings: {
+      'rootbound.model': `anthropic/${CLAUDE}`,
+      'rootbound.anthropic.baseUrl': model.url,
+      ...launch.settings,
+    },
+  });
+}
+
+/** Leaves a picture of each failure in .tools/screenshots. */
+export function screenshotFailures(workbench: () => Workbench | undefined) {
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed')
+      await workbench()?.screenshot(`failed ${this.currentTest.title}`);
+  });
+}
+
+/** A copy of examples/ whose weather server is at `weatherUrl`. */
+export function copyExamples(weatherUrl: string) {
+  const parent = scratch({
+    'secret.txt': 'the launch codes',
+    'package.json': '{ "type": "module" }',
+  });
+  const folder = path.join(parent, 'examples');
+  fs.cpSync(path.join(ROOT, 'examples'), folder, { recursive: true });
+  fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(parent, 'node_modules'), 'junction');
+  const config = fs.readFileSync(path.join(folder, '.vscode/mcp.json'), 'utf8');
+  writeFiles(folder, { '.vscode/mcp.json': config.replace(/http:\S+\/mcp/, weatherUrl) });
+  return folder;
+}
