@@ -1,16 +1,17 @@
-import { getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
 import { readEntry, type Configuration } from './config.ts';
 import type { Variables } from './variables.ts';
 
 const MAX_CHARACTERS = 1_000_000;
+const MAX_DEPTH = 100;
 const WRAPPERS = ['servers', 'mcpServers'];
 
 /** Reads an `mcp.json`. A mistake costs only the entry that it is in. */
 export function readConfigFile(file: string, text: string, variables: Variables): Configuration {
-  if (text.length > MAX_CHARACTERS) {
-    return { servers: [], problems: [`${file} is not read, because it is larger than 1 MB.`] };
-  }
+  const excess = excessOf(text);
+  if (excess) return { servers: [], problems: [`${file} is not read, because it is ${excess}.`] };
+
   const { servers, problems }: Configuration = { servers: [], problems: [] };
   const at = (offset: number): string =>
     `${file}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
@@ -40,6 +41,18 @@ export function readConfigFile(file: string, text: string, variables: Variables)
     }
   }
   return { servers, problems };
+}
+
+function excessOf(text: string): string | undefined {
+  if (text.length > MAX_CHARACTERS) return 'larger than 1 MB';
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length;) {
+    scanner.scan();
+    const token = text.charAt(scanner.getTokenOffset());
+    if (/[\]}]/.test(token)) depth = Math.max(0, depth - 1);
+    if (/[[{]/.test(token) && ++depth > MAX_DEPTH) return `nested more than ${MAX_DEPTH} deep`;
+  }
+  return undefined;
 }
 
 function membersOf(node: Node | undefined): [string, Node][] {

@@ -141,7 +141,8 @@ function within({ min = -Infinity, max = Infinity }: Bounds, value: number): boo
 }
 
 function rangeOf({ min, max }: Bounds): string {
-  if (min !== undefined && max !== undefined) return `${min} to ${max}`;
+  if (min !== undefined && max !== undefined)
+    return min === max ? `exactly ${min}` : `${min} to ${max}`;
   if (min !== undefined) return `at least ${min}`;
   return max === undefined ? '' : `at most ${max}`;
 }

@@ -1,4 +1,5 @@
 import {
+  isInitializedNotification,
   isJSONRPCRequest,
   isJSONRPCResponse,
   StreamableHTTPClientTransport,
@@ -22,6 +23,9 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   }
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    // Hand-written servers answer this with whatever they say to a method that they do not know.
+    if (isInitializedNotification(message))
+      return super.send(message, options).catch(() => undefined);
     if (!isJSONRPCRequest(message) || message.method !== 'tools/call') {
       return super.send(message, options);
     }

@@ -1,16 +1,17 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/client';
+import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
 import type { Launch } from './config.ts';
+import { onLines } from './lines.ts';
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+const MAX_LOG_LINE = 8000;
 const GRACE_MS = 500;
 
 /**
@@ -99,31 +100,31 @@ export class ProcessTransport implements Transport {
   }
 
   private readMessages(stdout: Readable): void {
-    const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
-    stdout.on('data', (chunk: Buffer) => {
-      try {
-        buffer.append(chunk);
-      } catch {
+    onLines(stdout, MAX_MESSAGE_BYTES, (line, whole) => {
+      if (!whole) {
         this.cause ??= 'it sent a message larger than 64 MB.';
-        void this.close();
+        return void this.close();
       }
-      for (;;) {
-        try {
-          const message = buffer.readMessage();
-          if (!message) return;
-          this.onmessage?.(message);
-        } catch (error) {
-          this.onerror?.(error as Error);
-        }
-      }
+      const message = messageIn(line);
+      if (message) this.onmessage?.(message);
+      else this.log(line.slice(0, MAX_LOG_LINE));
     });
   }
 
   private readLog(stderr: Readable): void {
-    createInterface(stderr).on('line', (line) => {
+    onLines(stderr, MAX_LOG_LINE, (line) => {
       this.stderrTail = `${this.stderrTail}\n${line}`.slice(-600);
       this.log(line);
     });
+  }
+}
+
+/** Servers print banners and debugging output between their messages. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  try {
+    return deserializeMessage(line);
+  } catch {
+    return undefined;
   }
 }
 

@@ -28,9 +28,13 @@ export function readFile(workspace: Workspace): Tool {
     const wanted = lines.slice(start - 1, end);
     const page = firstPage(wanted);
     const last = start + page.length - 1;
-    if (page.length === lines.length) return page.join('\n');
+    const text = page.join('\n');
+    if (text.length > MAX_CHARACTERS) {
+      return `${text.slice(0, MAX_CHARACTERS)}\n[Line ${start} is cut: it has ${text.length} characters. search_files finds text further on.]`;
+    }
+    if (page.length === lines.length) return text;
     const more = page.length < wanted.length ? ` Read on with start_line ${last + 1}.` : '';
-    return `${page.join('\n')}\n[Lines ${start} to ${last} of ${lines.length}.${more}]`;
+    return `${text}\n[Lines ${start} to ${last} of ${lines.length}.${more}]`;
   });
 }
 

@@ -1,0 +1,37 @@
+import type { Readable } from 'node:stream';
+
+const NEWLINE = 0x0a;
+
+/**
+ * Calls back with each line of a stream. Unlike `readline`, it holds at most `maxBytes` of one:
+ * a longer line is handed over cut, as soon as it passes the limit, and its rest is dropped.
+ */
+export function onLines(
+  stream: Readable,
+  maxBytes: number,
+  onLine: (line: string, whole: boolean) => void,
+): void {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const emit = (): void => {
+    const line = Buffer.concat(pieces, Math.min(size, maxBytes)).toString().trimEnd();
+    pieces = [];
+    if (line) onLine(line, size <= maxBytes);
+  };
+
+  stream.on('data', (chunk: Buffer) => {
+    for (let start = 0; start < chunk.length;) {
+      const end = chunk.indexOf(NEWLINE, start);
+      const piece = chunk.subarray(start, end < 0 ? undefined : end);
+      if (size <= maxBytes) {
+        pieces.push(piece);
+        size += piece.length;
+        if (end >= 0 || size > maxBytes) emit();
+      }
+      if (end < 0) return;
+      size = 0;
+      start = end + 1;
+    }
+  });
+  stream.on('end', () => size <= maxBytes && emit());
+}
