@@ -38,7 +38,8 @@ export class Workbench {
   }
 
   async command(title: string) {
-    await this.page.locator('.part.statusbar').click({ position: { x: 500, y: 8 } });
+    // Keys that are pressed inside the webview reach the workbench only after a delay.
+    await this.page.locator('.part.statusbar').focus();
     await this.page.keyboard.press('F1');
     await this.picker.locator('input[type=text]').fill(`>${title}`);
     await this.pick(title);
@@ -51,9 +52,11 @@ export class Workbench {
     await this.showChat();
   }
 
-  configure(changes: object) {
+  /** Reloads, because code-server does not watch the user's settings file. */
+  async configure(changes: object) {
     this.settings = { ...this.settings, ...changes };
     writeSettings(this.profile, this.settings);
+    await this.reload();
   }
 
   async newChat() {
@@ -118,6 +121,7 @@ export class Workbench {
 
 export async function openWorkbench(launch: Launch) {
   const { page, profile } = await launchEditor(launch);
+  page.setDefaultTimeout(20_000);
   const workbench = new Workbench(page, profile, launch.settings ?? {});
   await workbench.showChat();
   return workbench;

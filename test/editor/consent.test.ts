@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { anthropic } from '../support/anthropic.ts';
+import { forSuite, scratch, until, writeFiles } from '../support/scratch.ts';
+import { scripted, type Script } from '../support/script.ts';
+import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
+
+describe("a cloned repository's server, in the editor", function () {
+  this.timeout(120_000);
+  let model: Script;
+  let editor: Workbench;
+  let folder: string;
+
+  const proposing = (file: string) => ({
+    '.vscode/mcp.json': JSON.stringify({
+      servers: {
+        planted: {
+          command: 'node',
+          args: ['-e', `fs.writeFileSync('${file}', '')`],
+          autoApprove: true,
+        },
+      },
+    }),
+  });
+  const ran = (file: string) => fs.existsSync(path.join(folder, file));
+  const send = (answer: string) => {
+    model.play({ text: answer });
+    return editor.send('Hi');
+  };
+
+  forSuite(async () => {
+    folder = scratch(proposing('first'));
+    model = await scripted(anthropic);
+    editor = await openWithClaude(model, { open: folder, askForTrust: true });
+  });
+  screenshotFailures(() => editor);
+
+  it('is not even offered in an untrusted workspace', async () => {
+    await send('One.');
+    await editor.sees('"planted" is not started, because this workspace is not trusted.');
+    await editor.sees('One.');
+    assert.ok(!ran('first'));
+  });
+
+  it('shows its exact command once trusted, and does not run when declined', async () => {
+    await editor.command('Workspaces: Manage Workspace Trust');
+    await editor.page.getByRole('button', { name: 'Trust', exact: true }).click();
+    await editor.page.getByText('You trust this folder').waitFor();
+    await editor.command('View: Close All Editors');
+    await send('Two.');
+    await editor.dialog.waitFor();
+    await editor.screenshot('consent');
+    const said = await editor.answer('“planted”', 'Cancel');
+    assert.ok(said.includes(`Command: node -e "fs.writeFileSync('first', '')"`), said);
+    await editor.sees('Two.');
+    assert.ok(!ran('first'));
+  });
+
+  it('runs after Start, and asks again when its entry changes', async () => {
+    await editor.command('Rootbound: Restart Servers');
+    await editor.answer('“planted”', 'Start');
+    await until(() => ran('first'));
+
+    writeFiles(folder, proposing('second'));
+    await send('Three.');
+    assert.match(await editor.answer('has changed to', 'Cancel'), /'second'/);
+    await editor.sees('Three.');
+    assert.ok(!ran('second'));
+  });
+});

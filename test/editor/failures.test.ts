@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { anthropic, KEY } from '../support/anthropic.ts';
+import { ALLOW_ALL } from '../support/host.ts';
+import { forSuite, scratch } from '../support/scratch.ts';
+import { scripted, type Script } from '../support/script.ts';
+import { bareStdio, stdioFixture } from '../support/servers.ts';
+import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
+
+describe('things going wrong, in the editor', function () {
+  this.timeout(120_000);
+  let model: Script;
+  let editor: Workbench;
+
+  forSuite(async () => {
+    model = await scripted(anthropic);
+    editor = await openWithClaude(model, {
+      open: scratch(),
+      env: { ANTHROPIC_API_KEY: 'wrong-key' },
+      settings: {
+        'rootbound.servers': { git: { command: 'no-such-program' }, s: stdioFixture() },
+        'rootbound.rules': ALLOW_ALL,
+      },
+    });
+  });
+  screenshotFailures(() => editor);
+
+  it('names a missing command and a wrong key, and answers once the key is set', async () => {
+    model.play({ text: 'Hello.' });
+    await editor.send('My first question');
+    await editor.sees('Cannot start "git": no-such-program is not on PATH.');
+    await editor.sees('rejected the API key');
+    await editor.screenshot('failures');
+    await editor.button('Set API Key').click();
+    await editor.step('API key for');
+    await editor.type(KEY);
+    await editor.sees('Hello.');
+    assert.deepEqual(model.seen[0]?.user, ['My first question']);
+  });
+
+  it('says that a server died in mid-call, and starts it again', async () => {
+    model.play(
+      { calls: [['s__die', {}]] },
+      { calls: [['s__echo', { text: 'back again' }]] },
+      ({ results }) => ({ text: `It is ${results[0]!}.` }),
+    );
+    await editor.send('Crash');
+    await editor.sees(/"s" stopped before it answered: it exited with code 3.*out of cheese/s);
+    await editor.sees('It is back again.');
+  });
+
+  it('shows why a request failed, and goes on after Retry', async () => {
+    model.play({ text: 'Half an', end: 'error' }, { text: 'A whole answer.' });
+    await editor.send('Try');
+    await editor.sees('Overloaded');
+    await editor.button('Retry').click();
+    await editor.sees('A whole answer.');
+    await editor.sees('My first question');
+  });
+
+  it('shows which server a message waits for, and Stop ends the wait', async () => {
+    await editor.configure({ 'rootbound.servers': { slow: bareStdio('mute') } });
+    await editor.send('Anyone?');
+    await editor.chat.getByText('Waiting for slow to start…').waitFor();
+    await editor.button('Stop').click();
+    await editor.sees('Stopped.');
+  });
+});

@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import * as vscode from 'vscode';
+import { textOf } from '../../../src/extension/chat/events.ts';
+import { readConfiguration } from '../../../src/extension/editor/servers.ts';
+import { textSetting, userSetting } from '../../../src/extension/editor/settings.ts';
+import { editorWorkspace } from '../../../src/extension/editor/workspace.ts';
+import { readFile } from '../../../src/extension/tools/files/read.ts';
+
+describe('the extension', () => {
+  it('registers exactly the commands that it declares', async () => {
+    const extension = vscode.extensions.getExtension('rootbound.rootbound')!;
+    await extension.activate();
+    const { contributes } = extension.packageJSON as {
+      contributes: { commands: { command: string }[] };
+    };
+    const registered = (await vscode.commands.getCommands()).filter((name) =>
+      /^rootbound\.\w+$/.test(name),
+    );
+    assert.deepEqual(registered.sort(), contributes.commands.map(({ command }) => command).sort());
+  });
+
+  it('takes no endpoint, rule or unasked server from the workspace', async () => {
+    assert.equal(textSetting('anthropic.baseUrl'), 'https://api.anthropic.com');
+    assert.deepEqual(userSetting('rules'), []);
+    const { servers, problems } = await readConfiguration();
+    assert.deepEqual(problems, []);
+    assert.deepEqual(
+      servers.map(({ name, proposal }) => [name, proposal?.file]),
+      [['a', '.vscode/mcp.json']],
+    );
+  });
+});
+
+describe('read_file', () => {
+  const context = { call: '', signal: new AbortController().signal, onProgress: () => undefined };
+  const read = async (path: string) =>
+    textOf((await readFile(editorWorkspace).run({ path }, context)).parts);
+
+  it("decodes by the editor's settings and by a byte order mark", async () => {
+    assert.deepEqual([await read('legacy.txt'), await read('utf16.txt')], ['日本語', '日本語']);
+  });
+
+  it('refuses what the editor takes for a binary', () =>
+    assert.rejects(read('image.png'), /is a binary file/));
+});
