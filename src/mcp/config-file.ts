@@ -66,6 +66,7 @@ function describe({ error, offset }: ParseError, text: string): string {
   const fault = printParseErrorCode(error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();
+  if (text.startsWith('```', offset)) return 'a Markdown code fence, which is not JSON';
   const code = text.charCodeAt(offset);
   // Curly quotes, and the full-width spaces and commas of an input method, look right.
   const lookalike = `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
