@@ -5,6 +5,7 @@ import { Conversation } from './agent/conversation.ts';
 import { clientFeatures } from './agent/features.ts';
 import { registerCommands } from './editor/commands.ts';
 import { modelAccess } from './editor/keys.ts';
+import { ModelChoice } from './editor/model-choice.ts';
 import { editorFetch } from './editor/network.ts';
 import { Panel } from './editor/panel.ts';
 import { nativePrompts } from './editor/prompts.ts';
@@ -12,18 +13,18 @@ import { serverSource, watchServers } from './editor/servers.ts';
 import { agentSettings, onSettingsChange, textSetting } from './editor/settings.ts';
 import { statusOf } from './editor/status.ts';
 import { chatFolder, editorWorkspace as workspace } from './editor/workspace.ts';
-import { openModel } from './models/providers.ts';
+import { Models } from './models/models.ts';
 
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const { secrets } = context;
   const output = vscode.window.createOutputChannel('Rootbound');
-  const access = modelAccess(secrets);
+  const models = new Models(modelAccess(secrets));
   const shared: Omit<Surroundings, 'servers'> = {
     workspace,
     settings: agentSettings,
-    openModel: (signal) => openModel(textSetting('model'), access, signal),
+    openModel: (signal) => models.open(textSetting('model'), signal),
   };
 
   const servers: Servers = new Servers(
@@ -37,12 +38,13 @@ export function activate(context: vscode.ExtensionContext): void {
     () => panel.statusChanged(),
   );
   const conversation = new Conversation(chatFolder(context), { ...shared, servers });
-  const panel = new Panel(context.extensionUri, conversation, () => statusOf(servers));
+  const choice = new ModelChoice(models, secrets, conversation);
+  const panel = new Panel(context.extensionUri, conversation, choice, () => statusOf(servers));
 
   context.subscriptions.push(
     output,
     vscode.window.registerWebviewViewProvider('rootbound.chat', panel),
-    registerCommands({ conversation, servers, secrets, output }),
+    registerCommands({ conversation, servers, choice, output }),
     watchServers(servers),
     onSettingsChange(() => panel.statusChanged()),
   );

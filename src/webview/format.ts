@@ -15,3 +15,13 @@ export function formatArguments(args: Record<string, unknown>): string {
     .join(', ')
     .slice(0, 200);
 }
+
+export function formatElapsed(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+export function formatCost(dollars: number): string {
+  if (dollars === 0) return '$0';
+  return dollars < 0.001 ? '<$0.001' : `$${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`;
+}

@@ -10,7 +10,7 @@ import { initialState, reduce } from './reducer.ts';
 const state = signal(initialState);
 
 function App(): JSX.Element | null {
-  const { items, live, status, usage } = state.value;
+  const { items, live } = state.value;
   if (state.value === initialState) return null;
   const lastSent = items.findLast((item) => item.type === 'user');
   return (
@@ -18,7 +18,7 @@ function App(): JSX.Element | null {
       <Transcript state={state.value} />
       <footer>
         <Composer busy={live.activity.type !== 'idle'} lastSent={lastSent} />
-        <StatusLine status={status} usage={usage} />
+        <StatusLine state={state.value} />
       </footer>
     </>
   );

@@ -8,13 +8,22 @@ export interface ServerStatus {
   detail: string;
 }
 
+/** A model that a user who has none can get with one click. */
+export interface Offering {
+  action: 'use' | 'download';
+  model: string;
+  label: string;
+  detail: string;
+}
+
 export interface Status {
   model: string;
   servers: ServerStatus[];
   problems: string[];
 }
 
-export type Delta = Change | { type: 'status'; status: Status };
+export type Delta =
+  Change | { type: 'status'; status: Status } | { type: 'offerings'; offerings: Offering[] };
 
 /** A snapshot is the deltas that lead from nothing to now. Later messages count up from it. */
 export interface HostMessage {
@@ -29,7 +38,13 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resume') }),
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('answer'), question: z.string(), allowed: z.boolean() }),
-  z.object({ type: z.literal('command'), name: z.enum(['key', 'settings', 'log', 'restart']) }),
+  z.object({
+    type: z.literal('command'),
+    name: z.enum(['key', 'model', 'settings', 'log', 'restart']),
+  }),
+  /** Asks for offerings, and takes one of them. */
+  z.object({ type: z.literal('look') }),
+  z.object({ type: z.literal('take'), model: z.string() }),
 ]);
 
 export type ViewMessage = z.infer<typeof viewMessage>;

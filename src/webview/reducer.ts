@@ -8,7 +8,8 @@ import type {
   Usage,
 } from '../extension/chat/events.ts';
 import type { Fragment, Live } from '../extension/chat/live.ts';
-import type { Delta, HostMessage, Status } from './protocol.ts';
+import { NO_USAGE, withUsageOf } from './usage.ts';
+import type { Delta, HostMessage, Offering, Status } from './protocol.ts';
 
 /** All that is known about one call. */
 export interface Trace {
@@ -26,7 +27,8 @@ export type Item =
   | { type: 'trace'; trace: Trace }
   | { type: 'request'; request: EventOf<'request'> }
   | { type: 'notice'; text: string; remedy?: Remedy }
-  | { type: 'end'; ending: Ending };
+  | { type: 'end'; ending: Ending }
+  | EventOf<'fold' | 'summary'>;
 
 export interface State {
   /** Of the last message applied. Absent while a snapshot is needed. */
@@ -35,6 +37,10 @@ export interface State {
   draft: Fragment[];
   offers: Offer[];
   usage: Usage;
+  /** The tokens in the model's window after its last reply, and the window's size. */
+  context: { used: number; window: number | undefined };
+  /** Absent until the host has looked for models. */
+  offerings: Offering[] | undefined;
   live: Live;
   status: Status;
 }
@@ -44,7 +50,9 @@ export const initialState: State = {
   items: [],
   draft: [],
   offers: [],
-  usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  usage: NO_USAGE,
+  context: { used: 0, window: undefined },
+  offerings: undefined,
   live: { activity: { type: 'idle' }, questions: [], progress: [] },
   status: { model: '', servers: [], problems: [] },
 };
@@ -70,6 +78,9 @@ function apply(state: State, delta: Delta): void {
     case 'status':
       state.status = delta.status;
       return;
+    case 'offerings':
+      state.offerings = delta.offerings;
+      return;
     case 'fragment': {
       const { type, text } = delta.fragment;
       const last = state.draft.at(-1);
@@ -83,19 +94,29 @@ function apply(state: State, delta: Delta): void {
 
 function record(state: State, event: ChatEvent): void {
   const { items } = state;
-  if ('usage' in event && event.usage) state.usage = sum(state.usage, event.usage);
+  state.usage = withUsageOf(event, state.usage);
   switch (event.type) {
     case 'user':
     case 'notice':
+    case 'fold':
+    case 'summary':
       items.push(event);
       return;
     case 'resume':
+    case 'spent':
       return;
     case 'setup':
       state.offers = event.tools;
+      state.context = { ...state.context, window: event.window };
       return;
     case 'reply':
       state.draft = [];
+      state.context = {
+        ...state.context,
+        used: event.usage
+          ? event.usage.input + event.usage.output
+          : (event.estimate ?? state.context.used),
+      };
       for (const block of event.blocks) {
         if (block.type === 'call') {
           const offer = state.offers.find(({ name }) => name === block.name);
@@ -125,13 +146,4 @@ function amend(items: Item[], call: string, change: (trace: Trace) => Partial<Tr
   const item = items[index];
   if (item?.type === 'trace')
     items[index] = { type: 'trace', trace: { ...item.trace, ...change(item.trace) } };
-}
-
-function sum(a: Usage, b: Usage): Usage {
-  return {
-    input: a.input + b.input,
-    output: a.output + b.output,
-    cacheRead: a.cacheRead + b.cacheRead,
-    cacheWrite: a.cacheWrite + b.cacheWrite,
-  };
 }

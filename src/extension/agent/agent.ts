@@ -12,13 +12,16 @@ import { catalogOf } from '../tools/catalog.ts';
 import { fileTools } from '../tools/files/tools.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 import { toolsOf } from '../tools/mcp.ts';
+import { resultTools } from '../tools/results.ts';
 import type { Tool } from '../tools/tool.ts';
+import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';
 import { awaitServers } from './startup.ts';
 
 export interface Settings {
   maxSteps: number;
+  instructions: string;
   /** `rootbound.rules`, as the user wrote it. */
   rules: unknown;
 }
@@ -43,7 +46,7 @@ export class Agent {
     emit: (change: Change) => void,
   ) {
     this.chat = new Chat(log, emit);
-    this.builtIns = fileTools(around.workspace);
+    this.builtIns = [...fileTools(around.workspace), ...resultTools(log.events)];
     this.close({ reason: 'interrupted' });
   }
 
@@ -91,12 +94,14 @@ export class Agent {
     try {
       const model = await untilAborted(around.openModel(signal), signal);
       await awaitServers(chat, servers, signal);
+      const { maxSteps, instructions: own } = around.settings();
+      const instructions = await instructionsFor(chat, workspace, own, model.window);
       return await runTurn({
         chat,
         model,
         signal,
-        maxSteps: around.settings().maxSteps,
-        system: () => systemPrompt(workspace.folders(), servers.all),
+        maxSteps,
+        system: () => systemPrompt(workspace.folders(), servers.all, instructions),
         catalog: () => catalogOf([...this.builtIns, ...servers.all.flatMap(toolsOf)]),
         rules: () => this.rules(),
       });

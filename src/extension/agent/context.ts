@@ -1,69 +1,123 @@
-// The model's view of a chat, derived from the log. Between two `setup` events it only grows at
-// the end, which prompt caches and thinking signatures both depend on.
+// The model's view of a chat, derived from the log. It only grows at the end, which prompt caches
+// and thinking signatures both depend on, except at a `setup`, `fold` or `summary` event.
 import { isDeepStrictEqual } from 'node:util';
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf } from '../chat/events.ts';
-import type { Block, ChatEvent, EventOf, Part } from '../chat/events.ts';
-import type { Message, Request, ToolResult } from '../models/model.ts';
+import type { Block, Call, ChatEvent, EventOf, Part } from '../chat/events.ts';
+import { userSays, type Message, type Request, type ToolResult } from '../models/model.ts';
+import { excerptOf, RESULT_TOOLS, shareOf } from '../tools/results.ts';
 
-const MAX_RESULT_CHARACTERS = 100_000;
+export type Setup = Required<Omit<EventOf<'setup'>, 'type'>>;
 
-export type Setup = Omit<EventOf<'setup'>, 'type'>;
+/** A user's message, or a reply with its results. `at` is its event's place in the log. */
+export interface Passage {
+  at: number;
+  messages: Message[];
+}
 
-/** Logs the model, system prompt and tools when they differ from those of the last request. */
-export function declareSetup(chat: Chat, setup: Setup): void {
-  const event = { type: 'setup', ...setup } as const;
-  const last = chat.events.findLast(({ type }) => type === 'setup');
+interface Stored {
+  event: EventOf<'result'>;
+  /** Counted from 1, for `read_result`. */
+  number: number;
+  keep: number;
+}
+
+/** The next request. Its setup is logged first, when that differs from the last one's. */
+export function nextRequest(chat: Chat, setup: Setup): Request {
+  const last = chat.events.findLast((event) => event.type === 'setup');
+  const isPaging = ({ name }: { name: string }): boolean =>
+    RESULT_TOOLS.some((tool) => tool === name);
+  // Every tool distracts a small model, so these wait until there is something to page through.
+  const paging = last?.tools.some(isPaging) || viewOf(chat.events, setup.window).partial;
+  const tools = setup.tools.filter((tool) => paging || !isPaging(tool));
+  const event = { type: 'setup', ...setup, tools } as const;
   if (!isDeepStrictEqual(last, event)) chat.append(event);
+
+  const { passages } = viewOf(chat.events, setup.window);
+  return { system: setup.system, tools, messages: passages.flatMap(({ messages }) => messages) };
 }
 
-export function requestOf(events: readonly ChatEvent[]): Request {
-  const since = events.findLastIndex(({ type }) => type === 'setup');
-  const setup = events[since];
-  if (setup?.type !== 'setup') throw new Error('A request needs a setup event.');
+/** `partial` tells whether any result is given only in part. */
+export function viewOf(
+  events: readonly ChatEvent[],
+  window: number,
+): { passages: Passage[]; partial: boolean } {
+  const stored = storedResults(events);
+  const changed = events.findLastIndex(({ type }) => ['setup', 'fold', 'summary'].includes(type));
+  const summary = events.findLast((event) => event.type === 'summary');
+  const passages = summary ? [openingOf(summary, events)] : [];
+  let partial = false;
 
-  const results = new Map(
-    events.flatMap((event) => (event.type === 'result' ? [[event.call, event] as const] : [])),
-  );
-  const messages: Message[] = [];
-  for (const [index, event] of events.entries()) {
-    if (event.type === 'user') messages.push(userSays(event.text));
-    // Current models refuse a request that ends with their own words.
-    if (event.type === 'resume' && messages.at(-1)?.role === 'assistant')
-      messages.push(userSays('Continue.'));
-    if (event.type === 'reply') messages.push(...exchangeOf(event, index > since, results));
+  function answer(calls: Call[]): ToolResult[] {
+    const texts = calls.map(({ id }) => textOf(stored.get(id)?.event.parts ?? []));
+    const sizes = texts.map((text) => Buffer.byteLength(text));
+    const share = shareOf(sizes, window);
+    return calls.map(({ id, name }, index) => {
+      const { event, number = 0, keep = Infinity } = stored.get(id) ?? {};
+      const [text = '', size = 0, limit] = [texts[index], sizes[index], Math.min(share, keep)];
+      partial ||= size > limit;
+      const shown = size > limit ? excerptOf(text, limit, number) : text;
+      const images = event?.parts.filter(({ type }) => type === 'image') ?? [];
+      return {
+        call: id,
+        name,
+        parts: partsOf(shown, images, keep > 0),
+        isError: event?.outcome !== 'ok',
+      };
+    });
   }
-  return { system: setup.system, tools: setup.tools, messages };
+
+  for (const [at, event] of events.entries()) {
+    if (at < (summary?.through ?? 0)) continue;
+    if (event.type === 'user') passages.push({ at, messages: [userSays(event.text)] });
+    // Current models refuse a request that ends with their own words.
+    const last = passages.at(-1)?.messages;
+    if (event.type === 'resume' && last?.at(-1)?.role === 'assistant')
+      last.push(userSays('Continue.'));
+    // Leaving a failed reply out is what makes Retry send the same request again.
+    if (event.type !== 'reply' || event.finish === 'failed' || event.finish === 'refusal') continue;
+
+    const blocks =
+      at > changed && event.finish === 'complete' ? event.blocks : unsealed(event.blocks);
+    const said = { role: 'assistant', blocks } as const;
+    const calls = callsOf(blocks);
+    if (calls.length > 0)
+      passages.push({ at, messages: [said, { role: 'results', results: answer(calls) }] });
+    else if (textOf(blocks).trim()) passages.push({ at, messages: [said] });
+  }
+  return { passages, partial };
 }
 
-export function userSays(text: string): Message {
-  return { role: 'user', parts: [{ type: 'text', text }] };
+function storedResults(events: readonly ChatEvent[]): Map<string, Stored> {
+  const stored = new Map<string, Stored>();
+  for (const event of events) {
+    if (event.type === 'result')
+      stored.set(event.call, { event, number: stored.size + 1, keep: Infinity });
+    if (event.type !== 'fold') continue;
+    for (const result of event.calls.flatMap((call) => stored.get(call) ?? []))
+      result.keep = event.keep;
+  }
+  return stored;
 }
 
-function exchangeOf(
-  reply: EventOf<'reply'>,
-  sameSetup: boolean,
-  results: ReadonlyMap<string, EventOf<'result'>>,
-): Message[] {
-  // Leaving a failed reply out is what makes Retry send the same request again.
-  if (reply.finish === 'failed' || reply.finish === 'refusal') return [];
-  const blocks = sameSetup && reply.finish === 'complete' ? reply.blocks : unsealed(reply.blocks);
-  const calls = callsOf(blocks);
-  if (calls.length === 0) return textOf(blocks).trim() ? [{ role: 'assistant', blocks }] : [];
+/** A summary that ends in mid-turn is followed by the user's task, word for word. */
+function openingOf({ text, through }: EventOf<'summary'>, events: readonly ChatEvent[]): Passage {
+  const at = events.findLastIndex((event, index) => index <= through && event.type === 'user');
+  const task = events[at];
+  const summary = userSays(`[A summary of the conversation so far]\n${text}`);
+  return {
+    at: 0,
+    messages: at < through && task?.type === 'user' ? [summary, userSays(task.text)] : [summary],
+  };
+}
 
-  const answers = calls.map(({ id, name }): ToolResult => {
-    const result = results.get(id);
-    return {
-      call: id,
-      name,
-      parts: bounded(result?.parts ?? []),
-      isError: result?.outcome !== 'ok',
-    };
-  });
-  return [
-    { role: 'assistant', blocks },
-    { role: 'results', results: answers },
-  ];
+function partsOf(text: string, images: Part[], withImages: boolean): Part[] {
+  const parts: Part[] = text.trim() ? [{ type: 'text', text }] : [];
+  if (images.length > 0)
+    parts.push(
+      ...(withImages ? images : [{ type: 'text', text: '[Images are left out.]' } as const]),
+    );
+  return parts.length > 0 ? parts : [{ type: 'text', text: '[No output.]' }];
 }
 
 /** A seal is bound to everything before it, so it is void once any of that has changed. */
@@ -72,13 +126,4 @@ function unsealed(blocks: readonly Block[]): Block[] {
     if (block.type === 'thinking') return [];
     return [block.type === 'call' ? { ...block, seal: undefined } : block];
   });
-}
-
-function bounded(parts: Part[]): Part[] {
-  const text = textOf(parts);
-  const images = parts.filter(({ type }) => type === 'image');
-  if (text.trim() === '' && images.length === 0) return [{ type: 'text', text: '[No output.]' }];
-  if (text.length <= MAX_RESULT_CHARACTERS) return parts;
-  const note = `[Only the first ${MAX_RESULT_CHARACTERS} of ${text.length} characters.]`;
-  return [{ type: 'text', text: `${text.slice(0, MAX_RESULT_CHARACTERS)}\n${note}` }, ...images];
 }

@@ -4,8 +4,7 @@ import type { Rule } from '../guard/rules.ts';
 import type { Model } from '../models/model.ts';
 import { offersOf, type Catalog } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
-import { declareSetup, requestOf } from './context.ts';
-import { askModel } from './reply.ts';
+import { askWithinWindow } from './window.ts';
 
 export interface Turn {
   chat: Chat;
@@ -27,10 +26,14 @@ export async function runTurn(turn: Turn): Promise<Ending> {
 
   for (let step = 0; step < maxSteps; step++) {
     const catalog = turn.catalog();
-    declareSetup(chat, { model: model.name, system: turn.system(), tools: offersOf(catalog) });
+    const setup = {
+      model: model.name,
+      window: model.window,
+      system: turn.system(),
+      tools: offersOf(catalog),
+    };
 
-    chat.show({ type: 'model' });
-    const reply = await askModel(chat, model, requestOf(chat.events), signal);
+    const reply = await askWithinWindow(chat, model, setup, signal);
     if (reply.finish !== 'complete') return { reason: reply.finish };
 
     const calls = callsOf(reply.blocks);

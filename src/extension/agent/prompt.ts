@@ -8,8 +8,14 @@ When a tool can answer, call it: do not guess, and do not ask whether you may.
 Answer in the language that the user writes in.`;
 
 /** Advice only: nothing that must hold is left to the prompt. It has no clock, so it caches. */
-export function systemPrompt(folders: readonly Folder[], servers: readonly Connection[]): string {
-  return [BASE, describeFolders(folders), ...servers.flatMap(instructionsOf)].join('\n\n');
+export function systemPrompt(
+  folders: readonly Folder[],
+  servers: readonly Connection[],
+  instructions: readonly string[],
+): string {
+  return [BASE, describeFolders(folders), ...servers.flatMap(instructionsOf), ...instructions].join(
+    '\n\n',
+  );
 }
 
 function describeFolders(folders: readonly Folder[]): string {

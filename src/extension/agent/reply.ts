@@ -5,6 +5,7 @@ import { callsOf, textOf, type Block } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
 import type { Fragment } from '../chat/live.ts';
 import type { Model, Reply, Request } from '../models/model.ts';
+import { sizeOf } from '../models/size.ts';
 
 /** Streams one reply into the chat. What had arrived is kept also when the reply fails. */
 export async function askModel(
@@ -14,6 +15,7 @@ export async function askModel(
   signal: AbortSignal,
 ): Promise<Reply> {
   const began = Date.now();
+  chat.show({ type: model.loaded ? 'model' : 'loading', since: began });
   const onFragment = (fragment: Fragment): void => {
     if (!signal.aborted) chat.stream(fragment);
   };
@@ -37,7 +39,15 @@ export async function askModel(
     reply.finish === 'complete'
       ? withFreshIds(reply.blocks, chat)
       : reply.blocks.filter(({ type }) => type !== 'call');
-  chat.append({ type: 'reply', ...reply, blocks, ms: Date.now() - began });
+  const { finish, usage } = reply;
+  chat.append({
+    type: 'reply',
+    blocks,
+    finish,
+    usage,
+    estimate: sizeOf(request),
+    ms: Date.now() - began,
+  });
   return { ...reply, blocks };
 }
 

@@ -1,9 +1,8 @@
 import type { CreateMessageRequestParams, CreateMessageResult } from '@modelcontextprotocol/client';
 import { textOf, type Usage } from '../chat/events.ts';
 import type { SamplingRequest } from '../chat/live.ts';
-import type { Message, Model } from '../models/model.ts';
+import { userSays, type Message, type Model } from '../models/model.ts';
 import { partOf } from '../tools/mcp.ts';
-import { userSays } from './context.ts';
 
 const MAX_TOKENS = 4096;
 

@@ -39,6 +39,8 @@ const usage = z.object({
   output: z.number(),
   cacheRead: z.number(),
   cacheWrite: z.number(),
+  /** In US dollars. Absent when the price is not known. */
+  cost: z.number().optional(),
 });
 
 const offer = z.object({
@@ -50,7 +52,7 @@ const offer = z.object({
 });
 
 /** The next step that the panel offers beside a failure. */
-const remedy = z.enum(['key', 'settings', 'log']);
+const remedy = z.enum(['key', 'model', 'settings', 'log']);
 
 const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.enum(['answered', 'stopped', 'interrupted', 'length', 'refusal']) }),
@@ -66,6 +68,7 @@ export const chatEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('setup'),
     model: z.string(),
+    window: z.number().optional(),
     system: z.string(),
     tools: z.array(offer),
   }),
@@ -75,14 +78,24 @@ export const chatEvent = z.discriminatedUnion('type', [
     blocks: z.array(block),
     finish: z.enum(['complete', 'length', 'refusal', 'stopped', 'failed']),
     usage: usage.optional(),
+    /** The request's size by our own count, which `usage` calibrates. */
+    estimate: z.number().optional(),
     ms: z.number(),
   }),
+  /** From here on, the model sees at most `keep` bytes of each of these calls' results. */
+  z.object({ type: z.literal('fold'), calls: z.array(z.string()), keep: z.number() }),
+  /** From here on, the model sees this text in place of the chat's first `through` events. */
+  z.object({ type: z.literal('summary'), text: z.string(), through: z.number() }),
+  /** A request for the host's own ends, such as a summary. */
+  z.object({ type: z.literal('spent'), usage }),
   z.object({
     type: z.literal('decision'),
     call: z.string(),
     action: z.enum(['allow', 'ask', 'deny']),
     /** The deciding rule, as JSON. Absent when no rule matched. */
     rule: z.string().optional(),
+    /** The arguments that were judged, when they are not those that the model wrote. */
+    args: jsonObject.optional(),
   }),
   /** Written before a tool starts, so that after a crash the log knows which calls may have run. */
   z.object({ type: z.literal('run'), call: z.string() }),

@@ -8,7 +8,9 @@ export interface Fragment {
 }
 
 export type Activity =
-  { type: 'idle' } | { type: 'servers'; names: string[] } | { type: 'model' } | { type: 'tools' };
+  | { type: 'idle' | 'tools' }
+  | { type: 'servers'; names: string[] }
+  | { type: 'loading' | 'model' | 'summary'; since: number };
 
 /** What a server wants to send to the model, as the user sees it before deciding. */
 export interface SamplingRequest {

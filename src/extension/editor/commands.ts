@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Conversation } from '../agent/conversation.ts';
-import { askForKey } from './keys.ts';
+import type { ModelChoice } from './model-choice.ts';
 
 export interface Commanded {
   conversation: Conversation;
   servers: Servers;
-  secrets: vscode.SecretStorage;
+  choice: ModelChoice;
   output: vscode.OutputChannel;
 }
 
@@ -14,7 +14,7 @@ export interface Commanded {
 export function registerCommands({
   conversation,
   servers,
-  secrets,
+  choice,
   output,
 }: Commanded): vscode.Disposable {
   const commands: Record<string, () => unknown> = {
@@ -23,11 +23,8 @@ export function registerCommands({
       await vscode.commands.executeCommand('rootbound.chat.focus');
     },
     stop: () => conversation.agent.stop(),
-    async setApiKey() {
-      const last = conversation.agent.chat.events.findLast((event) => event.type === 'end')?.ending;
-      const wanted = last?.reason === 'failed' && last.remedy === 'key';
-      if ((await askForKey(secrets)) && wanted) await conversation.agent.resume();
-    },
+    chooseModel: () => choice.choose(),
+    setApiKey: () => choice.enterKey(),
     async restartServers() {
       await servers.reset();
       await servers.start(new AbortController().signal);

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
-import { originOf, type Access } from '../models/providers.ts';
+import type { Access } from '../models/models.ts';
+import { addressOf, ENDPOINTS, type EndpointName } from '../models/providers.ts';
+import { editorModels } from './language-models.ts';
 import { editorFetch } from './network.ts';
-import { textSetting } from './settings.ts';
+import { textSetting, userSetting } from './settings.ts';
 
 /** Keys are stored per origin, so a changed address never receives another endpoint's key. */
 function slotOf(origin: string): string {
@@ -12,17 +14,22 @@ export function modelAccess(secrets: vscode.SecretStorage): Access {
   return {
     baseUrl: (provider) => textSetting(`${provider}.baseUrl`),
     key: (origin) => secrets.get(slotOf(origin)),
+    overrides: () => userSetting('models'),
     env: process.env,
     fetch: editorFetch,
+    vscode: editorModels,
   };
 }
 
 /** Resolves to whether a key was stored. */
-export async function askForKey(secrets: vscode.SecretStorage): Promise<boolean> {
-  const origin = originOf(textSetting('anthropic.baseUrl'));
+export async function askForKey(
+  secrets: vscode.SecretStorage,
+  provider: EndpointName,
+): Promise<boolean> {
+  const { origin } = addressOf(textSetting(`${provider}.baseUrl`));
   const typed = await vscode.window.showInputBox({
     title: `API key for ${origin}`,
-    prompt: "Kept in the editor's secret storage. Leave it empty to forget the key.",
+    prompt: "Kept in the editor's secret storage. Leave it empty to use no key.",
     password: true,
     ignoreFocusOut: true,
     validateInput: (value) =>
@@ -32,4 +39,13 @@ export async function askForKey(secrets: vscode.SecretStorage): Promise<boolean>
   if (key) await secrets.store(slotOf(origin), key);
   else if (key === '') await secrets.delete(slotOf(origin));
   return Boolean(key);
+}
+
+export async function askForProvider(): Promise<EndpointName | undefined> {
+  const items = (Object.keys(ENDPOINTS) as EndpointName[]).map((provider) => ({
+    label: ENDPOINTS[provider].title,
+    description: textSetting(`${provider}.baseUrl`),
+    provider,
+  }));
+  return (await vscode.window.showQuickPick(items, { title: 'Whose API key?' }))?.provider;
 }

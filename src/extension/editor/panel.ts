@@ -8,6 +8,7 @@ import {
 } from '../../webview/protocol.ts';
 import type { Conversation } from '../agent/conversation.ts';
 import { messageOf } from '../chat/failure.ts';
+import type { ModelChoice } from './model-choice.ts';
 import { pageOf } from './page.ts';
 import { plain } from './plain.ts';
 
@@ -16,6 +17,7 @@ const BATCH_MS = 16;
 
 const COMMANDS = {
   key: 'rootbound.setApiKey',
+  model: 'rootbound.chooseModel',
   settings: 'rootbound.openSettings',
   log: 'rootbound.showLog',
   restart: 'rootbound.restartServers',
@@ -30,6 +32,7 @@ export class Panel implements vscode.WebviewViewProvider {
   constructor(
     private readonly extension: vscode.Uri,
     private readonly conversation: Conversation,
+    private readonly choice: ModelChoice,
     private readonly status: () => Status,
   ) {
     conversation.listen((change) =>
@@ -77,6 +80,10 @@ export class Panel implements vscode.WebviewViewProvider {
         return agent.chat.answer(message.question, message.allowed);
       case 'command':
         return vscode.commands.executeCommand(COMMANDS[message.name]);
+      case 'look':
+        return this.queue({ type: 'offerings', offerings: await this.choice.offer() });
+      case 'take':
+        return this.choice.take(message.model);
     }
   }
 

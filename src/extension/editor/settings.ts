@@ -12,9 +12,16 @@ export function textSetting(key: string): string {
   return z.string().trim().catch('').parse(userSetting(key));
 }
 
+export async function saveSetting(key: string, value: unknown): Promise<void> {
+  await vscode.workspace
+    .getConfiguration('rootbound')
+    .update(key, value, vscode.ConfigurationTarget.Global);
+}
+
 export function agentSettings(): Settings {
   return {
     maxSteps: z.coerce.number().int().positive().catch(25).parse(userSetting('limits.maxSteps')),
+    instructions: textSetting('instructions'),
     rules: userSetting('rules'),
   };
 }

@@ -17,6 +17,7 @@ export const editorWorkspace: Workspace = {
     }
     return folders;
   },
+  trusted: () => vscode.workspace.isTrusted,
   decode: (bytes, file) => vscode.workspace.decode(bytes, { uri: vscode.Uri.file(file) }),
 };
 

@@ -11,7 +11,7 @@ const validators = new WeakMap<JsonObject, Validator>();
  * Throws when the schema itself cannot be applied.
  */
 export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
-  const { errors } = withDeadline(1000, () => validatorFor(schema).validate(args));
+  const errors = errorsOf(schema, args);
   return errors
     .filter((error) => !isEcho(error, errors))
     .slice(0, MAX_FAULTS)
@@ -19,6 +19,10 @@ export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
       const where = decodeURI(instanceLocation).slice('#/'.length);
       return where ? `${where}: ${error}` : error;
     });
+}
+
+export function errorsOf(schema: JsonObject, args: JsonObject): OutputUnit[] {
+  return withDeadline(1000, () => validatorFor(schema).validate(args)).errors;
 }
 
 function validatorFor(schema: JsonObject): Validator {

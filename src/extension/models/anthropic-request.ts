@@ -1,27 +1,24 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { Block, Part } from '../chat/events.ts';
-import { imageFilter } from './images.ts';
 import type { Message, ToolDefinition } from './model.ts';
-import { objectSchema } from './schema.ts';
+import { portableSchema, type Dialect } from './schema.ts';
+
+const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
 
 export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
   return tools.map(({ name, description, schema }) => ({
     name,
-    description,
-    input_schema: objectSchema(schema),
+    description: description.toWellFormed(),
+    input_schema: portableSchema(schema, DIALECT),
   }));
 }
 
 export function messagesOf(messages: readonly Message[]): Anthropic.MessageParam[] {
-  const admit = imageFilter();
-  const contentOf = (parts: Part[]): (Anthropic.TextBlockParam | Anthropic.ImageBlockParam)[] =>
-    parts.map(admit).flatMap(partOf);
-
   return messages
     .map((message): { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] } => {
       switch (message.role) {
         case 'user':
-          return { role: 'user', content: contentOf(message.parts) };
+          return { role: 'user', content: message.parts.flatMap(partOf) };
         case 'assistant':
           return { role: 'assistant', content: message.blocks.flatMap(blockOf) };
         case 'results':
@@ -30,7 +27,7 @@ export function messagesOf(messages: readonly Message[]): Anthropic.MessageParam
             content: message.results.map(({ call, parts, isError }) => ({
               type: 'tool_result',
               tool_use_id: call,
-              content: contentOf(parts),
+              content: parts.flatMap(partOf),
               ...(isError && { is_error: true }),
             })),
           };

@@ -1,18 +1,16 @@
-import { Anthropic, APIError } from '@anthropic-ai/sdk';
-import type { Block, Usage } from '../chat/events.ts';
-import type { Fragment } from '../chat/live.ts';
+import { Anthropic } from '@anthropic-ai/sdk';
+import { readReply } from './anthropic-reply.ts';
 import { messagesOf, toolsOf } from './anthropic-request.ts';
-import { requestFailure } from './failures.ts';
-import { callOf, type Endpoint, type Model, type Reply } from './model.ts';
+import { briefly } from './model.ts';
+import type { Endpoint, Provider, Request, Traits } from './model.ts';
 
 const MAX_OUTPUT = 32_000;
 const THINKING_BUDGET = 4000;
+const ASSUMED_WINDOW = 200_000;
 
-export async function anthropicModel(
-  id: string,
-  endpoint: Endpoint,
-  signal: AbortSignal,
-): Promise<Model> {
+type Info = Partial<Anthropic.ModelInfo> | undefined;
+
+export function anthropic(endpoint: Endpoint): Provider {
   const client = new Anthropic({
     baseURL: endpoint.baseUrl,
     // Given no key at all, the SDK would look for one in the environment and in profile files.
@@ -23,39 +21,53 @@ export async function anthropicModel(
     streamIdleTimeout: null,
     timeout: 2 ** 31 - 1,
   });
-  // Gateways often have no Models API, and the model is used all the same.
-  const info: Partial<Anthropic.ModelInfo> | undefined = await client.models
-    .retrieve(id, {}, { signal, timeout: 3000, maxRetries: 0 })
-    .catch(() => undefined);
-  const name = `anthropic/${id}`;
-  const maxOutput = Math.min(info?.max_tokens ?? MAX_OUTPUT, MAX_OUTPUT);
-
   return {
-    name,
-    async reply({ system, tools, messages, sampling }, onFragment, signal) {
-      try {
-        const stream = await client.messages.create(
-          {
-            model: id,
-            stream: true,
-            max_tokens: Math.min(sampling?.maxTokens ?? maxOutput, maxOutput),
-            thinking: sampling
-              ? leastThinking(info?.capabilities)
-              : thinkingOf(id, info?.capabilities),
-            cache_control: sampling ? undefined : { type: 'ephemeral' },
-            stop_sequences: sampling?.stopSequences?.filter((sequence) => sequence.trim()),
-            system: system.trim() ? system.toWellFormed() : undefined,
-            tools: tools.length > 0 ? toolsOf(tools) : undefined,
-            messages: messagesOf(messages),
-          },
-          { signal },
-        );
-        return await readReply(stream, onFragment);
-      } catch (error) {
-        const said = error instanceof APIError ? error.apiMessage : null;
-        throw requestFailure(error, name, endpoint.baseUrl, said ?? undefined);
-      }
+    async list(signal) {
+      const { data } = await client.models.list({ limit: 1000 }, { signal, maxRetries: 0 });
+      return data.map((info) => ({ id: info.id, ...traitsOf(info) }));
     },
+    async open(id, _, signal) {
+      // Gateways often have no Models API.
+      const info: Info = await client.models
+        .retrieve(id, {}, { signal: briefly(signal), maxRetries: 0 })
+        .catch(() => undefined);
+      return {
+        ...traitsOf(info),
+        reply: async (request, onFragment, signal) =>
+          readReply(
+            await client.messages.create(bodyOf(id, info, request), { signal }),
+            onFragment,
+          ),
+      };
+    },
+  };
+}
+
+function traitsOf(info: Info): Partial<Traits> {
+  const images = (info?.capabilities as Capabilities)?.image_input?.supported;
+  return { window: info?.max_input_tokens ?? ASSUMED_WINDOW, tools: true, images };
+}
+
+/** A temperature and a forced tool choice are left out, because current models reject them. */
+function bodyOf(
+  id: string,
+  info: Info,
+  { system, tools, messages, sampling }: Request,
+): Anthropic.MessageCreateParamsStreaming {
+  const maxOutput = Math.min(info?.max_tokens ?? MAX_OUTPUT, MAX_OUTPUT);
+  return {
+    model: id,
+    stream: true,
+    max_tokens: Math.min(sampling?.maxTokens ?? maxOutput, maxOutput),
+    thinking: sampling ? leastThinking(info?.capabilities) : thinkingOf(id, info?.capabilities),
+    cache_control: sampling ? undefined : { type: 'ephemeral' },
+    stop_sequences: sampling?.stopSequences?.filter((sequence) => sequence.trim()),
+    system: system.trim() ? system.toWellFormed() : undefined,
+    ...(tools.length > 0 && {
+      tools: toolsOf(tools),
+      tool_choice: sampling?.toolChoice === 'none' ? { type: 'none' } : undefined,
+    }),
+    messages: messagesOf(messages),
   };
 }
 
@@ -84,109 +96,4 @@ function thinkingOf(
 function leastThinking(capabilities: Capabilities): Anthropic.ThinkingConfigParam | undefined {
   const type = (['disabled', 'between_tools'] as const).find((type) => accepts(capabilities, type));
   return type && { type };
-}
-
-/** The SDK's own accumulator would turn arguments that were cut short into plausible ones. */
-async function readReply(
-  stream: AsyncIterable<Anthropic.RawMessageStreamEvent>,
-  onFragment: (fragment: Fragment) => void,
-): Promise<Reply> {
-  const drafts = new Map<number, Draft>();
-  let tokens: Tokens = {};
-  let stop: Anthropic.StopReason | null = null;
-  let finished = false;
-
-  for await (const event of stream) {
-    if (event.type === 'message_start') tokens = event.message.usage;
-    if (event.type === 'message_stop') finished = true;
-    if (event.type === 'content_block_start') {
-      drafts.set(event.index, { start: event.content_block, body: '', signature: '' });
-    }
-    if (event.type === 'content_block_delta') {
-      const draft = drafts.get(event.index);
-      if (draft) extend(draft, event.delta, onFragment);
-    }
-    if (event.type === 'message_delta') {
-      stop = event.delta.stop_reason;
-      const given = Object.entries(event.usage).filter(([, count]) => count !== null);
-      tokens = { ...tokens, ...Object.fromEntries(given) };
-    }
-  }
-  if (!finished) throw new Error('the connection closed before the reply was finished');
-  return {
-    blocks: [...drafts.values()].flatMap(blockOf),
-    finish: finishOf(stop),
-    usage: usageOf(tokens),
-  };
-}
-
-interface Draft {
-  start: Anthropic.RawContentBlockStartEvent['content_block'];
-  body: string;
-  signature: string;
-}
-
-function extend(
-  draft: Draft,
-  delta: Anthropic.RawContentBlockDelta,
-  onFragment: (fragment: Fragment) => void,
-): void {
-  if (delta.type === 'signature_delta') draft.signature = delta.signature;
-  if (delta.type === 'input_json_delta') draft.body += delta.partial_json;
-  if (delta.type === 'text_delta') {
-    draft.body += delta.text;
-    onFragment({ type: 'text', text: delta.text });
-  }
-  if (delta.type === 'thinking_delta') {
-    draft.body += delta.thinking;
-    onFragment({ type: 'thinking', text: delta.thinking });
-  }
-}
-
-function blockOf({ start, body, signature }: Draft): Block[] {
-  switch (start.type) {
-    case 'text':
-      return [{ type: 'text', text: start.text + body }];
-    case 'thinking':
-      return [
-        {
-          type: 'thinking',
-          text: start.thinking + body,
-          seal: { signature: signature || start.signature },
-        },
-      ];
-    case 'redacted_thinking':
-      return [{ type: 'thinking', text: '', seal: { redacted: start.data } }];
-    case 'tool_use':
-      return [callOf(start.id, start.name, body || JSON.stringify(start.input))];
-    default:
-      return [];
-  }
-}
-
-function finishOf(stop: Anthropic.StopReason | null): Reply['finish'] {
-  switch (stop) {
-    case 'end_turn':
-    case 'tool_use':
-    case 'stop_sequence':
-      return 'complete';
-    case 'max_tokens':
-    case 'pause_turn':
-    case 'model_context_window_exceeded':
-      return 'length';
-    case 'refusal':
-      return 'refusal';
-    default:
-      throw new Error(`the model stopped for the reason ${String(stop)}`);
-  }
-}
-
-type Tokens = Partial<Anthropic.Usage>;
-
-function usageOf(tokens: Tokens): Usage {
-  const cacheRead = tokens.cache_read_input_tokens ?? 0;
-  const cacheWrite = tokens.cache_creation_input_tokens ?? 0;
-  // `input_tokens` leaves out what was cached.
-  const input = (tokens.input_tokens ?? 0) + cacheRead + cacheWrite;
-  return { input, output: tokens.output_tokens ?? 0, cacheRead, cacheWrite };
 }

@@ -1,5 +1,6 @@
 import { imageSize } from 'image-size';
 import type { Part } from '../chat/events.ts';
+import type { Message } from './model.ts';
 
 const FORMATS: Record<string, string> = {
   jpg: 'image/jpeg',
@@ -22,16 +23,29 @@ interface Measure {
 const measures = new WeakMap<Part, Measure>();
 
 /**
- * Gives a filter for one request's parts, in order. An image that the provider would reject, and
- * with it every later request of the chat, becomes a note. Earlier images are never given up for
- * later ones, so the request still only grows at the end.
+ * An image that the provider would reject, and with it every later request of the chat, becomes a
+ * note. Earlier images are never given up for later ones, so the request still only grows at the end.
  */
-export function imageFilter(): (part: Part) => Part {
+export function withAcceptedImages(messages: readonly Message[], sees: boolean): Message[] {
+  const admit = imageFilter(sees);
+  return messages.map((message) => {
+    if (message.role === 'assistant') return message;
+    if (message.role === 'user') return { ...message, parts: message.parts.map(admit) };
+    const results = message.results.map((result) => ({
+      ...result,
+      parts: result.parts.map(admit),
+    }));
+    return { ...message, results };
+  });
+}
+
+function imageFilter(sees: boolean): (part: Part) => Part {
   let count = 0;
   let largest = 0;
   return (part) => {
     if (part.type !== 'image') return part;
     const note = (why: string): Part => ({ type: 'text', text: `[An image is left out: ${why}.]` });
+    if (!sees) return note('this model cannot see images');
     const { mediaType, pixels } = measure(part);
     if (!mediaType) return note('it is not a JPEG, PNG, GIF or WebP');
     if (part.data.length > MAX_BASE64 || pixels > MAX_PIXELS) return note('it is too large');

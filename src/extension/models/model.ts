@@ -25,31 +25,80 @@ export interface Request {
   system: string;
   tools: readonly ToolDefinition[];
   messages: readonly Message[];
-  /** Set for a server's sampling request, whose few tokens should not go to thinking. */
-  sampling?: { maxTokens: number; stopSequences?: string[] };
+  /** Set for a request outside the chat, whose few tokens should not go to thinking. */
+  sampling?: Sampling;
+}
+
+/** A provider leaves out whichever of these it would reject. */
+export interface Sampling {
+  maxTokens: number;
+  stopSequences?: string[];
+  temperature?: number;
+  toolChoice?: 'auto' | 'required' | 'none';
 }
 
 export interface Reply {
   blocks: Block[];
   finish: 'complete' | 'length' | 'refusal';
+  /** Whether a stop sequence ended the reply, where the provider tells. */
+  atStopSequence?: boolean;
   usage?: Usage;
 }
 
-export interface Model {
+/** Rejects unless the provider finished the reply. */
+export type Ask = (
+  request: Request,
+  onFragment: (fragment: Fragment) => void,
+  signal: AbortSignal,
+) => Promise<Reply>;
+
+export interface Traits {
+  /** The tokens that a request and its reply can hold together. */
+  window: number;
+  /** Whether it calls tools natively. */
+  tools: boolean;
+  images: boolean;
+  /** False while a local runtime has yet to read the weights. */
+  loaded: boolean;
+}
+
+/** A model as the agent sees it: it takes any request, and fails only with a `Failure`. */
+export interface Model extends Pick<Traits, 'window' | 'loaded'> {
   /** `<provider>/<model id>` */
-  readonly name: string;
-  /** Rejects with a `Failure` unless the provider finished the reply. */
-  reply(
-    request: Request,
-    onFragment: (fragment: Fragment) => void,
+  name: string;
+  reply: Ask;
+}
+
+/** What an endpoint says about one of its models, which may be nothing but the id. */
+export interface Description extends Partial<Traits> {
+  id: string;
+}
+
+export interface Provider {
+  list(signal: AbortSignal): Promise<Description[]>;
+  /** Succeeds also when the endpoint cannot describe the model. `window` is the user's choice. */
+  open(
+    id: string,
+    window: number | undefined,
     signal: AbortSignal,
-  ): Promise<Reply>;
+  ): Promise<Partial<Traits> & { reply: Ask }>;
 }
 
 export interface Endpoint {
   baseUrl: string;
   key: string | undefined;
   fetch: typeof fetch;
+}
+
+export const ASSUMED_WINDOW = 32_000;
+
+/** A description is a nicety, so an endpoint gets little time to give one. */
+export function briefly(signal: AbortSignal): AbortSignal {
+  return AbortSignal.any([signal, AbortSignal.timeout(3000)]);
+}
+
+export function userSays(text: string): Message {
+  return { role: 'user', parts: [{ type: 'text', text }] };
 }
 
 /** A call from arguments that arrived as text. The gate answers those that do not parse. */
@@ -61,4 +110,9 @@ export function callOf(id: string, name: string, json: string): Call {
     // Reported below, like any other value that is not an object.
   }
   return { type: 'call', id, name, args: {}, unparsed: json };
+}
+
+/** Arguments arrive as JSON text from some endpoints, and as an object from others. */
+export function jsonOf(args: unknown): string {
+  return typeof args === 'string' ? args : args ? JSON.stringify(args) : '';
 }

@@ -1,38 +1,59 @@
 import { Failure } from '../chat/failure.ts';
-import type { Model } from './model.ts';
+import type { Endpoint, Provider } from './model.ts';
 
-export const ANTHROPIC_URL = 'https://api.anthropic.com';
+export const DEFAULT_CLAUDE = 'anthropic/claude-sonnet-5-6';
 
-/** What opening a model needs from the editor. */
-export interface Access {
-  baseUrl(provider: 'anthropic'): string;
-  key(origin: string): PromiseLike<string | undefined>;
-  env: Readonly<Record<string, string | undefined>>;
-  fetch: typeof fetch;
+interface Kind {
+  title: string;
+  /** The maker's own service, which is never contacted without a key. */
+  hosted?: string;
+  ifDown?: string;
+  ifMissing?: string;
+  /** Each client is loaded on first use. */
+  connect(endpoint: Endpoint): Promise<Provider>;
 }
 
-/** Opens `<provider>/<model id>`, loading the provider's client on first use. */
-export async function openModel(name: string, access: Access, signal: AbortSignal): Promise<Model> {
-  const id = /^anthropic\/(.+)$/.exec(name)?.[1];
-  if (!id) {
-    throw new Failure(
-      `"${name}" is not a model. Set rootbound.model to one like anthropic/claude-sonnet-5-6.`,
-      'settings',
-    );
-  }
-  const baseUrl = access.baseUrl('anthropic');
-  const origin = originOf(baseUrl);
-  const key = (await access.key(origin)) ?? (access.env.ANTHROPIC_API_KEY?.trim() || undefined);
-  if (!key && origin === ANTHROPIC_URL)
-    throw new Failure('Claude needs an Anthropic API key.', 'key');
+/** The providers that have an address. The editor's own models are the one that has none. */
+export const ENDPOINTS = {
+  ollama: {
+    title: 'Ollama',
+    ifDown: 'Start Ollama (ollama serve), then retry.',
+    ifMissing: 'Download it from the model picker, or choose another model.',
+    connect: async (endpoint) => (await import('./ollama.ts')).ollama(endpoint),
+  },
+  lmstudio: {
+    title: 'LM Studio',
+    ifDown: "Start LM Studio's server (lms server start), then retry.",
+    connect: async (endpoint) => (await import('./openai.ts')).lmstudio(endpoint),
+  },
+  anthropic: {
+    title: 'Anthropic',
+    hosted: 'https://api.anthropic.com',
+    connect: async (endpoint) => (await import('./anthropic.ts')).anthropic(endpoint),
+  },
+  openai: {
+    title: 'OpenAI-compatible',
+    hosted: 'https://api.openai.com',
+    connect: async (endpoint) => (await import('./openai.ts')).openai(endpoint),
+  },
+} satisfies Record<string, Kind>;
 
-  const { anthropicModel } = await import('./anthropic.ts');
-  return anthropicModel(id, { baseUrl, key, fetch: access.fetch }, signal);
+export type EndpointName = keyof typeof ENDPOINTS;
+export type ProviderName = EndpointName | 'vscode';
+
+export const PROVIDERS = [...Object.keys(ENDPOINTS), 'vscode'] as ProviderName[];
+
+export function kindOf(provider: ProviderName): Partial<Kind> & Pick<Kind, 'title'> {
+  return provider === 'vscode' ? { title: 'This editor' } : ENDPOINTS[provider];
 }
 
-export function originOf(baseUrl: string): string {
+export function providerOf(model: string): ProviderName | undefined {
+  return PROVIDERS.find((provider) => model.toLowerCase().startsWith(`${provider}/`));
+}
+
+export function addressOf(baseUrl: string): URL {
   const url = URL.parse(baseUrl);
-  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  if (url && /^https?:$/.test(url.protocol)) return url;
   throw new Failure(
     `The model's address "${baseUrl}" must begin with http:// or https://.`,
     'settings',

@@ -3,9 +3,9 @@ import { UnknownOutcome } from '../../mcp/host.ts';
 import type { Chat } from '../chat/chat.ts';
 import { textResult, type Call, type Result } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
-import { faultsOf } from '../guard/arguments.ts';
 import { decide, type Rule } from '../guard/rules.ts';
 import type { Catalog } from './catalog.ts';
+import { argumentsFor, unknownTool, unreadableCall } from './objections.ts';
 import type { Tool } from './tool.ts';
 
 export interface Gate {
@@ -29,18 +29,29 @@ export async function passAll(calls: readonly Call[], gate: Gate): Promise<void>
 
 async function attempt(call: Call, gate: Gate): Promise<Result> {
   const { chat, catalog, rules, signal } = gate;
+  if (call.unparsed !== undefined) return textResult('error', unreadableCall(call.unparsed));
   const tool = catalog.get(call.name);
   if (!tool) {
-    const names = [...catalog.keys()].join(', ');
-    return textResult('error', `There is no tool named "${call.name}". The tools are: ${names}.`);
+    const offered = chat.events.findLast((event) => event.type === 'setup')?.tools ?? [];
+    return textResult(
+      'error',
+      unknownTool(
+        call.name,
+        offered.map(({ name }) => name),
+      ),
+    );
   }
-
-  const objection = objectionTo(call, tool);
-  if (objection) return textResult('error', objection);
+  const args = argumentsFor(call, tool);
+  if (typeof args === 'string') return textResult('error', args);
 
   const { server, name, builtIn } = tool;
-  const decision = decide(rules, { server, tool: name, args: call.args, builtIn });
-  chat.append({ type: 'decision', call: call.id, ...decision });
+  const decision = decide(rules, { server, tool: name, args, builtIn });
+  chat.append({
+    type: 'decision',
+    call: call.id,
+    ...decision,
+    ...(args !== call.args && { args }),
+  });
   if (decision.action === 'deny') {
     return textResult('denied', "The user's rules deny this call. Do not try to work around them.");
   }
@@ -53,22 +64,7 @@ async function attempt(call: Call, gate: Gate): Promise<Result> {
 
   chat.append({ type: 'run', call: call.id });
   const began = Date.now();
-  return { ...(await run(call, tool, gate)), ms: Date.now() - began };
-}
-
-function objectionTo({ args, unparsed }: Call, { schema }: Tool): string | undefined {
-  if (unparsed !== undefined) {
-    return `The arguments must be one JSON object, but were: ${unparsed.slice(0, 500)}`;
-  }
-  try {
-    const faults = faultsOf(schema, args);
-    if (faults.length === 0) return undefined;
-    return ['The tool did not run. Correct the arguments and call it again:', ...faults].join(
-      '\n- ',
-    );
-  } catch (error) {
-    return `The tool did not run, because its own schema cannot be applied: ${messageOf(error)}`;
-  }
+  return { ...(await run({ ...call, args }, tool, gate)), ms: Date.now() - began };
 }
 
 async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Result> {

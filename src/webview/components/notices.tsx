@@ -5,6 +5,7 @@ import { Icon } from './icon.tsx';
 
 const REMEDIES: Record<Remedy, string> = {
   key: 'Set API Key',
+  model: 'Choose Model',
   settings: 'Open Settings',
   log: 'Show Log',
 };

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Usage } from '../../extension/chat/events.ts';
-import { formatCount } from '../format.ts';
 import { post } from '../host.ts';
 import type { ServerStatus, Status } from '../protocol.ts';
+import type { State } from '../reducer.ts';
 import { Icon } from './icon.tsx';
+import { Meter } from './meter.tsx';
 
 const ICONS: Record<ServerStatus['state'], string> = {
   idle: 'circle-large-outline',
@@ -14,7 +14,7 @@ const ICONS: Record<ServerStatus['state'], string> = {
   failed: 'error',
 };
 
-export function StatusLine({ status, usage }: { status: Status; usage: Usage }): JSX.Element {
+export function StatusLine({ state: { status, usage, context } }: { state: State }): JSX.Element {
   const [open, setOpen] = useState(false);
   const { model, servers, problems } = status;
   const troubled = problems.length > 0 || servers.some(({ state }) => state === 'failed');
@@ -24,10 +24,10 @@ export function StatusLine({ status, usage }: { status: Status; usage: Usage }):
       <div class="status">
         <button
           class="quiet model"
-          title={model}
-          onClick={() => post({ type: 'command', name: 'settings' })}
+          title={`Choose a model${model && ` (now ${model})`}`}
+          onClick={() => post({ type: 'command', name: 'model' })}
         >
-          {model.slice(model.indexOf('/') + 1)}
+          {model.slice(model.indexOf('/') + 1) || 'No model'}
         </button>
         <button
           class="quiet"
@@ -39,14 +39,7 @@ export function StatusLine({ status, usage }: { status: Status; usage: Usage }):
           <Icon name={troubled ? 'warning' : 'plug'} />
           {ready}/{servers.length}
         </button>
-        {usage.input > 0 && (
-          <span
-            class="tokens"
-            title={`${usage.input} tokens in, ${usage.cacheRead} of them cached; ${usage.output} out`}
-          >
-            ↑{formatCount(usage.input)} ↓{formatCount(usage.output)}
-          </span>
-        )}
+        <Meter usage={usage} context={context} />
       </div>
       {open && <ServerList servers={servers} problems={problems} />}
     </>

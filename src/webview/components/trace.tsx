@@ -27,7 +27,7 @@ interface Props {
 
 export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const { call, offer, ran, requests, result } = trace;
-  const args = call.unparsed ?? JSON.stringify(call.args, null, 2);
+  const args = call.unparsed ?? JSON.stringify(trace.decision?.args ?? call.args, null, 2);
   const name = (
     <span class="name">
       {offer && <span class="server">{offer.server} / </span>}
@@ -65,7 +65,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         <p class="hint">
           {[time ? `${label} after ${time}.` : `${label}.`, reasonOf(trace)].join(' ')}
         </p>
-        <h4>Arguments</h4>
+        <h4>Arguments{trace.decision?.args && ', converted to fit the tool'}</h4>
         <Verbatim text={args} />
         {requests.map((request, index) => (
           <RequestView key={index} request={request} />

@@ -1,14 +1,21 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { Live, Progress } from '../../extension/chat/live.ts';
+import type { Progress } from '../../extension/chat/live.ts';
 import type { Item, State } from '../reducer.ts';
+import { ActivityLine } from './activity.tsx';
 import { SamplingCard } from './cards.tsx';
+import { Compaction } from './compaction.tsx';
+import { FirstRun } from './first-run.tsx';
 import { Icon } from './icon.tsx';
 import { EndingView, Notice } from './notices.tsx';
 import { Prose, Thinking } from './prose.tsx';
 import { RequestView, TraceView } from './trace.tsx';
 
-export function Transcript({ state: { items, draft, live } }: { state: State }): JSX.Element {
+export function Transcript({
+  state: { items, draft, live, status, offerings },
+}: {
+  state: State;
+}): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
   const following = useRef(true);
   const lastUser = items.findLast(({ type }) => type === 'user');
@@ -29,7 +36,7 @@ export function Transcript({ state: { items, draft, live } }: { state: State }):
 
   return (
     <main ref={scroller} onScroll={onScroll}>
-      {rows.length === 0 && <Welcome />}
+      {rows.length === 0 && status.model && <Welcome />}
       <div role="log" aria-label="Conversation">
         {rows.map((item, index) => {
           const call = item.type === 'trace' ? item.trace.call.id : undefined;
@@ -55,7 +62,8 @@ export function Transcript({ state: { items, draft, live } }: { state: State }):
             ),
         )}
       </div>
-      <Activity live={live} writing={draft.at(-1)?.type === 'text'} />
+      {!status.model && <FirstRun offerings={offerings} />}
+      <ActivityLine activity={live.activity} streaming={draft.at(-1)?.type} />
     </main>
   );
 }
@@ -86,26 +94,12 @@ function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.
       return <RequestView request={item.request} />;
     case 'notice':
       return <Notice icon="warning" text={item.text} remedy={item.remedy} />;
+    case 'fold':
+    case 'summary':
+      return <Compaction event={item} />;
     case 'end':
       return <EndingView ending={item.ending} current={current} />;
   }
-}
-
-function Activity({ live: { activity }, writing }: { live: Live; writing: boolean }): JSX.Element {
-  let text = '';
-  if (activity.type === 'model' && !writing) text = 'Waiting for the model…';
-  if (activity.type === 'servers') {
-    text =
-      activity.names.length > 0
-        ? `Waiting for ${activity.names.join(', ')} to start…`
-        : 'Getting ready…';
-  }
-  return (
-    <div class="activity" role="status">
-      {text && <Icon name="loading" />}
-      {text}
-    </div>
-  );
 }
 
 function Welcome(): JSX.Element {

@@ -11,9 +11,12 @@ export interface Folder {
 /** What the file tools need from the editor. */
 export interface Workspace {
   folders(): Folder[];
+  trusted(): boolean;
   /** Decodes as the editor would decode that file. Rejects a binary. */
   decode(bytes: Uint8Array, file: string): PromiseLike<string>;
 }
+
+export class Missing extends Error {}
 
 /** A path that is known to be inside a folder. */
 export interface Place {
@@ -72,7 +75,7 @@ export async function locate(workspace: Workspace, input: string): Promise<Place
     throw new Error(`"${input}" is outside the workspace. Only the opened folders can be read.`);
   const places = [...found.values()];
   if (places.length === 0)
-    throw new Error(`"${input}" does not exist. Use list_files to see what does.`);
+    throw new Missing(`"${input}" does not exist. Use list_files to see what does.`);
   if (places.length > 1) {
     throw new Error(
       `"${input}" could be ${places.map(({ shown }) => `"${shown}"`).join(' or ')}. Say which.`,

@@ -1,0 +1,33 @@
+import { withAcceptedImages } from './images.ts';
+import { lackIn } from './failures.ts';
+import type { Ask, Traits } from './model.ts';
+import { promptedRequest } from './prompted-tools.ts';
+import { recoverCalls } from './written-calls.ts';
+
+export type Abilities = Partial<Pick<Traits, 'tools' | 'images'>>;
+
+/**
+ * Makes any request fit what a model can do. An ability that nothing describes is tried, and when
+ * the endpoint refuses it, that is noted in `abilities` and the request goes again without.
+ */
+export function adapted(ask: Ask, abilities: Abilities, writesCalls: boolean): Ask {
+  const attempt: Ask = async (request, onFragment, signal) => {
+    const { tools = true, images = true } = abilities;
+    const fitted = { ...request, messages: withAcceptedImages(request.messages, images) };
+    try {
+      const reply = await ask(tools ? fitted : promptedRequest(fitted), onFragment, signal);
+      const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';
+      if (reply.finish !== 'complete' || !mayCall || (tools && !writesCalls)) return reply;
+      // Where text is the only way to call, a wrong name is a mistake for the gate to answer.
+      const isCallable = (name: string): boolean =>
+        !tools || request.tools.some((tool) => tool.name === name);
+      return { ...reply, blocks: recoverCalls(reply.blocks, isCallable) };
+    } catch (error) {
+      const lack = lackIn(error);
+      if (!lack || abilities[lack] !== undefined) throw error;
+      abilities[lack] = false;
+      return attempt(request, onFragment, signal);
+    }
+  };
+  return attempt;
+}

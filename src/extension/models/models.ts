@@ -1,0 +1,151 @@
+import { untilAborted } from '../../mcp/abort.ts';
+import { Failure } from '../chat/failure.ts';
+import { adapted, type Abilities } from './adapt.ts';
+import { innermost, requestFailure, type Culprit } from './failures.ts';
+import { ASSUMED_WINDOW } from './model.ts';
+import type { Description, Endpoint, Model, Provider } from './model.ts';
+import { overrideFor, type Override } from './overrides.ts';
+import { costOf, listPrice } from './prices.ts';
+import { addressOf, ENDPOINTS, kindOf, providerOf, PROVIDERS } from './providers.ts';
+import type { EndpointName, ProviderName } from './providers.ts';
+
+/** What opening a model needs from the editor. */
+export interface Access {
+  baseUrl(provider: EndpointName): string;
+  key(origin: string): PromiseLike<string | undefined>;
+  /** `rootbound.models`, as the user wrote it. */
+  overrides(): unknown;
+  env: Readonly<Record<string, string | undefined>>;
+  fetch: typeof fetch;
+  vscode: Provider;
+}
+
+/** What one provider has on offer, or why that is not known. */
+export interface Shelf {
+  provider: ProviderName;
+  models: (Description & { name: string })[];
+  failure?: Failure;
+}
+
+/** Every model of every provider, by `<provider>/<model id>`. */
+export class Models {
+  /** Kept across turns, so that an endpoint has to refuse an ability only once. */
+  private readonly abilities = new Map<string, Abilities>();
+
+  constructor(private readonly access: Access) {}
+
+  async open(name: string, signal: AbortSignal): Promise<Model> {
+    if (!name) throw new Failure('No model is chosen yet.', 'model');
+    const provider = providerOf(name);
+    const id = name.slice(name.indexOf('/') + 1).trim();
+    if (!provider || !id) {
+      const form = `<provider>/<model id>, with one of ${PROVIDERS.join(', ')}`;
+      throw new Failure(`"${name}" is not a model. rootbound.model is ${form}.`, 'model');
+    }
+    const override = this.override(name);
+    const native = await (await this.connect(provider)).open(id, override.window, signal);
+    const culprit = this.culprit(provider, name);
+
+    const known = {
+      tools: override.tools ?? native.tools,
+      images: override.images ?? native.images,
+    };
+    const identity = JSON.stringify([name, culprit.host, known]);
+    const abilities = this.abilities.get(identity) ?? known;
+    this.abilities.set(identity, abilities);
+    const ask = adapted(native.reply, abilities, provider !== 'anthropic');
+
+    const model: Model = {
+      name,
+      window: override.window ?? native.window ?? ASSUMED_WINDOW,
+      loaded: native.loaded ?? true,
+      async reply(request, onFragment, signal) {
+        const reply = await ask(request, onFragment, signal).catch((error: unknown) => {
+          throw requestFailure(error, culprit);
+        });
+        model.loaded = true;
+        const { usage } = reply;
+        const price = override.price ?? (usage?.cost === undefined ? listPrice(name) : undefined);
+        return usage && price
+          ? { ...reply, usage: { ...usage, cost: costOf(usage, price) } }
+          : reply;
+      },
+    };
+    return model;
+  }
+
+  /** Never rejects. A hosted API is not contacted without a key. */
+  async list(provider: ProviderName, signal: AbortSignal): Promise<Shelf> {
+    try {
+      const listed = await untilAborted((await this.connect(provider)).list(signal), signal);
+      const models = listed.map((model) => {
+        const name = `${provider}/${model.id}`;
+        const {
+          window = model.window,
+          tools = model.tools,
+          images = model.images,
+        } = this.override(name);
+        return { ...model, name, window, tools, images };
+      });
+      return { provider, models };
+    } catch (error) {
+      const failure =
+        error instanceof Failure
+          ? error
+          : requestFailure(error, this.culprit(provider, 'its list of models'));
+      return { provider, models: [], failure };
+    }
+  }
+
+  /** Downloads a model into Ollama. */
+  async pull(
+    id: string,
+    onProgress: (done: number, total: number) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { pull } = await import('./ollama.ts');
+    await pull(await this.endpoint('ollama'), id, onProgress, signal).catch((error: unknown) => {
+      const advice = "Check its name, and Ollama's connection to the internet.";
+      throw new Failure(`Cannot download ${id}: ${innermost(error).replace(/\.$/, '')}. ${advice}`);
+    });
+  }
+
+  hasKey(provider: EndpointName): Promise<boolean> {
+    return this.endpoint(provider).then(
+      ({ key }) => key !== undefined,
+      () => false,
+    );
+  }
+
+  override(name: string): Override {
+    return overrideFor(name, this.access.overrides());
+  }
+
+  private async endpoint(provider: EndpointName): Promise<Endpoint> {
+    const { access } = this;
+    const { origin, href } = addressOf(access.baseUrl(provider));
+    const fallback = provider === 'anthropic' ? access.env.ANTHROPIC_API_KEY?.trim() : undefined;
+    const key = (await access.key(origin)) ?? (fallback || undefined);
+    return { baseUrl: href.replace(/\/+$/, ''), key, fetch: access.fetch };
+  }
+
+  private async connect(provider: ProviderName): Promise<Provider> {
+    if (provider === 'vscode') return this.access.vscode;
+    const endpoint = await this.endpoint(provider);
+    const { origin, host } = new URL(endpoint.baseUrl);
+    if (!endpoint.key && origin === kindOf(provider).hosted)
+      throw new Failure(`${host} needs an API key.`, 'key');
+    return ENDPOINTS[provider].connect(endpoint);
+  }
+
+  private culprit(provider: ProviderName, model: string): Culprit {
+    const { title, hosted, ifDown, ifMissing } = kindOf(provider);
+    const address = provider !== 'vscode' && addressOf(this.access.baseUrl(provider)).host;
+    return {
+      host: address ? (hosted ? address : `${title} at ${address}`) : "the editor's model",
+      model,
+      ifDown: ifDown ?? 'Check the address, and that the server is running.',
+      ifMissing: ifMissing ?? 'Check the address, or choose another model.',
+    };
+  }
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import type { Block } from '../chat/events.ts';
+import { messageOf } from '../chat/failure.ts';
+import type { Fragment } from '../chat/live.ts';
+import { callOf, jsonOf, type Reply } from './model.ts';
+import { Speech } from './speech.ts';
+
+const line = z.object({
+  message: z
+    .object({
+      content: z.string().nullish(),
+      thinking: z.string().nullish(),
+      tool_calls: z
+        .array(
+          z.object({
+            id: z.string().catch(''),
+            function: z.object({ name: z.string(), arguments: z.unknown().optional() }),
+          }),
+        )
+        .nullish(),
+    })
+    .optional(),
+  done_reason: z.string().optional(),
+  prompt_eval_count: z.number().optional(),
+  eval_count: z.number().default(0),
+});
+
+export async function readReply(
+  stream: Promise<AsyncIterable<unknown>>,
+  onFragment: (fragment: Fragment) => void,
+): Promise<Reply> {
+  const speech = new Speech(onFragment);
+  const calls: Block[] = [];
+  let last: z.infer<typeof line> | undefined;
+
+  try {
+    for await (const raw of await stream) {
+      last = line.parse(raw);
+      speech.hear('thinking', last.message?.thinking);
+      speech.hear('text', last.message?.content);
+      for (const { id, function: call } of last.message?.tool_calls ?? []) {
+        calls.push(callOf(id, call.name, jsonOf(call.arguments)));
+      }
+    }
+  } catch (error) {
+    // Ollama fails the whole reply over broken arguments. As a call that cannot run, the mistake
+    // gets back to the model, which can correct it.
+    const unparsed = /^error parsing tool call: raw='(.*)', err=/s.exec(messageOf(error))?.[1];
+    if (unparsed === undefined) throw error;
+    calls.splice(0, Infinity, {
+      type: 'call',
+      id: '',
+      name: 'unreadable_call',
+      args: {},
+      unparsed,
+    });
+  }
+
+  const input = last?.prompt_eval_count;
+  return {
+    blocks: [...speech.blocks(), ...calls],
+    finish: last?.done_reason === 'length' ? 'length' : 'complete',
+    usage:
+      input === undefined
+        ? undefined
+        : { input, output: last?.eval_count ?? 0, cacheRead: 0, cacheWrite: 0 },
+  };
+}

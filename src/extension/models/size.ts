@@ -1,0 +1,32 @@
+// Token counts without a tokenizer. They are rough, and calibrated by what the provider reports.
+import type { Block, Part } from '../chat/events.ts';
+import type { Message, Request } from './model.ts';
+
+export const BYTES_PER_TOKEN = 3;
+const IMAGE_TOKENS = 1500;
+const MESSAGE_TOKENS = 4;
+
+export function sizeOf({ system, tools, messages }: Request): number {
+  const definitions = tools.map(({ name, description, schema }) => [name, description, schema]);
+  return tokensIn(system + JSON.stringify(definitions)) + sizeOfMessages(messages);
+}
+
+export function sizeOfMessages(messages: readonly Message[]): number {
+  return messages.reduce((sum, message) => sum + MESSAGE_TOKENS + sizeOfParts(partsIn(message)), 0);
+}
+
+export function sizeOfParts(parts: readonly (Part | Block)[]): number {
+  return parts.reduce((sum, part) => {
+    if (part.type === 'image') return sum + IMAGE_TOKENS;
+    return sum + tokensIn(part.type === 'call' ? part.name + JSON.stringify(part.args) : part.text);
+  }, 0);
+}
+
+function partsIn(message: Message): readonly (Part | Block)[] {
+  if (message.role === 'results') return message.results.flatMap(({ parts }) => parts);
+  return message.role === 'user' ? message.parts : message.blocks;
+}
+
+function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}

@@ -1,0 +1,67 @@
+// The log keeps every result whole. The model gets a large one in part, and tools to reach the rest.
+import * as z from 'zod';
+import { textOf, type ChatEvent } from '../chat/events.ts';
+import { builtIn } from './built-in.ts';
+import { findInText, report } from './matches.ts';
+import type { Tool } from './tool.ts';
+
+export const RESULT_TOOLS = ['read_result', 'search_result'] as const;
+
+const MAX_BYTES = 100_000;
+/** The end of a log or a report is often what matters. */
+const TAIL = 0.15;
+
+/** The bytes that each of one step's results may take: together, about a third of the window. */
+export function shareOf(sizes: readonly number[], window: number): number {
+  let left = window;
+  // What a small result leaves over goes to the larger ones.
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return Math.min(share, MAX_BYTES);
+    left -= size;
+  }
+  return MAX_BYTES;
+}
+
+/** The two ends of result number `result`, in about `bytes`, around a note on how to read on. */
+export function excerptOf(text: string, bytes: number, result: number): string {
+  const head = prefixOf(text, bytes * (1 - TAIL));
+  const tail = text.slice(text.length - Math.floor(head.length * TAIL)).toWellFormed();
+  const missing = text.length - head.length - tail.length;
+  const how = `read_result (result ${result}, offset ${head.length}) or search_result`;
+  return `${head}\n[${missing} characters are left out here. Get them with ${how}.]\n${tail}`.trim();
+}
+
+export function prefixOf(text: string, bytes: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+}
+
+export function resultTools(events: readonly ChatEvent[]): Tool[] {
+  const result = z.int().min(1).describe('The number in the note about what was left out.');
+  const textAt = (number: number): string => {
+    const found = events.filter((event) => event.type === 'result')[number - 1];
+    if (!found) throw new Error(`There is no result ${number}.`);
+    return textOf(found.parts);
+  };
+
+  const read = builtIn(
+    'read_result',
+    'Read on in a tool result that was shown only in part.',
+    z.object({ result, offset: z.int().min(0).default(0).describe('The character to start at.') }),
+    ({ result, offset }) => {
+      const text = textAt(result);
+      if (offset >= text.length) throw new Error(`It has only ${text.length} characters.`);
+      const { window = Infinity } = events.findLast((event) => event.type === 'setup') ?? {};
+      const page = prefixOf(text.slice(offset), shareOf([Infinity], window) * 0.8);
+      const end = offset + page.length;
+      return end < text.length ? `${page}\n[Of ${text.length}. Read on with offset ${end}.]` : page;
+    },
+  );
+  const search = builtIn(
+    'search_result',
+    'Find text in a tool result that was shown only in part. Gives offset: text for each match.',
+    z.object({ result, query: z.string().min(1).describe('The text to find. Case is ignored.') }),
+    ({ result, query }) => report(findInText(textAt(result), query)),
+  );
+  return [read, search];
+}

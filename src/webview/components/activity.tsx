@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Activity, Fragment } from '../../extension/chat/live.ts';
+import { formatElapsed } from '../format.ts';
+import { Icon } from './icon.tsx';
+
+interface Props {
+  activity: Activity;
+  /** The kind of text that is streaming, if any. */
+  streaming: Fragment['type'] | undefined;
+}
+
+export function ActivityLine({ activity, streaming }: Props): JSX.Element {
+  const text = streaming === 'text' ? '' : streaming ? 'Thinking…' : textOf(activity);
+  return (
+    <div class="activity">
+      {text && <Icon name="loading" />}
+      <span role="status">{text}</span>
+      {text && 'since' in activity && <Elapsed key={activity.since} since={activity.since} />}
+    </div>
+  );
+}
+
+function textOf(activity: Activity): string {
+  switch (activity.type) {
+    case 'idle':
+    case 'tools':
+      return '';
+    case 'servers':
+      return activity.names.length > 0
+        ? `Waiting for ${activity.names.join(', ')} to start…`
+        : 'Getting ready…';
+    case 'loading':
+      return 'Loading the model…';
+    case 'model':
+      return 'Waiting for the model…';
+    case 'summary':
+      return 'Summarising the conversation…';
+  }
+}
+
+/** A local model can take minutes, and a clock shows that nothing is stuck. */
+function Elapsed({ since }: { since: number }): JSX.Element {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return <span class="aside">{now - since >= 5000 && formatElapsed(now - since)}</span>;
+}
