@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { profileFlags, startCodeServer } from './code-server.ts';
+import { ensureModel } from './local-model.ts';
 import { fail, ROOT, run, say, startDaemon, which } from './processes.ts';
 import { buildPackage, findEditor, hasDisplay, packageFile, TOOLS } from './programs.ts';
 
@@ -25,13 +26,17 @@ async function start(): Promise<void> {
     say(`Going on without it: ${cause}`);
   });
 
+  await ensureModel(profile).catch((error: unknown) => {
+    say(`Going on without a model. ${error instanceof Error ? error.message : String(error)}`);
+  });
+
   const installed = hasDisplay() ? which('code', 'code-insiders') : undefined;
   const editor = installed
     ? ({ type: 'desktop', executable: installed } as const)
     : await findEditor();
 
   if (editor.type === 'desktop') {
-    say('Opening VS Code. Press Ctrl+C here to stop the weather server');
+    say('Opening VS Code. Press Ctrl+C here to stop what was started for it');
     // A profile of its own makes this a new process, which sees this shell's environment.
     await run([
       editor.executable,

@@ -1,16 +1,19 @@
-// `npm test [-- unit|integration|editor … mocha options]`
+// `npm test [-- unit|integration|editor|live … mocha options]`
+import { pinnedOllama } from './ollama.ts';
 import { fail, run, say } from './processes.ts';
 import { buildPackage, findChromium, findEditor } from './programs.ts';
 
-const SUITES = ['unit', 'integration', 'editor'];
+const OFFLINE = ['unit', 'integration', 'editor'];
+const SUITES = [...OFFLINE, 'live'];
 
 async function test(args: string[]): Promise<void> {
   const firstOption = args.findIndex((arg) => !SUITES.includes(arg));
   const [named, options] =
     firstOption < 0 ? [args, []] : [args.slice(0, firstOption), args.slice(firstOption)];
-  const suites = named.length > 0 ? named : SUITES;
+  const suites = named.length > 0 ? named : OFFLINE;
 
-  if (suites.includes('editor')) {
+  if (suites.includes('integration')) await pinnedOllama();
+  if (suites.includes('editor') || suites.includes('live')) {
     await buildPackage();
     const editor = await findEditor();
     if (editor.type === 'code-server') await findChromium();

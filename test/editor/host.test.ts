@@ -6,7 +6,13 @@ import { build } from 'esbuild';
 import { profileFlags } from '../../scripts/code-server.ts';
 import { ROOT } from '../../scripts/processes.ts';
 import { findEditor, TOOLS } from '../../scripts/programs.ts';
-import { environmentOf, queryFor, serveInBrowser, writeSettings } from '../support/launch.ts';
+import {
+  environmentOf,
+  installEditorModel,
+  queryFor,
+  serveInBrowser,
+  writeSettings,
+} from '../support/launch.ts';
 import { scratch } from '../support/scratch.ts';
 
 const WORKSPACE = {
@@ -40,7 +46,8 @@ describe('inside the extension host', function () {
     const [folder, profile] = [scratch(WORKSPACE), scratch()];
     const flags = ['--disable-workspace-trust'];
     const env = environmentOf(profile);
-    writeSettings(profile);
+    await writeSettings(profile);
+    await installEditorModel(profile);
 
     if (editor.type === 'desktop') {
       const code = await runTests({

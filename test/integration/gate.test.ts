@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { startHost } from '../support/host.ts';
 import { scratch } from '../support/scratch.ts';
-import { bareHttp, stdioFixture } from '../support/servers.ts';
+import { bareHttp, basics, stdioFixture } from '../support/servers.ts';
 
 describe('the gate', () => {
   const WRONG = [
@@ -20,6 +20,26 @@ describe('the gate', () => {
       assert.deepEqual(host.events('run'), []);
     });
   }
+
+  it('converts arguments before the rules and the user see them', async () => {
+    const rule = { tool: 'basics/*', args: { a: '^40.71$' }, action: 'ask' };
+    const host = await startHost({ servers: { basics }, rules: [rule] });
+    const result = host.call('basics__calculator', { operation: 'add', a: '40.710', b: '１' });
+    const { id } = await host.question();
+    const { args, rule: matched } = host.events('decision')[0]!;
+    assert.deepEqual([args, matched], [{ operation: 'add', a: 40.71, b: 1 }, JSON.stringify(rule)]);
+    host.agent.chat.answer(id, true);
+    assert.equal((await result).text, '41.71');
+  });
+
+  it('takes a call that was written as text, and asks about it like any other', async () => {
+    const host = await startHost({ provider: 'ollama', servers: { basics }, rules: [] });
+    const text = '```json\n{"name": "basics__greeting", "arguments": {"name": "A"}}\n```';
+    const turn = host.turn({ text }, { text: 'Denied.' });
+    host.agent.chat.answer((await host.question()).id, false);
+    await turn;
+    assert.equal(host.events('result')[0]?.outcome, 'denied');
+  });
 
   for (const allowed of [true, false]) {
     it(`runs an MCP tool ${allowed ? 'after Allow, not before' : 'not at all after Deny'}`, async () => {

@@ -25,6 +25,7 @@ describe('the agent loop', () => {
       output: 20,
       cacheRead: 70,
       cacheWrite: 0,
+      cost: 0.000267,
     });
   });
 

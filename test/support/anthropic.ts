@@ -7,7 +7,7 @@ import { readJson, sendJson } from './scratch.ts';
 import {
   argumentsOf,
   pieces,
-  Refused,
+  refuse,
   type Dialect,
   type Script,
   type Seen,
@@ -31,6 +31,8 @@ export const anthropic: Dialect = (script) => async (request, response) => {
   if (request.headers.authorization !== `Bearer ${KEY}`)
     return fail(401, 'authentication_error', 'invalid API key');
   if (request.url === `/v1/models/${CLAUDE}`) return sendJson(response, 200, MODEL);
+  if (request.url?.startsWith('/v1/models?'))
+    return sendJson(response, 200, { data: [MODEL], has_more: false });
   if (request.url !== '/v1/messages') return fail(404, 'not_found_error', 'not found');
 
   const body = await readJson<Body>(request);
@@ -88,9 +90,6 @@ function signatureOf({ system, tools, messages }: Body, position: number, though
 }
 
 function check(body: Body) {
-  const refuse = (condition: unknown, why: string) => {
-    if (condition) throw new Refused(why);
-  };
   const { messages, thinking, tool_choice: choice } = body;
   for (const name of ['temperature', 'top_p', 'top_k'])
     refuse(name in body, `${name} is not accepted`);

@@ -4,19 +4,22 @@ import { Conversation } from '../../src/extension/agent/conversation.ts';
 import { clientFeatures, type Prompts } from '../../src/extension/agent/features.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
 import { editorFetch } from '../../src/extension/editor/network.ts';
-import { openModel } from '../../src/extension/models/providers.ts';
+import type { Provider } from '../../src/extension/models/model.ts';
+import { Models } from '../../src/extension/models/models.ts';
 import type { Workspace } from '../../src/extension/tools/files/workspace.ts';
 import { readSettings } from '../../src/mcp/config.ts';
 import { Servers, type Source } from '../../src/mcp/servers.ts';
-import { anthropic, CLAUDE, KEY } from './anthropic.ts';
+import { KEY } from './anthropic.ts';
+import { SCRIPTED } from './providers.ts';
 import { defer, scratch, until } from './scratch.ts';
-import { scripted, type Line, type ScriptedCall } from './script.ts';
+import { scripted, type Dialect, type Line, type ScriptedCall } from './script.ts';
 
 export const ALLOW_ALL = [{ tool: '*', action: 'allow' }];
 
 export function workspaceOf(...folders: string[]): Workspace {
   return {
     folders: () => folders.map((folder) => ({ name: path.basename(folder), path: folder })),
+    trusted: () => true,
     decode: (bytes) =>
       bytes.includes(0)
         ? Promise.reject(new Error('binary'))
@@ -25,38 +28,51 @@ export function workspaceOf(...folders: string[]): Workspace {
 }
 
 export interface Options {
+  provider?: keyof typeof SCRIPTED;
+  dialect?: Dialect;
+  editorModels?: Provider;
   servers?: Record<string, unknown>;
   source?: Partial<Source>;
   rules?: unknown;
   maxSteps?: number;
+  /** The model's entry in `rootbound.models`. */
+  override?: object;
   folders?: string[];
   prompts?: Partial<Prompts>;
 }
 
+export type Host = Awaited<ReturnType<typeof startHost>>;
+
 export async function startHost(options: Options = {}) {
-  const model = await scripted(anthropic);
+  const { provider = 'anthropic' } = options;
+  const model = await scripted(options.dialect ?? SCRIPTED[provider].dialect);
   const folders = options.folders ?? [scratch()];
   const workspace = workspaceOf(...folders);
   const home = scratch();
   const chats = path.join(home, 'chats');
   const settings = {
-    model: `anthropic/${CLAUDE}`,
+    model: SCRIPTED[provider].model,
     baseUrl: model.url,
     key: KEY as string | undefined,
     servers: options.servers ?? {},
     rules: options.rules ?? ALLOW_ALL,
     maxSteps: options.maxSteps ?? 25,
+    instructions: '',
+    override: options.override ?? {},
   };
-  const access = {
+  const absent = () => Promise.reject(new Error('There is no editor here.'));
+  const models = new Models({
     baseUrl: () => settings.baseUrl,
     key: () => Promise.resolve(settings.key),
+    overrides: () => ({ [settings.model]: settings.override }),
     env: {},
     fetch: editorFetch,
-  };
+    vscode: options.editorModels ?? { list: absent, open: absent },
+  });
   const shared = {
     workspace,
     settings: () => settings,
-    openModel: (signal: AbortSignal) => openModel(settings.model, access, signal),
+    openModel: (signal: AbortSignal) => models.open(settings.model, signal),
   };
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
   const prompts = { confirmSampling: unexpected, fillForm: unexpected, ...options.prompts };
@@ -92,6 +108,8 @@ export async function startHost(options: Options = {}) {
 
   return {
     model,
+    models,
+    workspace,
     settings,
     servers,
     log,

@@ -1,11 +1,14 @@
 // Starts a real editor with a scratch profile and home, and gives Playwright its window.
+import fs from 'node:fs';
 import path from 'node:path';
 import { resolveCliPathFromVSCodeExecutablePath } from '@vscode/test-electron';
+import { build } from 'esbuild';
 import { _electron, chromium } from 'playwright-core';
 import { profileFlags, startCodeServer } from '../../scripts/code-server.ts';
 import { run, type Command } from '../../scripts/processes.ts';
 import { findChromium, findEditor, packageFile } from '../../scripts/programs.ts';
-import { defer, scratch, writeFiles } from './scratch.ts';
+import { ENDPOINTS } from '../../src/extension/models/providers.ts';
+import { deadAddress, defer, scratch, writeFiles } from './scratch.ts';
 
 export interface Launch {
   /** A folder, or a .code-workspace file. */
@@ -31,8 +34,13 @@ const QUIET = {
 };
 
 /** Settings of `machine` scope are read from a file of their own in code-server. */
-export function writeSettings(profile: string, settings: object = {}) {
-  const text = JSON.stringify({ ...QUIET, ...settings }, null, 2);
+export async function writeSettings(profile: string, settings: object = {}) {
+  // No test may reach a provider's default address.
+  const nowhere = await deadAddress();
+  const addresses = Object.keys(ENDPOINTS).map(
+    (name) => [`rootbound.${name}.baseUrl`, nowhere] as const,
+  );
+  const text = JSON.stringify({ ...QUIET, ...Object.fromEntries(addresses), ...settings }, null, 2);
   writeFiles(profile, { 'data/User/settings.json': text, 'data/Machine/settings.json': text });
 }
 
@@ -61,7 +69,8 @@ export async function launchEditor({ open, settings, env: extra, askForTrust }: 
   const profile = scratch();
   const env = environmentOf(profile, extra);
   const flags = askForTrust ? [] : ['--disable-workspace-trust'];
-  writeSettings(profile, settings);
+  await writeSettings(profile, settings);
+  if (extra?.SCRIPT_URL) await installEditorModel(profile);
 
   if (editor.type === 'code-server') {
     const { page, address } = await serveInBrowser(editor.command, {
@@ -86,6 +95,20 @@ export async function launchEditor({ open, settings, env: extra, askForTrust }: 
   const app = await _electron.launch({ executablePath: editor.executable, args, env });
   defer(() => app.close());
   return { page: await app.firstWindow(), profile };
+}
+
+/** Its model plays the script at `SCRIPT_URL`. An editor finds it only before its first start. */
+export async function installEditorModel(profile: string) {
+  const source = path.join(import.meta.dirname, 'editor-model');
+  const target = path.join(profile, 'extensions/test.editor-model-1.0.0');
+  await build({
+    entryPoints: [path.join(source, 'extension.ts')],
+    outfile: path.join(target, 'extension.cjs'),
+    bundle: true,
+    platform: 'node',
+    external: ['vscode'],
+  });
+  fs.copyFileSync(path.join(source, 'package.json'), path.join(target, 'package.json'));
 }
 
 export function queryFor(open: string) {

@@ -32,14 +32,21 @@ export type Line = Step | ((seen: Seen) => Step);
 /** A request that the real API would refuse. */
 export class Refused extends Error {}
 
+export function refuse(condition: unknown, why: string) {
+  if (condition) throw new Refused(why);
+}
+
 export class Script {
   url = '';
+  /** What the endpoint says about its model, and holds requests to. */
+  traits = { window: 64_000, tools: true, images: true };
   readonly seen: Seen[] = [];
   /** The requests as they were sent. */
   readonly bodies: Record<string, unknown>[] = [];
   readonly faults: string[] = [];
   /** Streams that the client has not closed yet. */
   hanging = 0;
+  finishPull: (() => void) | undefined;
   private lines: Line[] = [];
 
   play(...lines: Line[]) {

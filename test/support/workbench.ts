@@ -55,7 +55,7 @@ export class Workbench {
   /** Reloads, because code-server does not watch the user's settings file. */
   async configure(changes: object) {
     this.settings = { ...this.settings, ...changes };
-    writeSettings(this.profile, this.settings);
+    await writeSettings(this.profile, this.settings);
     await this.reload();
   }
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { textOf } from '../../src/extension/chat/events.ts';
-import { imageFilter } from '../../src/extension/models/images.ts';
+import { textOf, type Part } from '../../src/extension/chat/events.ts';
+import { withAcceptedImages } from '../../src/extension/models/images.ts';
 import { resultOf } from '../../src/extension/tools/mcp.ts';
 import { png } from '../support/images.ts';
 
@@ -40,20 +40,25 @@ describe("a server's result", () => {
 });
 
 describe('images for the model', () => {
+  const accepted = (...parts: Part[]) =>
+    withAcceptedImages([{ role: 'user', parts }], true).flatMap((message) =>
+      message.role === 'user' ? message.parts : [],
+    );
+
   it('corrects a wrong label', () => {
-    assert.deepEqual(imageFilter()({ ...png(), mediaType: 'image/jpeg' }), png());
+    assert.deepEqual(accepted({ ...png(), mediaType: 'image/jpeg' }), [png()]);
   });
 
   it('leaves out what the provider would reject', () => {
     const svg = { ...png(), data: btoa('<svg width="1" height="1"></svg>') };
-    assert.match(textOf([png(8001), svg].map(imageFilter())), /too large.*\n.*not a JPEG/);
+    assert.match(textOf(accepted(png(8001), svg)), /too large.*\n.*not a JPEG/);
   });
 
   it('takes no more than twenty once one of them is large', () => {
     const admitted = (first: number) =>
-      [png(first), ...Array.from({ length: 25 }, () => png())]
-        .map(imageFilter())
-        .filter(({ type }) => type === 'image').length;
+      accepted(png(first), ...Array.from({ length: 25 }, () => png())).filter(
+        ({ type }) => type === 'image',
+      ).length;
     assert.deepEqual([admitted(2000), admitted(2001)], [26, 20]);
   });
 });

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { objectSchema } from '../../src/extension/models/schema.ts';
+import fc from 'fast-check';
+import { objectSchema } from '../../src/extension/models/schema-root.ts';
+import { portableSchema } from '../../src/extension/models/schema.ts';
 
 describe('adapting a schema for a provider', () => {
   const text = { type: 'string' };
@@ -21,6 +23,52 @@ describe('adapting a schema for a provider', () => {
       required: ['by'],
       description: 'Give one of these sets of arguments: (by="id", id) or (by="name", name).',
     });
+  });
+
+  it('inlines references, and turns what a provider would drop into words', () => {
+    const { properties } = portableSchema(
+      {
+        properties: {
+          unit: { $ref: '#/$defs/unit' },
+          zip: { ...text, pattern: '\\d{5}' },
+          kind: { const: 'a' },
+          any: true,
+          never: false,
+        },
+        $defs: { unit: { enum: ['C', 'F'], default: 'C', description: 'Unit.' } },
+      },
+      { understands: /^$/ },
+    );
+    assert.deepEqual(properties, {
+      unit: { enum: ['C', 'F'], description: 'Unit. (default: "C")' },
+      zip: { ...text, description: '(pattern: "\\\\d{5}")' },
+      kind: { enum: ['a'] },
+      any: {},
+    });
+  });
+
+  it('makes an object of anything that a server may call a schema', () => {
+    const keyword = fc.constantFrom(
+      'type',
+      'properties',
+      'items',
+      'required',
+      'oneOf',
+      'allOf',
+      '$ref',
+      'enum',
+      'a',
+    );
+    const values = [fc.constantFrom('#', '#/properties', '#/a', 'object', 'array', true, null, 1)];
+    fc.assert(
+      fc.property(fc.object({ key: keyword, values, maxDepth: 4 }), (schema) => {
+        const adapted = portableSchema(schema, { understands: /./ });
+        assert.deepEqual(
+          [adapted.type, typeof adapted.properties, adapted.anyOf],
+          ['object', 'object', undefined],
+        );
+      }),
+    );
   });
 
   it('merges allOf and a reference at the root', () => {

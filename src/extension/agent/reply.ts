@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { untilAborted } from '../../mcp/abort.ts';
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf, type Block } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
@@ -22,7 +21,7 @@ export async function askModel(
 
   let reply: Reply;
   try {
-    reply = await untilAborted(model.reply(request, onFragment, signal), signal);
+    reply = await model.reply(request, onFragment, signal);
     if (reply.finish === 'complete' && isEmpty(reply.blocks)) {
       throw new Failure('The model ended its reply without saying anything.');
     }

@@ -1,4 +1,3 @@
-import { untilAborted } from '../../mcp/abort.ts';
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
@@ -29,10 +28,7 @@ export async function summarise(
     rest = rest.slice(piece.length);
     const prompt = `<conversation>\n${`${summary}\n\n${piece}`.trim()}\n</conversation>\n\n${TASK}`;
     const request = { system: '', tools: [], messages: [userSays(prompt)], sampling };
-    const { blocks, usage } = await untilAborted(
-      model.reply(request, () => undefined, signal),
-      signal,
-    );
+    const { blocks, usage } = await model.reply(request, () => undefined, signal);
     if (usage) chat.append({ type: 'spent', usage });
     summary = textOf(blocks).trim();
     if (!summary) {

@@ -29,7 +29,7 @@ export async function findOfferings(models: Models): Promise<Offering[]> {
         action: 'use',
         model: model.name,
         label: model.id,
-        detail: [title, traitsOf(model)].filter(Boolean).join(' · '),
+        detail: [title, traitsOf({ ...model, images: false })].filter(Boolean).join(' · '),
       }));
   });
   const claude = {

@@ -72,6 +72,7 @@ function askerOf(model: EditorModel): Ask {
       );
       const Thinking = later.LanguageModelThinkingPart;
       for await (const part of stream) {
+        signal.throwIfAborted();
         if (part instanceof vscode.LanguageModelTextPart) speech.hear('text', part.value);
         else if (part instanceof vscode.LanguageModelToolCallPart)
           calls.push(callOf(part.callId, part.name, jsonOf(part.input)));

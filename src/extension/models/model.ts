@@ -62,7 +62,7 @@ export interface Traits {
   loaded: boolean;
 }
 
-/** A model as the agent sees it: it takes any request, and fails only with a `Failure`. */
+/** A model as the agent sees it: it takes any request, stops at once, and otherwise fails only with a `Failure`. */
 export interface Model extends Pick<Traits, 'window' | 'loaded'> {
   /** `<provider>/<model id>` */
   name: string;
@@ -110,6 +110,12 @@ export function callOf(id: string, name: string, json: string): Call {
     // Reported below, like any other value that is not an object.
   }
   return { type: 'call', id, name, args: {}, unparsed: json };
+}
+
+/** What was meant as a call and cannot be read as one. It never runs, and the gate says why. */
+export function brokenCall(written: string): Call {
+  const name = /"name": *"([\w-]{1,64})"/.exec(written)?.[1] ?? 'unreadable_call';
+  return { type: 'call', id: '', name, args: {}, unparsed: written };
 }
 
 /** Arguments arrive as JSON text from some endpoints, and as an object from others. */

@@ -35,7 +35,7 @@ export class Models {
   constructor(private readonly access: Access) {}
 
   async open(name: string, signal: AbortSignal): Promise<Model> {
-    if (!name) throw new Failure('No model is chosen yet.', 'model');
+    if (!name) throw new Failure('No model is chosen yet. Choose one to go on.', 'model');
     const provider = providerOf(name);
     const id = name.slice(name.indexOf('/') + 1).trim();
     if (!provider || !id) {
@@ -60,9 +60,12 @@ export class Models {
       window: override.window ?? native.window ?? ASSUMED_WINDOW,
       loaded: native.loaded ?? true,
       async reply(request, onFragment, signal) {
-        const reply = await ask(request, onFragment, signal).catch((error: unknown) => {
-          throw requestFailure(error, culprit);
-        });
+        const reply = await untilAborted(ask(request, onFragment, signal), signal).catch(
+          (error: unknown) => {
+            signal.throwIfAborted();
+            throw requestFailure(error, culprit);
+          },
+        );
         model.loaded = true;
         const { usage } = reply;
         const price = override.price ?? (usage?.cost === undefined ? listPrice(name) : undefined);

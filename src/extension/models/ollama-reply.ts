@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Block } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import type { Fragment } from '../chat/live.ts';
-import { callOf, jsonOf, type Reply } from './model.ts';
+import { brokenCall, callOf, jsonOf, type Reply } from './model.ts';
 import { Speech } from './speech.ts';
 
 const line = z.object({
@@ -47,13 +47,7 @@ export async function readReply(
     // gets back to the model, which can correct it.
     const unparsed = /^error parsing tool call: raw='(.*)', err=/s.exec(messageOf(error))?.[1];
     if (unparsed === undefined) throw error;
-    calls.splice(0, Infinity, {
-      type: 'call',
-      id: '',
-      name: 'unreadable_call',
-      args: {},
-      unparsed,
-    });
+    calls.splice(0, Infinity, brokenCall(unparsed));
   }
 
   const input = last?.prompt_eval_count;

@@ -25,7 +25,7 @@ ${definitions.join('\n')}
 
 To call a tool, reply in exactly this form, with no other text:
 <tool_call>[{"name": "tool_name", "arguments": {"argument_name": "value"}}]</tool_call>
-Its result comes back in <tool_response>. When you have what you need, answer in plain text.`;
+You then get its result. When you have what you need, answer in plain text.`;
 }
 
 function written(message: Message): Exclude<Message, { role: 'results' }> {
@@ -41,8 +41,9 @@ function written(message: Message): Exclude<Message, { role: 'results' }> {
       };
     }
     case 'results': {
-      const parts = message.results.flatMap(({ parts }): Part[] => [
-        { type: 'text', text: `<tool_response>\n${textOf(parts)}\n</tool_response>` },
+      const parts = message.results.flatMap(({ name, parts }): Part[] => [
+        // Not in tags, which small models go on to write themselves.
+        { type: 'text', text: `The tool ${name} returned:\n${textOf(parts)}` },
         ...parts.filter(({ type }) => type === 'image'),
       ]);
       return { role: 'user', parts };

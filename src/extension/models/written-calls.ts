@@ -1,6 +1,6 @@
 // Small models, and runtimes with no parser for them, give their calls as text.
 import { isJsonObject, textOf, type Block, type Call } from '../chat/events.ts';
-import { callOf, jsonOf } from './model.ts';
+import { brokenCall, callOf, jsonOf } from './model.ts';
 
 /** Tags and fences around a call. A stop token often swallows the closing one. */
 const WRAPPING =
@@ -12,12 +12,14 @@ const WRAPPING =
  */
 export function recoverCalls(blocks: Block[], isCallable: (name: string) => boolean): Block[] {
   if (blocks.some(({ type }) => type === 'call')) return blocks;
-  const values = valuesIn(textOf(blocks))?.flat() ?? [];
+  const text = textOf(blocks).trim();
+  const values = valuesIn(text)?.flat() ?? [];
   const calls = values.flatMap((value) => callIn(value) ?? []);
   const whole = calls.length > 0 && calls.length === values.length;
-  return whole && calls.every(({ name }) => isCallable(name))
-    ? [...blocks.filter(({ type }) => type !== 'text'), ...calls]
-    : blocks;
+  const rest = blocks.filter(({ type }) => type !== 'text');
+  if (whole) return calls.every(({ name }) => isCallable(name)) ? [...rest, ...calls] : blocks;
+  // Plainly meant as a call, so the model is told what is wrong with it.
+  return /^<tool_call>\s*[[{]/.test(text) ? [...rest, brokenCall(text)] : blocks;
 }
 
 /** The JSON values in a text that holds only those and their wrapping. */

@@ -39,5 +39,5 @@ export function argumentsFor({ args: given }: Call, { schema }: Tool): JsonObjec
 }
 
 export function unreadableCall(written: string): string {
-  return `The arguments must be one JSON object, but were: ${written.slice(0, 500)}\nCall the tool again.`;
+  return `The tool did not run. Its arguments must be one JSON object, but you wrote: ${written.slice(0, 500)}\nCorrect it and call the tool again.`;
 }

@@ -45,7 +45,7 @@ export function Transcript({
               key={index}
               item={item}
               streaming={index >= items.length}
-              current={idle && index === lastOfTurn}
+              current={idle && status.model !== '' && index === lastOfTurn}
               question={
                 live.questions.find(
                   (question) => question.type === 'call' && question.call === call,

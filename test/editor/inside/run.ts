@@ -9,6 +9,7 @@ export async function run() {
   const mocha = new Mocha({ timeout: 20_000, failZero: true, color: false });
   mocha.suite.emit('pre-require', globalThis, 'inside', mocha);
   await import('./extension.test.ts');
+  await import('./language-models.test.ts');
   const failures = await new Promise<number>((resolve) => mocha.run(resolve));
   if (failures > 0) throw new Error(`${failures} failed inside the extension host.`);
 }

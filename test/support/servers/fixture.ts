@@ -15,6 +15,18 @@ export function fixture() {
   const tool = server.registerTool.bind(server);
 
   tool('echo', { inputSchema: z.object({ text: z.string() }) }, ({ text }) => say(text));
+  tool(
+    'repeat',
+    {
+      inputSchema: z.object({
+        text: z.string(),
+        times: z.int(),
+        middle: z.string(),
+        end: z.string(),
+      }),
+    },
+    ({ text, times, middle, end }) => say(text.repeat(times) + middle + text.repeat(times) + end),
+  );
   tool('pid', {}, () => say(String(process.pid)));
   tool('fail', {}, () => ({ ...say('It went wrong.'), isError: true }));
   tool('mark', { inputSchema: z.object({ file: z.string() }) }, ({ file }) => {
