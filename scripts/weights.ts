@@ -35,7 +35,8 @@ const CANDIDATES: Candidate[] = [
       'tokenizer_config.json',
       'special_tokens_map.json',
     ],
-    modelfile: 'FROM .',
+    // The temperature that its model card recommends.
+    modelfile: 'FROM .\nPARAMETER temperature 0.2',
     flags: ['--quantize', 'q4_K_M'],
   },
 ];

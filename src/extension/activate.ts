@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { Servers } from '../mcp/servers.ts';
-import type { Surroundings } from './agent/agent.ts';
 import { Conversation } from './agent/conversation.ts';
 import { clientFeatures } from './agent/features.ts';
 import { registerCommands } from './editor/commands.ts';
@@ -10,41 +9,41 @@ import { editorFetch } from './editor/network.ts';
 import { Panel } from './editor/panel.ts';
 import { nativePrompts } from './editor/prompts.ts';
 import { serverSource, watchServers } from './editor/servers.ts';
-import { agentSettings, onSettingsChange, textSetting } from './editor/settings.ts';
+import { agentSettings, onSettingsChange } from './editor/settings.ts';
 import { statusOf } from './editor/status.ts';
 import { chatFolder, editorWorkspace as workspace } from './editor/workspace.ts';
+import { Grants } from './guard/grants.ts';
+import { Secrets } from './guard/secrets.ts';
 import { Models } from './models/models.ts';
 
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { secrets } = context;
+  const { secrets: keys, workspaceState: memory } = context;
   const output = vscode.window.createOutputChannel('Rootbound');
-  const models = new Models(modelAccess(secrets));
-  const shared: Omit<Surroundings, 'servers'> = {
-    workspace,
-    settings: agentSettings,
-    openModel: (signal) => models.open(textSetting('model'), signal),
-  };
+  const models = new Models(modelAccess(keys));
+  const grants = new Grants(memory);
+  const secrets = new Secrets();
+  const shared = { workspace, models, grants, secrets, settings: agentSettings };
 
   const servers: Servers = new Servers(
     {
       version: (context.extension.packageJSON as { version: string }).version,
       features: clientFeatures(shared, nativePrompts(), () => conversation.agent),
       fetch: editorFetch,
-      log: (server, line) => output.appendLine(`[${server}] ${line}`),
+      log: (server, line) => output.appendLine(`[${server}] ${secrets.redact(line)}`),
     },
-    serverSource(context.workspaceState),
+    serverSource(memory),
     () => panel.statusChanged(),
   );
   const conversation = new Conversation(chatFolder(context), { ...shared, servers });
-  const choice = new ModelChoice(models, secrets, conversation);
+  const choice = new ModelChoice(models, keys, conversation);
   const panel = new Panel(context.extensionUri, conversation, choice, () => statusOf(servers));
 
   context.subscriptions.push(
     output,
     vscode.window.registerWebviewViewProvider('rootbound.chat', panel),
-    registerCommands({ conversation, servers, choice, output }),
+    registerCommands({ conversation, servers, choice, grants, memory, output }),
     watchServers(servers),
     onSettingsChange(() => panel.statusChanged()),
   );

@@ -1,14 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isInputRequiredResult } from '@modelcontextprotocol/client';
-import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
+import {
+  isInputRequiredResult,
+  ProtocolError,
+  ProtocolErrorCode,
+} from '@modelcontextprotocol/client';
+import type { RequestOptions } from '@modelcontextprotocol/client';
 import { Clock } from './clock.ts';
 import type { ServerConfig } from './config.ts';
 import { NEVER } from './handshake.ts';
-import { UnknownOutcome, type CallContext, type ClientFeatures } from './host.ts';
-import { answerRequests, type Attribute } from './requests.ts';
+import { UnknownOutcome, type CallContext } from './host.ts';
+import type { Attribute, Requests } from './requests.ts';
 
 const MAX_ROUNDS = 100;
 const POLL_MS = 250;
+
+/** Sends a request once. `input` holds the answers to what the server asked in the last round. */
+export type Send<T> = (input: object, options: RequestOptions) => Promise<T>;
 
 interface Flight {
   id: string;
@@ -21,29 +28,23 @@ export class Calls {
   private readonly flights = new Set<Flight>();
 
   constructor(
-    private readonly client: Client,
     private readonly config: ServerConfig,
-    private readonly features: ClientFeatures,
+    private readonly requests: Requests,
+    /** Aborts when the session ends, and takes every open question with it. */
+    private readonly ended: AbortSignal,
   ) {}
 
-  get idle(): boolean {
-    return this.flights.size === 0;
+  get count(): number {
+    return this.flights.size;
   }
 
-  async call(
-    tool: Tool,
-    args: Record<string, unknown>,
-    context: CallContext,
-  ): Promise<CallToolResult> {
+  async call<T>(send: Send<T>, context: CallContext): Promise<T> {
     const clock = new Clock(this.config.timeoutMs);
-    const flight = {
-      id: context.id,
-      clock,
-      signal: AbortSignal.any([context.signal, clock.signal]),
-    };
+    const signal = AbortSignal.any([context.signal, clock.signal, this.ended]);
+    const flight = { id: context.id, clock, signal };
     this.flights.add(flight);
     try {
-      return await this.rounds(tool, args, flight, context);
+      return await this.rounds(send, flight, context);
     } catch (error) {
       if (!clock.signal.aborted) throw error;
       throw new UnknownOutcome(
@@ -56,63 +57,69 @@ export class Calls {
   }
 
   /** A legacy request does not say which call caused it, so that is known only when one runs. */
-  readonly attribute: Attribute = async (signal, answer) => {
+  readonly attribute: Attribute = (asked, answer) => {
     const flights = [...this.flights];
     const only = flights.length === 1 ? flights[0] : undefined;
-    const resumes = flights.map(({ clock }) => clock.pause());
-    try {
-      return await answer({
-        server: this.config.name,
-        call: only?.id,
-        signal: only ? AbortSignal.any([signal, only.signal]) : signal,
-      });
-    } finally {
-      resumes.forEach((resume) => resume());
-    }
+    const signal = AbortSignal.any([asked, only?.signal ?? this.ended]);
+    return paused(flights, () => answer({ server: this.config, call: only?.id, signal }));
   };
 
-  /** A modern server may ask for input instead of finishing, and is then called again with it. */
-  private async rounds(
-    tool: Tool,
-    args: Record<string, unknown>,
-    { id, clock, signal }: Flight,
-    context: CallContext,
-  ): Promise<CallToolResult> {
-    // The SDK would throw away a result that breaks the output schema, after the tool has run.
-    const { outputSchema, ...toolDefinition } = tool;
+  /** A server may ask for something instead of finishing, and is then called again. */
+  private async rounds<T>(send: Send<T>, flight: Flight, context: CallContext): Promise<T> {
+    const { id, clock, signal } = flight;
+    const asker = { server: this.config, call: id, signal };
+    const opened = new Set<string>();
+    const options: RequestOptions = {
+      signal,
+      timeout: NEVER,
+      allowInputRequired: true,
+      onprogress: (progress) => {
+        clock.restart();
+        context.onProgress(progress);
+      },
+    };
+
     let input = {};
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const result: unknown = await this.client.callTool(
-        { name: tool.name, arguments: args, ...input },
-        {
-          toolDefinition,
-          signal,
-          timeout: NEVER,
-          allowInputRequired: true,
-          onprogress: (progress) => {
-            clock.restart();
-            context.onProgress(progress);
-          },
-        },
-      );
-      if (!isInputRequiredResult(result)) return result as CallToolResult;
+      let result: T;
+      try {
+        result = await send(input, options);
+      } catch (error) {
+        if (!wantsPage(error)) throw error;
+        await paused([flight], () => this.requests.satisfy(error, asker));
+        continue;
+      }
+      if (!isInputRequiredResult(result)) return result;
 
       const { inputRequests = {}, requestState } = result;
       if (Object.keys(inputRequests).length === 0) {
         await sleep(POLL_MS, undefined, { signal });
         input = { requestState };
-        continue;
+      } else {
+        const inputResponses = await paused([flight], () =>
+          this.requests.answerAll(inputRequests, opened, asker),
+        );
+        input = { inputResponses, requestState };
       }
-      const resume = clock.pause();
-      const asker = { server: this.config.name, call: id, signal };
-      input = {
-        inputResponses: await answerRequests(inputRequests, this.features, asker),
-        requestState,
-      };
-      resume();
     }
     throw new UnknownOutcome(
       `"${this.config.name}" still wanted input after ${MAX_ROUNDS} rounds.`,
     );
   }
+}
+
+async function paused<T>(flights: Flight[], work: () => Promise<T>): Promise<T> {
+  const resumes = flights.map(({ clock }) => clock.pause());
+  try {
+    return await work();
+  } finally {
+    resumes.forEach((resume) => resume());
+  }
+}
+
+function wantsPage(error: unknown): error is ProtocolError {
+  return (
+    error instanceof ProtocolError &&
+    error.code === (ProtocolErrorCode.UrlElicitationRequired as number)
+  );
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as z from 'zod';
 import { expand, type Variables } from './variables.ts';
@@ -8,6 +9,8 @@ export type Launch =
 
 export interface ServerConfig {
   name: string;
+  /** Stands for what the name leads to, so that no other program can inherit a grant. */
+  identity: string;
   launch: Launch;
   timeoutMs: number;
   /** Present when a workspace file proposes the server, which then needs the user's consent. */
@@ -61,6 +64,7 @@ export function readEntry(
   const launch = launchOf(entry, variables);
   return {
     name,
+    identity: identityOf(name, launch),
     launch,
     timeoutMs: entry.timeout * 1000,
     ...(file && { proposal: { file, summary: summarise(launch, entry) } }),
@@ -125,6 +129,14 @@ function launchOf(entry: Entry, variables: Variables): Launch {
     throw new Error('its "url" must begin with http:// or https://');
   }
   return { type: 'http', url: url.href, headers: fillAll(entry.headers) };
+}
+
+function identityOf(name: string, launch: Launch): string {
+  const target = launch.type === 'stdio' ? [launch.command, ...launch.args] : [launch.url];
+  return createHash('sha256')
+    .update(JSON.stringify([name, ...target]))
+    .digest('hex')
+    .slice(0, 32);
 }
 
 function setValues(values: Entry['env']): [string, string][] {

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { untilAborted } from './abort.ts';
 import type { ServerConfig } from './config.ts';
 import type { CallContext, Host, Listing, Session } from './host.ts';
+import { isInside, type Folder } from './roots.ts';
 
 const START_LIMIT_MS = 60_000;
 
@@ -20,6 +22,7 @@ export type ServerState =
 export class Connection {
   private current: ServerState = { type: 'idle' };
   private listed: Listing | undefined;
+  private given: readonly Folder[] = [];
 
   constructor(
     readonly config: ServerConfig,
@@ -36,6 +39,20 @@ export class Connection {
     return this.listed;
   }
 
+  get roots(): readonly Folder[] {
+    return this.given;
+  }
+
+  /** A server can ignore a notification, so only a restart really takes a folder away. */
+  setRoots(roots: readonly Folder[]): void {
+    if (isDeepStrictEqual(roots, this.given)) return;
+    const kept = this.given.every((old) => roots.some(({ path }) => isInside(path, old.path)));
+    this.given = roots;
+    const { current } = this;
+    if (current.type === 'ready' && kept) current.session.setRoots(roots);
+    else if (current.type === 'ready' || current.type === 'starting') this.restart();
+  }
+
   get startable(): boolean {
     const { current } = this;
     return current.type === 'idle' || (current.type === 'failed' && current.retry);
@@ -47,10 +64,7 @@ export class Connection {
 
   /** Resolves when the server is ready or has failed; the state says which. */
   start(): Promise<void> {
-    if (this.startable) {
-      const cancel = new AbortController();
-      this.enter({ type: 'starting', cancel, settled: this.open(cancel.signal) });
-    }
+    if (this.startable) this.restart();
     return this.current.type === 'starting' ? this.current.settled : Promise.resolve();
   }
 
@@ -71,17 +85,24 @@ export class Connection {
     const previous = this.current;
     this.listed = undefined;
     this.enter({ type: next });
-    if (previous.type === 'ready') await previous.session.close();
-    if (previous.type === 'starting') {
-      previous.cancel.abort();
-      await previous.settled;
-    }
+    await leave(previous);
+  }
+
+  private restart(): void {
+    const previous = this.current;
+    const cancel = new AbortController();
+    // After this state is entered, so that the old session's end is not taken for a crash.
+    const settled = Promise.resolve(previous)
+      .then(leave)
+      .then(() => this.open(cancel.signal));
+    this.enter({ type: 'starting', cancel, settled });
   }
 
   private async open(cancelled: AbortSignal): Promise<void> {
     const began = Date.now();
     const limit = AbortSignal.timeout(START_LIMIT_MS);
     let session: Session | undefined;
+    let flood: string | undefined;
     let relisted: Listing | undefined;
     const inUse = (): boolean => this.current.type === 'ready' && this.current.session === session;
     const events = {
@@ -96,12 +117,21 @@ export class Connection {
         this.fail(`"${this.config.name}" stopped: ${cause}`, true);
         void session?.close();
       },
+      onFlood: (message: string): void => {
+        flood = message;
+        this.host.features.stopped(message);
+        if (!inUse()) return;
+        this.listed = undefined;
+        this.fail(message, false);
+        void session?.close();
+      },
     };
     try {
       const { openSession } = await import('./session.ts');
       cancelled.throwIfAborted();
       session = await openSession(
         this.config,
+        this.given,
         this.host,
         events,
         AbortSignal.any([cancelled, limit]),
@@ -110,6 +140,7 @@ export class Connection {
       else {
         this.listed = relisted ?? session.listing;
         this.enter({ type: 'ready', session });
+        if (flood) events.onFlood(flood);
       }
     } catch (error) {
       if (cancelled.aborted) return;
@@ -133,5 +164,13 @@ export class Connection {
   private enter(state: ServerState): void {
     this.current = state;
     this.onChange();
+  }
+}
+
+async function leave(state: ServerState): Promise<void> {
+  if (state.type === 'ready') await state.session.close();
+  if (state.type === 'starting') {
+    state.cancel.abort();
+    await state.settled;
   }
 }

@@ -21,6 +21,8 @@ export type Field = {
   title: string;
   description: string | undefined;
   required: boolean;
+  /** It looks like a password or a key, which a server must not ask for in a form. */
+  secret: boolean;
   initial: Answer | undefined;
 } & (
   | ({ type: 'text'; format: keyof typeof FORMATS | undefined } & Bounds)
@@ -49,6 +51,9 @@ const FORMATS = {
   'date-time': 'a date and time, such as 2026-01-19T09:30:00+09:00',
 };
 
+const SECRET =
+  /\b(pass(word|wd|phrase|code)|pwd|secret|credentials?|(api|access|private|ssh|licen[cs]e) ?key|token(?! (count|limit|budget))|pin|otp|cv[cv]|card number)\b|パスワード|パスフレーズ|暗証|秘密鍵|シークレット|(API|アクセス) ?キー|トークン(?!数)|カード番号/i;
+
 export function formOf(
   server: string,
   { message, requestedSchema }: ElicitRequestFormParams,
@@ -61,7 +66,21 @@ export function formOf(
 
 function fieldOf(key: string, property: Property, required: boolean): Field {
   const { title = key, description, default: initial } = property;
-  const common = { key, title, description, required, initial };
+  const typed =
+    property.type !== 'boolean' &&
+    property.type !== 'array' &&
+    !('enum' in property || 'oneOf' in property);
+  const words = `${key} ${title} ${description ?? ''}`
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ');
+  const common = {
+    key,
+    title,
+    description,
+    required,
+    initial,
+    secret: typed && SECRET.test(words),
+  };
   switch (property.type) {
     case 'boolean': {
       const choices = [
@@ -129,6 +148,7 @@ export function readChosen(field: FieldOf<'choices'>, chosen: string[]): Reading
 
 /** An answer as the user chose it: by title, where it has one. */
 export function displayOf(field: Field, answer: Answer): string {
+  if (field.secret) return '••••••';
   const choices = 'choices' in field ? field.choices : [];
   return [answer]
     .flat()

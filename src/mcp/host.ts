@@ -2,31 +2,38 @@
 import type {
   CallToolResult,
   CreateMessageRequestParams,
-  CreateMessageResult,
-  ElicitRequestFormParams,
-  ElicitResult,
+  CreateMessageResultWithTools,
   Progress,
-  Root,
   Tool,
 } from '@modelcontextprotocol/client';
+import type { ServerConfig } from './config.ts';
+import type { Form, FormResult } from './form.ts';
+import type { Page } from './page.ts';
+import type { Folder } from './roots.ts';
 
 /** Who is asking. The signal aborts when nobody waits for the answer any more. */
 export interface Asker {
-  server: string;
+  server: ServerConfig;
   /** The call that caused the request, when that can be known. */
   call: string | undefined;
   signal: AbortSignal;
 }
 
-/** The three things that a server can ask of its client. */
+/** What a server can ask of its client. Each request has been checked before it gets here. */
 export interface ClientFeatures {
-  roots(asker: Asker): Root[];
+  rootsGiven(uris: string[], asker: Asker): void;
   /** Resolves to `undefined` when the user denies the request. */
   sample(
     params: CreateMessageRequestParams,
     asker: Asker,
-  ): Promise<CreateMessageResult | undefined>;
-  elicit(params: ElicitRequestFormParams, asker: Asker): Promise<ElicitResult>;
+  ): Promise<CreateMessageResultWithTools | undefined>;
+  fillForm(form: Form, asker: Asker): Promise<FormResult>;
+  openPage(page: Page, asker: Asker): Promise<FormResult['action']>;
+  /** Resolves to whether to go on, once the user has decided or the page is `completed`. */
+  awaitPage(page: Page, completed: Promise<void>, asker: Asker): Promise<boolean>;
+  pageCompleted(page: Page, asker: Asker): void;
+  /** A server was stopped for what it did. */
+  stopped(message: string): void;
 }
 
 export interface Host {
@@ -54,13 +61,14 @@ export interface Session {
   readonly protocolVersion: string;
   readonly listing: Listing;
   call(tool: Tool, args: Record<string, unknown>, context: CallContext): Promise<CallToolResult>;
-  rootsChanged(): void;
+  setRoots(roots: readonly Folder[]): void;
   close(): Promise<void>;
 }
 
 export interface SessionEvents {
   onListing(listing: Listing): void;
   onLost(cause: string): void;
+  onFlood(message: string): void;
 }
 
 /** The call was sent and no answer came, so it may or may not have taken effect. */

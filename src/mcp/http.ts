@@ -5,6 +5,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, RequestId, TransportSendOptions } from '@modelcontextprotocol/client';
+import { untilAborted } from './abort.ts';
 import type { Launch } from './config.ts';
 
 /** The error code, never sent anywhere, for a request whose stream ended with no answer. */
@@ -20,6 +21,11 @@ export class HttpTransport extends StreamableHTTPClientTransport {
     this.onmessage = (message) => {
       if (isJSONRPCResponse(message)) this.unanswered.delete(message.id);
     };
+  }
+
+  /** Tells a legacy server to forget the session, and with it the roots that it was given. */
+  async leave(): Promise<void> {
+    await untilAborted(this.terminateSession(), AbortSignal.timeout(1000)).catch(() => undefined);
   }
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {

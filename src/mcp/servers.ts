@@ -3,11 +3,13 @@ import { untilAborted } from './abort.ts';
 import type { Configuration, ServerConfig } from './config.ts';
 import { Connection } from './connection.ts';
 import type { Host } from './host.ts';
+import type { Folder } from './roots.ts';
 
 export type Proposal = NonNullable<ServerConfig['proposal']>;
 
 export interface Source {
   read(): Promise<Configuration>;
+  roots(name: string): Folder[];
   /** Decides whether a server that the workspace proposes may start. */
   consent(name: string, proposal: Proposal): Promise<'start' | 'untrusted' | 'declined'>;
 }
@@ -39,7 +41,7 @@ export class Servers {
     return this.misconfigured;
   }
 
-  /** Reads the configuration again. A server whose entry is unchanged keeps running. */
+  /** Reads the configuration and the roots again. A server whose entry is unchanged keeps running. */
   refresh(): Promise<void> {
     // In turn, so that a slow read cannot overwrite a later one.
     const read = async (): Promise<void> => this.apply(await this.source.read());
@@ -62,12 +64,6 @@ export class Servers {
     await Promise.all(this.connections.filter(which).map((connection) => connection.stop('idle')));
   }
 
-  rootsChanged(): void {
-    for (const { state } of this.connections) {
-      if (state.type === 'ready') state.session.rootsChanged();
-    }
-  }
-
   async close(): Promise<void> {
     await this.reading.catch(() => undefined);
     this.apply({ servers: [], problems: [] });
@@ -82,6 +78,8 @@ export class Servers {
         previous.find((connection) => isDeepStrictEqual(connection.config, config)) ??
         new Connection(config, this.host, this.onChange),
     );
+    for (const connection of this.connections)
+      connection.setRoots(this.source.roots(connection.config.name));
     for (const removed of previous.filter((connection) => !this.connections.includes(connection))) {
       const stopped = removed.stop('removed').finally(() => this.leaving.delete(stopped));
       this.leaving.add(stopped);

@@ -1,15 +1,23 @@
 // The entry to everything that uses the MCP SDK, which is loaded when the first server starts.
 import { Client, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
-import { Calls } from './calls.ts';
+import { Calls, type Send } from './calls.ts';
 import type { ServerConfig } from './config.ts';
 import { causeOf, handshake } from './handshake.ts';
-import { UnknownOutcome, type Host, type Session, type SessionEvents } from './host.ts';
-import { STREAM_ENDED } from './http.ts';
+import {
+  UnknownOutcome,
+  type CallContext,
+  type Host,
+  type Session,
+  type SessionEvents,
+} from './host.ts';
+import { HttpTransport, STREAM_ENDED } from './http.ts';
 import { listTools } from './listing.ts';
-import { CAPABILITIES, serveRequests } from './requests.ts';
+import { CAPABILITIES, Requests } from './requests.ts';
+import type { Folder } from './roots.ts';
 
 export async function openSession(
   config: ServerConfig,
+  roots: readonly Folder[],
   host: Host,
   events: SessionEvents,
   signal: AbortSignal,
@@ -26,8 +34,19 @@ export async function openSession(
       listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: relist } },
     },
   );
-  const calls = new Calls(client, config, host.features);
-  serveRequests(client, host.features, calls.attribute);
+  const ended = new AbortController();
+  const requests: Requests = new Requests({
+    features: host.features,
+    roots: () => roots,
+    callsInFlight: () => calls.count,
+    onFlood(why) {
+      const message = `"${config.name}" was stopped, because ${why}. Restart Servers starts it again.`;
+      ended.abort(new UnknownOutcome(message));
+      events.onFlood(message);
+    },
+  });
+  const calls = new Calls(config, requests, ended.signal);
+  requests.serve(client, calls.attribute);
   client.onerror = logError;
 
   const transport = await handshake(client, config.launch, { fetch: host.fetch, log }, signal);
@@ -36,28 +55,49 @@ export async function openSession(
     await transport.close();
     throw new Error(`it did not list its tools: ${cause}`);
   });
-  client.onclose = () => events.onLost(causeOf('the connection closed', transport));
+  client.onclose = () => {
+    ended.abort();
+    events.onLost(causeOf('the connection closed', transport));
+  };
+
+  async function call<T>(send: Send<T>, context: CallContext): Promise<T> {
+    try {
+      return await calls.call(send, context);
+    } catch (error) {
+      if (ended.signal.reason instanceof UnknownOutcome) throw ended.signal.reason;
+      if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error)) throw error;
+      const cause = causeOf(ended.signal.aborted ? 'the connection closed' : error, transport);
+      // HTTP has no connection to watch: a failed request is the only sign of a lost server.
+      if (calls.count === 0) events.onLost(cause);
+      throw new UnknownOutcome(`"${config.name}" stopped before it answered: ${cause}`);
+    }
+  }
 
   return {
     protocolVersion: client.getNegotiatedProtocolVersion() ?? '',
     listing,
-    async call(tool, args, context) {
-      try {
-        return await calls.call(tool, args, context);
-      } catch (error) {
-        if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error))
-          throw error;
-        const cause = causeOf(error, transport);
-        // HTTP has no connection to watch: a failed request is the only sign of a lost server.
-        if (calls.idle) events.onLost(cause);
-        throw new UnknownOutcome(`"${config.name}" stopped before it answered: ${cause}`);
-      }
-    },
-    rootsChanged() {
+    // The SDK would throw away a result that breaks the output schema, after the tool has run.
+    call: ({ outputSchema, ...toolDefinition }, args, context) =>
+      call(
+        (input, options) =>
+          client.callTool(
+            { name: toolDefinition.name, arguments: args, ...input },
+            { ...options, toolDefinition },
+          ),
+        context,
+      ),
+    setRoots(next) {
+      roots = next;
       // A modern server asks for the roots whenever it needs them.
       if (client.getProtocolEra() === 'legacy') client.sendRootsListChanged().catch(logError);
     },
-    close: () => transport.close(),
+    async close() {
+      ended.abort(
+        new UnknownOutcome(`"${config.name}" was stopped or restarted before it answered.`),
+      );
+      if (transport instanceof HttpTransport) await transport.leave();
+      await transport.close();
+    },
   };
 }
 

@@ -1,9 +1,10 @@
 import path from 'node:path';
+import type { Folder } from './roots.ts';
 
 export interface Variables {
   /** The folder that `${workspaceFolder}` means. */
   folder: string | undefined;
-  folders: readonly { name: string; path: string }[];
+  folders: readonly Folder[];
   home: string;
   env: Readonly<Record<string, string | undefined>>;
 }

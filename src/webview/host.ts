@@ -1,9 +1,10 @@
+import { useState } from 'preact/hooks';
 import type { ViewMessage } from './protocol.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: ViewMessage): void;
-  getState(): { unsent: string } | undefined;
-  setState(state: { unsent: string }): void;
+  getState(): Record<string, unknown> | undefined;
+  setState(state: Record<string, unknown>): void;
 };
 
 const api = acquireVsCodeApi();
@@ -12,8 +13,16 @@ export function post(message: ViewMessage): void {
   api.postMessage(message);
 }
 
-/** What is typed and not yet sent, which outlives the page. */
-export const unsent = {
-  get: (): string => api.getState()?.unsent ?? '',
-  set: (text: string): void => api.setState({ unsent: text }),
-};
+/** State that outlives the page, for what is typed and not yet sent. */
+export function useKept<T>(key: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState(() => (api.getState()?.[key] as T | undefined) ?? initial);
+  const keep = (next: T): void => {
+    setValue(() => next);
+    api.setState({ ...api.getState(), [key]: next });
+  };
+  return [value, keep];
+}
+
+export function forget(key: string): void {
+  api.setState({ ...api.getState(), [key]: undefined });
+}

@@ -1,11 +1,12 @@
 // Every message between the extension host and the page. The page imports only the types.
 import * as z from 'zod';
-import type { Change } from '../extension/chat/live.ts';
+import type { Answer, Change } from '../extension/chat/live.ts';
 
 export interface ServerStatus {
   name: string;
   state: 'idle' | 'withheld' | 'starting' | 'ready' | 'failed';
   detail: string;
+  roots: string;
 }
 
 /** A model that a user who has none can get with one click. */
@@ -32,15 +33,34 @@ export interface HostMessage {
   deltas: Delta[];
 }
 
+const count = z.int().positive();
+const scope = z.enum(['chat', 'workspace']);
+
+const answer: z.ZodType<Answer> = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('deny') }),
+  z.object({ type: z.literal('call') }),
+  z.object({
+    type: z.literal('sampling'),
+    model: z.string().optional(),
+    maxTokens: count,
+    system: z.string(),
+    texts: z.array(z.string()),
+    standing: z.object({ scope, tokens: count, perMinute: count }).optional(),
+  }),
+  z.object({ type: z.literal('reply'), text: z.string() }),
+  z.object({ type: z.literal('page') }),
+]);
+
 export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({ type: z.literal('send'), text: z.string().regex(/\S/) }),
   z.object({ type: z.literal('resume') }),
   z.object({ type: z.literal('stop') }),
-  z.object({ type: z.literal('answer'), question: z.string(), allowed: z.boolean() }),
+  z.object({ type: z.literal('answer'), question: z.string(), answer }),
   z.object({
     type: z.literal('command'),
-    name: z.enum(['key', 'model', 'settings', 'log', 'restart']),
+    name: z.enum(['key', 'model', 'settings', 'log', 'restart', 'roots', 'grants']),
+    server: z.string().optional(),
   }),
   /** Asks for offerings, and takes one of them. */
   z.object({ type: z.literal('look') }),

@@ -30,6 +30,7 @@ describe('the example workspace, in the editor', function () {
     model.play({ text: 'Hello.' });
     await editor.send('Hi');
     await editor.answer('“basics”', 'Start');
+    await editor.answer('“analysis”', 'Start');
     await editor.answer('“weather”', 'Start');
     await editor.sees('Hello.');
   });
@@ -86,6 +87,29 @@ describe('the example workspace, in the editor', function () {
       await editor.sees(task.answer);
     });
   }
+
+  it('analyses a file through roots, a form and sampling, all under one call', async () => {
+    model.play(
+      { calls: [['analysis__analyse_file', {}]] },
+      ({ user }) => ({ text: `要約：${user[0]!.slice(0, 16)}` }),
+      ({ results }) => ({ text: results[0] }),
+    );
+    await editor.send('Analyse a file for me');
+    await editor.button('Allow').click();
+    await editor.pick('examples/minutes/2026-01-19.txt');
+    await editor.pick('Detailed: every main point');
+    await editor.pick('Submit');
+    await editor.answer('point by point', 'Allow');
+    await editor.sees('要約：朝会議事録　2026年1月19日');
+    await editor.chat.getByText('analyse_file').click();
+    assert.deepEqual(await editor.chat.locator('.trace .request .name').allInnerTexts(), [
+      'Roots',
+      'Elicitation',
+      'Roots',
+      'Sampling',
+    ]);
+    await editor.screenshot('analysis');
+  });
 
   it('refuses a read outside the workspace', async () => {
     model.play({ calls: [['read_file', { path: '../secret.txt' }]] }, { text: 'I cannot.' });

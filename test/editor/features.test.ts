@@ -3,9 +3,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { anthropic } from '../support/anthropic.ts';
 import { ALLOW_ALL } from '../support/host.ts';
-import { forSuite, scratch, until } from '../support/scratch.ts';
-import { scripted, type Line, type Script } from '../support/script.ts';
-import { everything } from '../support/servers.ts';
+import { forSuite, listen, scratch, until } from '../support/scratch.ts';
+import { scripted, type Line, type Script, type ScriptedCall } from '../support/script.ts';
+import { everything, filesystem, stdioFixture } from '../support/servers.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
 
 describe('roots, elicitation and sampling with server-everything, in the editor', function () {
@@ -23,7 +23,10 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
     model = await scripted(anthropic);
     editor = await openWithClaude(model, {
       open: path.join(parent, 'both.code-workspace'),
-      settings: { 'rootbound.servers': { everything }, 'rootbound.rules': ALLOW_ALL },
+      settings: {
+        'rootbound.servers': { everything, filesystem, s: stdioFixture('modern') },
+        'rootbound.rules': ALLOW_ALL,
+      },
     });
   });
   beforeEach(() => editor.newChat());
@@ -48,6 +51,73 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
     }
     const read = await call('read_file', { path: '日本語/b.txt' });
     assert.equal(await read(), 'in the second folder');
+  });
+
+  it('narrows a server to some folders, and takes away one that is removed', async () => {
+    const reads = async (file: string) =>
+      !/denied|outside/i.test(
+        await (
+          await call('filesystem__read_text_file', { path: path.join(parent, file) })
+        )(),
+      );
+    const chooseRoots = async (way: string) => {
+      await editor.command("Rootbound: Choose a Server's Roots");
+      await editor.pick('filesystem');
+      await editor.pick(way);
+    };
+    await chooseRoots('Some folders…');
+    await editor.picker.getByText('2 Selected').waitFor();
+    await editor.row('app').getByRole('checkbox').click();
+    await editor.picker.getByRole('button', { name: 'OK' }).click();
+    await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
+    await editor.button('Roots: 日本語').waitFor();
+    await editor.screenshot('roots');
+    assert.deepEqual([await reads('app/a.txt'), await reads('a b/日本語/b.txt')], [false, true]);
+
+    await chooseRoots('All folders');
+    await until(() => reads('app/a.txt'));
+    await editor.command('Workspaces: Remove Folder from Workspace...');
+    await editor.pick('日本語');
+    await editor.button('Roots: app').first().waitFor();
+    await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
+    assert.deepEqual([await reads('a b/日本語/b.txt'), await reads('app/a.txt')], [false, true]);
+  });
+
+  describe('a page', () => {
+    const open = (args: object) => call('everything__trigger-url-elicitation', args);
+
+    it('is fetched by nothing, and opens exactly as shown after consent', async () => {
+      const visits: string[] = [];
+      const site = await listen(
+        (request, response) => (visits.push(request.url!), response.end('Hello')),
+      );
+      const result = await open({ url: `${site.url}/in?next=a%26b%3Dc` });
+      await editor.dialog.waitFor();
+      await editor.screenshot('page');
+      assert.deepEqual(visits, []);
+      assert.ok(
+        (await editor.answer(`a page on ${new URL(site.url).host}`, 'Open')).includes(
+          '/in?next=a%26b%3Dc',
+        ),
+      );
+      assert.deepEqual(rawIn(await result()), { action: 'accept' });
+      assert.equal(await until(() => visits[0]), '/in?next=a%26b%3Dc');
+    });
+
+    it('comes with a warning for Punycode, and can be declined', async () => {
+      const result = await open({ url: 'https://xn--pple-43d.example/' });
+      assert.match(
+        await editor.answer('asks you to open', 'Decline'),
+        /Warning: The host is Punycode/,
+      );
+      assert.deepEqual(rawIn(await result()), { action: 'decline' });
+    });
+
+    it('that a call requires, and the user refuses, leaves the call unrun', async () => {
+      const result = await open({ url: 'https://example.invalid/', errorPath: true });
+      await editor.answer('satisfy the prerequisite', 'Cancel');
+      assert.match(await result(), /did not complete a step.*did not run/);
+    });
   });
 
   describe('a form', () => {
@@ -126,6 +196,33 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
       assert.deepEqual(rawIn(await result()), { action: 'cancel' });
     });
 
+    it('waits for the one before it, and masks a password with a warning', async () => {
+      const asking = (message: string, key: string): ScriptedCall => [
+        's__ask',
+        {
+          method: 'elicitation/create',
+          params: {
+            message,
+            requestedSchema: { type: 'object', properties: { [key]: { type: 'string' } } },
+          },
+        },
+      ];
+      model.play(
+        { calls: [asking('First', 'name'), asking('Second', 'password')] },
+        ({ results }) => ({ text: results.join() }),
+      );
+      await editor.send('Go');
+      await editor.step('First');
+      await editor.type('Hanako');
+      await editor.pick('Submit');
+      await editor.picker.getByText('should not ask for a password').waitFor();
+      await editor.picker.locator('input[type=password]').fill('swordfish');
+      await editor.screenshot('form-secret');
+      await editor.page.keyboard.press('Enter');
+      await editor.pick('Submit');
+      await editor.sees(/"name":"Hanako".*"password":"\[REDACTED\]"/);
+    });
+
     it('closes on Stop', async () => {
       await open();
       await editor.button('Stop').click();
@@ -150,6 +247,54 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
       assert.match(await result(), /"text": "古池や"/);
       const { user, tools, maxTokens } = model.seen[before + 1]!;
       assert.deepEqual([user.length, tools, maxTokens], [1, [], 4096]);
+    });
+
+    it('does nothing when its dialog is answered after Stop', async () => {
+      const before = model.seen.length;
+      await ask('Write a haiku');
+      await editor.dialog.waitFor();
+      await editor.button('Stop').dispatchEvent('click');
+      await editor.sees('Stopped.');
+      await editor.answer(ASKS, 'Allow');
+      await (
+        await call('list_files')
+      )();
+      assert.equal(model.seen.length - before, 3);
+    });
+
+    it('is edited in the chat, calls for attention while hidden, and can be allowed and revoked', async () => {
+      const field = (name: string) => editor.chat.getByLabel(name, { exact: true });
+      const result = await ask('Write a haiku', { text: '古池や' });
+      await editor.answer(ASKS, 'Review in Chat');
+      await field('System prompt').fill('俳人として答える。');
+      await field('User').fill('蛙の俳句を');
+
+      await editor.page.getByRole('tab', { name: /^Explorer/ }).click();
+      await editor.page.getByRole('tab', { name: /^Rootbound.*1 waiting for you/ }).waitFor();
+      await editor.page
+        .locator('.notification-toast')
+        .getByRole('button', { name: 'Show', exact: true })
+        .click();
+      await field('Token cap').fill('５０');
+      await field('Allow').selectOption('In this chat');
+      await field('Token budget').click();
+      await editor.screenshot('sampling-card');
+      await editor.button('Allow').click();
+      await field('Reply').fill('古池や 蛙飛び込む');
+      await editor.screenshot('sampling-reply');
+      await editor.button('Send Reply').click();
+      assert.match(await result(), /"text": "古池や 蛙飛び込む"/);
+      const { system, user, maxTokens } = model.seen.at(-2)!;
+      assert.deepEqual([system, user, maxTokens], ['俳人として答える。', ['蛙の俳句を'], 50]);
+
+      assert.match(await (await ask('Another', { text: 'Unasked.' }))(), /Unasked/);
+      await editor.command('Rootbound: Review Grants');
+      await editor.row('everything: sampling').getByRole('checkbox').click();
+      await editor.screenshot('grants');
+      await editor.picker.getByRole('button', { name: 'OK' }).click();
+      const again = await ask('A third');
+      await editor.answer(ASKS, 'Deny');
+      assert.match(await again(), /denied/);
     });
 
     it('never reaches the model after Deny', async () => {

@@ -5,7 +5,7 @@ import { ollamaWith } from '../support/ollama.ts';
 import { SCRIPTED } from '../support/providers.ts';
 import { defer, forSuite, listen, scratch, until } from '../support/scratch.ts';
 import { scripted, type Line, type Script } from '../support/script.ts';
-import { basics, weather } from '../support/servers.ts';
+import { analysis, basics, weather } from '../support/servers.ts';
 import { clothing, MINUTES, SHOPPING } from '../support/tasks.ts';
 import {
   copyExamples,
@@ -34,7 +34,7 @@ describe('every provider, in the editor', function () {
         ...Object.fromEntries(
           Object.entries(endpoints).map(([name, { url }]) => [`rootbound.${name}.baseUrl`, url]),
         ),
-        'rootbound.servers': { basics, weather: forecast },
+        'rootbound.servers': { basics, analysis, weather: forecast },
         'rootbound.rules': ALLOW_ALL,
       },
     });

@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { startHost } from '../support/host.ts';
-import { basics, weather } from '../support/servers.ts';
+import { defer, scratch } from '../support/scratch.ts';
+import { analysis, basics, weather } from '../support/servers.ts';
 
 describe('the example servers', () => {
   it('calculate and greet', async () => {
@@ -16,6 +20,28 @@ describe('the example servers', () => {
       assert.equal((await host.call('basics__calculator', { operation, a, b })).text, answer);
     }
     assert.equal((await host.call('basics__greeting', { name: 'Ada' })).text, 'Hello, Ada!');
+  });
+
+  it('analyse a file for a client of the legacy era too', async () => {
+    const client = new Client(
+      { name: 'old', version: '1' },
+      { capabilities: { roots: {}, sampling: {}, elicitation: {} } },
+    );
+    const uri = pathToFileURL(scratch({ 'a.txt': 'Alpha.' })).href;
+    client.setRequestHandler('roots/list', () => ({ roots: [{ name: 'w', uri }] }));
+    client.setRequestHandler('elicitation/create', () => ({
+      action: 'accept',
+      content: { file: 'w/a.txt', depth: 'brief' },
+    }));
+    client.setRequestHandler('sampling/createMessage', ({ params }) => ({
+      role: 'assistant',
+      model: 'm',
+      content: { type: 'text', text: JSON.stringify(params.messages) },
+    }));
+    defer(() => client.close());
+    await client.connect(new StdioClientTransport(analysis));
+    assert.equal(client.getProtocolEra(), 'legacy');
+    assert.match(JSON.stringify(await client.callTool({ name: 'analyse_file' })), /Alpha\./);
   });
 
   it('give the weather in both units, and say where they have none', async () => {

@@ -28,7 +28,7 @@ describe('the gate', () => {
     const { id } = await host.question();
     const { args, rule: matched } = host.events('decision')[0]!;
     assert.deepEqual([args, matched], [{ operation: 'add', a: 40.71, b: 1 }, JSON.stringify(rule)]);
-    host.agent.chat.answer(id, true);
+    host.agent.chat.answer(id, { type: 'call' });
     assert.equal((await result).text, '41.71');
   });
 
@@ -36,7 +36,7 @@ describe('the gate', () => {
     const host = await startHost({ provider: 'ollama', servers: { basics }, rules: [] });
     const text = '```json\n{"name": "basics__greeting", "arguments": {"name": "A"}}\n```';
     const turn = host.turn({ text }, { text: 'Denied.' });
-    host.agent.chat.answer((await host.question()).id, false);
+    await host.respond({ type: 'deny' });
     await turn;
     assert.equal(host.events('result')[0]?.outcome, 'denied');
   });
@@ -48,7 +48,7 @@ describe('the gate', () => {
       const result = host.call('s__mark', { file });
       const { id } = await host.question();
       assert.deepEqual(host.events('run'), []);
-      host.agent.chat.answer(id, allowed);
+      host.agent.chat.answer(id, { type: allowed ? 'call' : 'deny' });
       assert.equal((await result).outcome, allowed ? 'ok' : 'denied');
       assert.equal(fs.existsSync(file), allowed);
     });

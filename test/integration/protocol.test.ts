@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
 import { startHost, type Options } from '../support/host.ts';
 import { scratch, until } from '../support/scratch.ts';
 import { fixture, WIRES } from '../support/servers.ts';
@@ -66,15 +65,6 @@ for (const [transport, era] of WIRES) {
           : /"s" stopped before it answered/,
       );
       assert.deepEqual(host.ending(), { reason: 'answered' });
-    });
-
-    it('gets the folders as roots', async () => {
-      const folder = path.join(scratch({ 'a b/日本語/x': '' }), 'a b/日本語');
-      const host = await start({ folders: [folder] });
-      const { text } = await host.call('s__ask', { method: 'roots/list' });
-      assert.deepEqual(JSON.parse(text), {
-        roots: [{ name: '日本語', uri: pathToFileURL(folder).href }],
-      });
     });
   });
 }

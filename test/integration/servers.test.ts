@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { ROOT } from '../../scripts/processes.ts';
 import { awaitServers } from '../../src/extension/agent/startup.ts';
 import { readConfigFile } from '../../src/mcp/config-file.ts';
 import { startHost } from '../support/host.ts';
 import { deadAddress, isRunning, listen, scratch, until } from '../support/scratch.ts';
-import { bareHttp, bareStdio, SHRUGS, stdioFixture } from '../support/servers.ts';
+import { bareHttp, bareStdio, filesystem, SHRUGS, stdioFixture } from '../support/servers.ts';
 
 const PLACE = { latitude: 1, longitude: 2 };
 
@@ -104,6 +105,29 @@ describe("a server's life", () => {
       [true, false],
     );
     await until(() => !isRunning(Number(b)));
+  });
+
+  it('takes a folder away from server-filesystem, the last one too, and restarts only for that', async () => {
+    const [a, b] = [scratch({ x: 'in a' }), scratch({ x: 'in b' })];
+    const host = await startHost({
+      folders: [a],
+      servers: { fs: { ...filesystem, cwd: ROOT }, s: { ...stdioFixture(), cwd: ROOT } },
+    });
+    const reads = async (folder: string) =>
+      (await host.call('fs__read_text_file', { path: path.join(folder, 'x') })).outcome === 'ok';
+    const pid = async () => (await host.call('s__pid', {})).text;
+    await until(() => reads(a));
+    const first = await pid();
+    assert.ok(!(await reads(b)));
+
+    host.folders.push(b);
+    await until(() => reads(b));
+    assert.equal(await pid(), first);
+    host.folders.shift();
+    await until(() => reads(b));
+    assert.deepEqual([await reads(a), (await pid()) === first], [false, false]);
+    host.folders.shift();
+    assert.ok(!(await reads(b)));
   });
 
   it('offers a tool that a server adds', async () => {

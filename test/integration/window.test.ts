@@ -80,8 +80,11 @@ describe('a window that fills', () => {
 
   it("keeps the user's task and the latest results through a summary in mid-turn", async () => {
     const host = await startHost({ folders: [scratch({ a: 'あ' })], override: SMALL });
+    let step = 0;
     const line: Line = ({ tools }) =>
-      tools.length > 0 ? { ...read('a'), text: page('x') } : { text: 'Reading.' };
+      tools.length > 0
+        ? { calls: [['read_file', { path: 'a', end_line: ++step }]], text: page('x') }
+        : { text: 'Reading.' };
     host.settings.maxSteps = 6;
     await host.turn(...Array<Line>(12).fill(line));
     const { user, results } = host.model.seen.at(-1)!;

@@ -30,7 +30,7 @@ export const RUNTIMES: Record<string, () => Promise<Runtime | undefined>> = {
     )![1]!;
     const server = path.join(await condaPackage('llama.cpp', '9222', 'cpu*'), 'bin/llama-server');
     const baseUrl = await deadAddress();
-    const flags = `--offline --host 127.0.0.1 --port ${new URL(baseUrl).port} -c 8192 -np 1 --alias ${name}`;
+    const flags = `--offline --host 127.0.0.1 --port ${new URL(baseUrl).port} -c 8192 -np 1 --temp 0.2 --alias ${name}`;
     const daemon = await startDaemon(
       [server, '-m', weights, ...flags.split(' ')],
       /server is listening/,

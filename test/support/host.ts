@@ -3,11 +3,15 @@ import path from 'node:path';
 import { Conversation } from '../../src/extension/agent/conversation.ts';
 import { clientFeatures, type Prompts } from '../../src/extension/agent/features.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
+import type { Answer } from '../../src/extension/chat/live.ts';
 import { editorFetch } from '../../src/extension/editor/network.ts';
+import { Grants } from '../../src/extension/guard/grants.ts';
+import { Secrets } from '../../src/extension/guard/secrets.ts';
 import type { Provider } from '../../src/extension/models/model.ts';
 import { Models } from '../../src/extension/models/models.ts';
 import type { Workspace } from '../../src/extension/tools/files/workspace.ts';
 import { readSettings } from '../../src/mcp/config.ts';
+import { rootsAmong } from '../../src/mcp/roots.ts';
 import { Servers, type Source } from '../../src/mcp/servers.ts';
 import { KEY } from './anthropic.ts';
 import { SCRIPTED } from './providers.ts';
@@ -47,7 +51,7 @@ export async function startHost(options: Options = {}) {
   const { provider = 'anthropic' } = options;
   const model = await scripted(options.dialect ?? SCRIPTED[provider].dialect);
   const folders = options.folders ?? [scratch()];
-  const workspace = workspaceOf(...folders);
+  const workspace = { ...workspaceOf(), folders: () => workspaceOf(...folders).folders() };
   const home = scratch();
   const chats = path.join(home, 'chats');
   const settings = {
@@ -57,6 +61,10 @@ export async function startHost(options: Options = {}) {
     servers: options.servers ?? {},
     rules: options.rules ?? ALLOW_ALL,
     maxSteps: options.maxSteps ?? 25,
+    maxTokens: 2_000_000,
+    maxCost: 5,
+    samplingModels: [] as string[],
+    roots: undefined as string[] | undefined,
     instructions: '',
     override: options.override ?? {},
   };
@@ -69,13 +77,28 @@ export async function startHost(options: Options = {}) {
     fetch: editorFetch,
     vscode: options.editorModels ?? { list: absent, open: absent },
   });
+  const remembered = new Map<string, unknown>();
+  const memory = {
+    get: (key: string) => remembered.get(key),
+    update: (key: string, value: unknown) =>
+      Promise.resolve(
+        void remembered.set(key, JSON.parse(JSON.stringify(value ?? null)) ?? undefined),
+      ),
+  };
   const shared = {
     workspace,
+    models,
+    grants: new Grants(memory),
+    secrets: new Secrets(),
     settings: () => settings,
-    openModel: (signal: AbortSignal) => models.open(settings.model, signal),
   };
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
-  const prompts = { confirmSampling: unexpected, fillForm: unexpected, ...options.prompts };
+  const prompts = {
+    confirmSampling: unexpected,
+    fillForm: unexpected,
+    openPage: unexpected,
+    ...options.prompts,
+  };
   const log: string[] = [];
   const variables = { folder: folders[0], folders: workspace.folders(), home, env: {} };
   const servers = new Servers(
@@ -87,6 +110,7 @@ export async function startHost(options: Options = {}) {
     },
     {
       read: () => Promise.resolve(readSettings(settings.servers, variables)),
+      roots: () => rootsAmong(workspace.folders(), settings.roots),
       consent: unexpected,
       ...options.source,
     },
@@ -108,8 +132,8 @@ export async function startHost(options: Options = {}) {
 
   return {
     model,
-    models,
-    workspace,
+    ...shared,
+    folders,
     settings,
     servers,
     log,
@@ -125,6 +149,12 @@ export async function startHost(options: Options = {}) {
     },
     notices: () => events('notice').map(({ text }) => text),
     question: () => until(() => conversation.agent.chat.live.questions[0]),
+    /** Answers the next card, and gives what it asked. */
+    async respond(answer: Answer) {
+      const question = await until(() => conversation.agent.chat.live.questions[0]);
+      conversation.agent.chat.answer(question.id, answer);
+      return question;
+    },
     /** Has the model make one call, and gives its result. */
     async call(...call: ScriptedCall) {
       await turn({ calls: [call] }, { text: 'Done.' });

@@ -20,10 +20,20 @@ async function http(command: Command, env = {}) {
 
 export const basics = stdio(node('examples/servers/basics.ts'));
 
-export const everything = stdio([
-  process.execPath,
-  path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'),
-]);
+export const analysis = stdio(node('examples/servers/analysis.ts'));
+
+function reference(name: string) {
+  return stdio([
+    process.execPath,
+    path.join(ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`),
+  ]);
+}
+
+export const [everything, filesystem, memory] = [
+  reference('everything'),
+  reference('filesystem'),
+  reference('memory'),
+];
 
 export function stdioFixture(era = 'legacy') {
   return stdio(node('test/support/servers/serve.ts', 'stdio', era));

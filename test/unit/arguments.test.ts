@@ -21,7 +21,7 @@ describe('checking arguments', () => {
     [{}, /required property "緯度"/],
     [{ 緯度: 'north' }, /^緯度: .*Expected "number"/],
     [{ 緯度: 1, tags: ['a', 'c'] }, /^tags\/1: .*\["a","b"\]/],
-    [{ 緯度: 1, extra: 1 }, /"extra"/],
+    [{ 緯度: 1, extra: 1 }, /^There is no "extra". Leave it out.$/],
   ];
   for (const [args, fault] of CASES) {
     it(`names the one fault in ${JSON.stringify(args)}`, () => {

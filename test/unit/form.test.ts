@@ -42,6 +42,22 @@ describe('form fields', () => {
     });
   });
 
+  it('knows a secret by its words', () => {
+    const isSecret = (title: string) => fieldOf({ type: 'string', title }).secret;
+    assert.deepEqual(
+      ['Password', 'apiKey', 'GITHUB_TOKEN', 'パスワード', 'APIキー'].filter(
+        (title) => !isSecret(title),
+      ),
+      [],
+    );
+    assert.deepEqual(
+      ['Name', 'maxTokens', 'Token limit', 'Shipping', 'キーワード', '最大トークン数'].filter(
+        isSecret,
+      ),
+      [],
+    );
+  });
+
   it('assumes nothing for a boolean without a default', () => {
     assert.equal(fieldOf({ type: 'boolean' }).initial, undefined);
   });

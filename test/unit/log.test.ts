@@ -27,7 +27,7 @@ function siblingsOf(file: string) {
 describe('the chat log', () => {
   it('begins with a versioned header', () => {
     const [header] = fs.readFileSync(stored('a'), 'utf8').split('\n');
-    assert.equal(header, '{"format":"rootbound-chat","version":1}');
+    assert.match(header!, /^{"format":"rootbound-chat","version":1,"id":"[\w-]+"}$/);
   });
 
   it('gives back any text as it was written', () => {

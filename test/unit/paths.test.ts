@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { posix, win32 } from 'node:path';
 import fc from 'fast-check';
-import { isInside } from '../../src/extension/guard/paths.ts';
+import { isInside } from '../../src/mcp/roots.ts';
 
 describe('the path check', () => {
   const CASES = [

@@ -1,5 +1,4 @@
 import { untilAborted } from '../../mcp/abort.ts';
-import type { Servers } from '../../mcp/servers.ts';
 import { Chat } from '../chat/chat.ts';
 import type { ChatEvent, Ending } from '../chat/events.ts';
 import { messageOf, remedyOf } from '../chat/failure.ts';
@@ -7,10 +6,8 @@ import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
 import { closingEvents } from '../chat/recovery.ts';
 import { parseRules, type Rule } from '../guard/rules.ts';
-import type { Model } from '../models/model.ts';
 import { catalogOf } from '../tools/catalog.ts';
 import { fileTools } from '../tools/files/tools.ts';
-import type { Workspace } from '../tools/files/workspace.ts';
 import { toolsOf } from '../tools/mcp.ts';
 import { resultTools } from '../tools/results.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -18,27 +15,14 @@ import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';
 import { awaitServers } from './startup.ts';
-
-export interface Settings {
-  maxSteps: number;
-  instructions: string;
-  /** `rootbound.rules`, as the user wrote it. */
-  rules: unknown;
-}
-
-/** Everything outside the chat that a turn uses. */
-export interface Surroundings {
-  workspace: Workspace;
-  servers: Servers;
-  settings(): Settings;
-  openModel(signal: AbortSignal): Promise<Model>;
-}
+import type { Surroundings } from './surroundings.ts';
 
 /** Runs the turns of one chat, one at a time. */
 export class Agent {
   readonly chat: Chat;
   private readonly builtIns: Tool[];
-  private running: { stop: AbortController; done: Promise<void> } | undefined;
+  private running: Promise<void> | undefined;
+  private stopping = new AbortController();
 
   constructor(
     log: Log,
@@ -50,9 +34,9 @@ export class Agent {
     this.close({ reason: 'interrupted' });
   }
 
-  /** Aborts when the running turn is stopped. */
-  get signal(): AbortSignal | undefined {
-    return this.running?.stop.signal;
+  /** Aborts on Stop, which also ends what a server has asked between turns. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
   }
 
   /** Resolves when the turn has ended. Rejects only when it could not be logged. */
@@ -68,8 +52,9 @@ export class Agent {
   }
 
   async stop(): Promise<void> {
-    this.running?.stop.abort();
-    await this.running?.done.catch(() => undefined);
+    this.stopping.abort();
+    await this.running?.catch(() => undefined);
+    if (this.signal.aborted) this.stopping = new AbortController();
   }
 
   private begin(opening: ChatEvent): Promise<void> {
@@ -77,30 +62,34 @@ export class Agent {
     this.close({ reason: 'interrupted' });
     this.chat.append(opening);
     this.chat.show({ type: 'servers', names: [] });
-    const stop = new AbortController();
-    const done = this.turn(stop.signal)
+    this.running = this.turn(this.signal)
       .then((ending) => this.close(ending))
       .finally(() => {
         this.running = undefined;
         this.chat.show({ type: 'idle' });
       });
-    this.running = { stop, done };
-    return done;
+    return this.running;
   }
 
   private async turn(signal: AbortSignal): Promise<Ending> {
     const { chat, around } = this;
-    const { servers, workspace } = around;
+    const { servers, workspace, secrets } = around;
+    const settings = around.settings();
     try {
-      const model = await untilAborted(around.openModel(signal), signal);
+      const model = await untilAborted(around.models.open(settings.model, signal), signal);
       await awaitServers(chat, servers, signal);
-      const { maxSteps, instructions: own } = around.settings();
-      const instructions = await instructionsFor(chat, workspace, own, model.window);
+      const instructions = await instructionsFor(
+        chat,
+        workspace,
+        settings.instructions,
+        model.window,
+      );
       return await runTurn({
         chat,
         model,
         signal,
-        maxSteps,
+        secrets,
+        limits: settings,
         system: () => systemPrompt(workspace.folders(), servers.all, instructions),
         catalog: () => catalogOf([...this.builtIns, ...servers.all.flatMap(toolsOf)]),
         rules: () => this.rules(),

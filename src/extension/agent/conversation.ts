@@ -1,7 +1,8 @@
 import { messageOf } from '../chat/failure.ts';
 import type { Change } from '../chat/live.ts';
 import { Log } from '../chat/log.ts';
-import { Agent, type Surroundings } from './agent.ts';
+import { Agent } from './agent.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** `opened` means that another chat has taken the place of the one before. */
 export type Listener = (change: Change | { type: 'opened' }) => void;

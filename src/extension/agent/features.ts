@@ -1,103 +1,115 @@
-import { pathToFileURL } from 'node:url';
-import { formOf, type Form, type FormResult } from '../../mcp/form.ts';
+import { displayOf, type Form, type FormResult } from '../../mcp/form.ts';
 import type { Asker, ClientFeatures } from '../../mcp/host.ts';
-import { textOf, type EventOf } from '../chat/events.ts';
+import type { Page } from '../../mcp/page.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { EventOf } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
-import type { SamplingRequest } from '../chat/live.ts';
-import type { Agent, Surroundings } from './agent.ts';
-import { runSampling, samplingRequest } from './sampling.ts';
+import type { Agent } from './agent.ts';
+import { Sampler, type Confirm, type Trace } from './sampling/sampler.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** The editor's native prompts. Each rejects as soon as its signal aborts. */
 export interface Prompts {
-  /** `review` sends the request to a card in the chat. */
-  confirmSampling(
-    request: SamplingRequest,
-    signal: AbortSignal,
-  ): Promise<'allow' | 'deny' | 'review'>;
+  confirmSampling: Confirm;
   fillForm(form: Form, signal: AbortSignal): Promise<FormResult>;
+  openPage(page: Page, signal: AbortSignal): Promise<FormResult['action']>;
 }
 
-type Trace = Pick<EventOf<'request'>, 'outcome' | 'detail' | 'usage'>;
+type Feature = EventOf<'request'>['feature'];
+
+const OUTCOMES = { accept: 'answered', decline: 'declined', cancel: 'cancelled' } as const;
 
 /** Answers servers' requests for roots, sampling and elicitation, and logs each in the chat. */
 export function clientFeatures(
-  around: Pick<Surroundings, 'workspace' | 'openModel'>,
+  around: Omit<Surroundings, 'servers'>,
   prompts: Prompts,
-  currentAgent: () => Agent,
+  /** The agent that made a call, or else the one in view. */
+  agentOf: (call: string | undefined) => Agent,
 ): ClientFeatures {
-  async function traced<T>(
-    feature: EventOf<'request'>['feature'],
-    { server, call, signal: asked }: Asker,
-    answer: (agent: Agent, signal: AbortSignal) => Promise<[T, Trace]>,
-  ): Promise<T> {
-    const agent = currentAgent();
-    const log = (trace: Trace): void =>
-      agent.chat.append({ type: 'request', feature, server, call, ...trace });
-    const signal = AbortSignal.any([asked, agent.signal ?? asked]);
-    const [result, trace] = await answer(agent, signal).catch((error: unknown) => {
-      log(
-        signal.aborted
-          ? { outcome: 'cancelled', detail: '' }
-          : { outcome: 'failed', detail: messageOf(error) },
-      );
-      throw error;
+  const { secrets } = around;
+  const sampler = new Sampler(around, prompts.confirmSampling);
+
+  function log(chat: Chat, feature: Feature, { server, call }: Asker, trace: Trace): void {
+    chat.append({
+      type: 'request',
+      feature,
+      server: server.name,
+      call,
+      ...trace,
+      detail: secrets.redact(trace.detail),
     });
-    log(trace);
-    return result;
+  }
+
+  async function traced<T>(
+    feature: Feature,
+    asker: Asker,
+    answer: (trace: Trace, chat: Chat, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { chat, signal: stop } = agentOf(asker.call);
+    const signal = AbortSignal.any([asker.signal, stop]);
+    const trace: Trace = { outcome: 'answered', detail: '' };
+    try {
+      return await answer(trace, chat, signal);
+    } catch (error) {
+      trace.outcome = signal.aborted ? 'cancelled' : 'failed';
+      if (!signal.aborted) trace.detail = `${trace.detail}\n\n${messageOf(error)}`.trim();
+      throw error;
+    } finally {
+      log(chat, feature, asker, trace);
+    }
   }
 
   return {
-    roots({ server, call }) {
-      const roots = around.workspace
-        .folders()
-        .map(({ name, path }) => ({ name, uri: pathToFileURL(path).href }));
-      const detail = roots.map(({ uri }) => uri).join('\n');
-      currentAgent().chat.append({
-        type: 'request',
-        feature: 'roots',
-        server,
-        call,
+    rootsGiven: (uris, asker) =>
+      log(agentOf(asker.call).chat, 'roots', asker, {
         outcome: 'answered',
-        detail,
-      });
-      return roots;
-    },
+        detail: uris.join('\n'),
+      }),
 
     sample: (params, asker) =>
-      traced('sampling', asker, async ({ chat }, signal) => {
-        const model = await around.openModel(signal);
-        const request = samplingRequest(asker.server, model.name, params);
-        const prompt = request.messages
-          .map(({ role, parts }) => `${role}: ${textOf(parts)}`)
-          .join('\n');
+      traced('sampling', asker, (trace, chat, signal) =>
+        sampler.sample(params, chat, { ...asker, signal }, trace),
+      ),
 
-        const choice = await prompts.confirmSampling(request, signal);
-        const allowed =
-          choice === 'review'
-            ? await chat.ask({ type: 'sampling', request }, signal)
-            : choice === 'allow';
-        if (!allowed) return [undefined, { outcome: 'declined', detail: prompt }];
-
-        const { result, text, usage } = await runSampling(
-          model,
-          request,
-          params.stopSequences,
-          signal,
-        );
-        return [
-          result,
-          { outcome: 'answered', detail: `${prompt}\n\n${model.name}: ${text}`, usage },
-        ];
+    fillForm: (form, asker) =>
+      traced('elicitation', asker, async (trace, _, signal) => {
+        trace.detail = form.message;
+        const result = await prompts.fillForm(form, signal);
+        trace.outcome = OUTCOMES[result.action];
+        const answers = new Map(result.action === 'accept' ? Object.entries(result.content) : []);
+        for (const field of form.fields) {
+          const answer = answers.get(field.key);
+          if (answer === undefined) continue;
+          if (field.secret) secrets.add(String(answer));
+          trace.detail += `\n${field.title}: ${displayOf(field, answer)}`;
+        }
+        return result;
       }),
 
-    elicit: (params, asker) =>
-      traced('elicitation', asker, async (_, signal) => {
-        const result = await prompts.fillForm(formOf(asker.server, params), signal);
-        const outcome = ({ accept: 'answered', decline: 'declined', cancel: 'cancelled' } as const)[
-          result.action
-        ];
-        // The answers stay out of the log: they may be personal.
-        return [result, { outcome, detail: params.message }];
+    openPage: (page, asker) =>
+      traced('elicitation', asker, async (trace, _, signal) => {
+        trace.detail = `${page.message}\n${page.url}`;
+        const action = await prompts.openPage(page, signal);
+        trace.outcome = OUTCOMES[action];
+        return action;
       }),
+
+    async awaitPage({ server, host }, completed, asker) {
+      const { chat, signal: stop } = agentOf(asker.call);
+      const done = new AbortController();
+      const asked = chat.ask(
+        { type: 'page', server, host },
+        AbortSignal.any([asker.signal, stop, done.signal]),
+      );
+      return Promise.race([
+        completed.then(() => true),
+        asked.then(({ type }) => type === 'page'),
+      ]).finally(() => done.abort());
+    },
+
+    pageCompleted: ({ url }, asker) =>
+      log(agentOf(asker.call).chat, 'elicitation', asker, { outcome: 'completed', detail: url }),
+
+    stopped: (message) => agentOf(undefined).chat.notice(message, 'log'),
   };
 }

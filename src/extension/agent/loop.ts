@@ -1,15 +1,18 @@
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, type Ending } from '../chat/events.ts';
 import type { Rule } from '../guard/rules.ts';
+import type { Secrets } from '../guard/secrets.ts';
 import type { Model } from '../models/model.ts';
 import { offersOf, type Catalog } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
+import { pauseFor, type Limits } from './budget.ts';
 import { askWithinWindow } from './window.ts';
 
 export interface Turn {
   chat: Chat;
   model: Model;
-  maxSteps: number;
+  limits: Limits;
+  secrets: Secrets;
   signal: AbortSignal;
   // Read again at every step: servers come and go, and a new rule should bite at once.
   system(): string;
@@ -22,9 +25,12 @@ export interface Turn {
  * own: each step appends to the chat's log, and each request is derived from that log.
  */
 export async function runTurn(turn: Turn): Promise<Ending> {
-  const { chat, model, maxSteps, signal } = turn;
+  const { chat, model, limits, secrets, signal } = turn;
 
-  for (let step = 0; step < maxSteps; step++) {
+  for (;;) {
+    const pause = pauseFor(chat.events, limits);
+    if (pause) return pause;
+
     const catalog = turn.catalog();
     const setup = {
       model: model.name,
@@ -40,8 +46,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     if (calls.length === 0) return { reason: 'answered' };
 
     chat.show({ type: 'tools' });
-    await passAll(calls, { chat, catalog, rules: turn.rules(), signal });
+    await passAll(calls, { chat, catalog, rules: turn.rules(), secrets, signal });
     signal.throwIfAborted();
   }
-  return { reason: 'cap', steps: maxSteps };
 }

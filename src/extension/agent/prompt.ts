@@ -1,5 +1,5 @@
 import type { Connection } from '../../mcp/connection.ts';
-import type { Folder } from '../tools/files/workspace.ts';
+import type { Folder } from '../../mcp/roots.ts';
 
 const MAX_SERVER_INSTRUCTIONS = 2000;
 

@@ -41,7 +41,7 @@ export async function summarise(
   return summary;
 }
 
-function transcribed(message: Message): string {
+export function transcribed(message: Message): string {
   switch (message.role) {
     case 'user':
       return `User: ${textOf(message.parts)}`;

@@ -1,13 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatEvent, Remedy } from './events.ts';
-import type { Activity, Change, Fragment, Live, Progress, Question } from './live.ts';
+import type {
+  Activity,
+  Answer,
+  AnswerTo,
+  Change,
+  Fragment,
+  Live,
+  Progress,
+  Question,
+} from './live.ts';
 import type { Log } from './log.ts';
 
 /** One conversation: its log, what is in flight, and a stream of changes to both. */
 export class Chat {
   private fragments: Fragment[] = [];
   private state: Live = { activity: { type: 'idle' }, questions: [], progress: [] };
-  private readonly answers = new Map<string, (allowed: boolean) => void>();
+  private readonly answers = new Map<string, (answer: Answer) => void>();
   private readonly noticed = new Set<string>();
 
   constructor(
@@ -60,24 +69,31 @@ export class Chat {
   }
 
   /** Shows a card until the user answers it. Rejects, and takes the card away, on abort. */
-  async ask(question: Question, signal: AbortSignal): Promise<boolean> {
+  async ask<Asked extends Question>(
+    question: Asked,
+    signal: AbortSignal,
+  ): Promise<AnswerTo<Asked['type']>> {
     signal.throwIfAborted();
     const id = randomUUID();
-    const dismiss = (): void => this.answer(id, false);
+    const dismiss = (): void => this.answer(id, { type: 'deny' });
     signal.addEventListener('abort', dismiss);
-    const allowed = await new Promise<boolean>((resolve) => {
+    const answer = await new Promise<Answer>((resolve) => {
       this.answers.set(id, resolve);
       this.update({ questions: [...this.state.questions, { ...question, id }] });
     });
     signal.removeEventListener('abort', dismiss);
     signal.throwIfAborted();
-    return allowed;
+    return answer as AnswerTo<Asked['type']>;
   }
 
-  answer(id: string, allowed: boolean): void {
-    this.answers.get(id)?.(allowed);
+  /** An answer that comes late, or is of another question's type, does nothing. */
+  answer(id: string, answer: Answer): void {
+    const { questions } = this.state;
+    const asked = questions.find((question) => question.id === id);
+    if (!asked || (answer.type !== 'deny' && answer.type !== asked.type)) return;
+    this.answers.get(id)?.(answer);
     this.answers.delete(id);
-    this.update({ questions: this.state.questions.filter((question) => question.id !== id) });
+    this.update({ questions: questions.filter((question) => question !== asked) });
   }
 
   private update(change: Partial<Live>): void {

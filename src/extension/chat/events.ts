@@ -57,6 +57,8 @@ const remedy = z.enum(['key', 'model', 'settings', 'log']);
 const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.enum(['answered', 'stopped', 'interrupted', 'length', 'refusal']) }),
   z.object({ reason: z.literal('cap'), steps: z.number() }),
+  z.object({ reason: z.enum(['tokens', 'cost']), limit: z.number() }),
+  z.object({ reason: z.literal('repeat'), tool: z.string() }),
   z.object({ reason: z.literal('failed'), message: z.string(), remedy: remedy.optional() }),
 ]);
 
@@ -112,8 +114,10 @@ export const chatEvent = z.discriminatedUnion('type', [
     server: z.string(),
     call: z.string().optional(),
     feature: z.enum(['roots', 'sampling', 'elicitation']),
-    outcome: z.enum(['answered', 'declined', 'cancelled', 'failed']),
+    outcome: z.enum(['answered', 'declined', 'cancelled', 'failed', 'completed']),
     detail: z.string(),
+    /** The model that a sampling request reached. */
+    model: z.string().optional(),
     usage: usage.optional(),
   }),
   /** Something that the user should know and the model need not. */

@@ -15,14 +15,45 @@ export type Activity =
 /** What a server wants to send to the model, as the user sees it before deciding. */
 export interface SamplingRequest {
   server: string;
-  model: string;
+  /** The one that fits the server's wishes comes first. Empty when the user has no model. */
+  models: string[];
   maxTokens: number;
   system: string;
-  messages: { role: 'user' | 'assistant'; parts: Part[] }[];
+  /** Tool uses and their results are `fixed`: they are shown as text, and cannot be edited. */
+  messages: { role: 'user' | 'assistant'; parts: (Part & { fixed?: true })[] }[];
+  /** The tools that the server offers the model, as JSON. */
+  tools: string | undefined;
+  /** Why the user is asked, although the server was allowed to sample. */
+  lapse: string | undefined;
 }
 
+export type Scope = 'chat' | 'workspace';
+
 export type Question =
-  { type: 'call'; call: string } | { type: 'sampling'; request: SamplingRequest };
+  | { type: 'call'; call: string }
+  | { type: 'sampling'; request: SamplingRequest }
+  /** The model's reply to a sampling request, or, with no model, the place to write one. */
+  | { type: 'reply'; server: string; text: string; calls: string | undefined }
+  | { type: 'page'; server: string; host: string };
+
+/** Each question is answered in its own type, or denied. */
+export type Answer =
+  | { type: 'deny' }
+  | { type: 'call' }
+  | {
+      type: 'sampling';
+      /** Absent when the user wants to write the reply. */
+      model?: string;
+      maxTokens: number;
+      system: string;
+      /** Every text in the messages that is not fixed, in order. */
+      texts: string[];
+      standing?: { scope: Scope; tokens: number; perMinute: number };
+    }
+  | { type: 'reply'; text: string }
+  | { type: 'page' };
+
+export type AnswerTo<Type> = Extract<Answer, { type: Type | 'deny' }>;
 
 export interface Progress {
   done: number;

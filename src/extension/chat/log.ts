@@ -6,7 +6,11 @@ import { chatEvent, type ChatEvent } from './events.ts';
 import { Failure, messageOf } from './failure.ts';
 
 const HEADER = { format: 'rootbound-chat', version: 1 } as const;
-const header = z.object({ format: z.literal(HEADER.format), version: z.number() });
+const header = z.object({
+  format: z.literal(HEADER.format),
+  version: z.number(),
+  id: z.string().optional(),
+});
 const record = z.object({ at: z.number(), event: chatEvent });
 
 /**
@@ -15,6 +19,8 @@ const record = z.object({ at: z.number(), event: chatEvent });
  */
 export class Log {
   private constructor(
+    /** Stays the same when the chat goes on in another file. */
+    readonly id: string,
     private file: string,
     /** The bytes of `file` that hold this chat's whole lines. */
     private size: number,
@@ -23,7 +29,7 @@ export class Log {
 
   /** An empty log, whose file appears with its first event. */
   static create(folder: string): Log {
-    return new Log(newFile(folder), 0, []);
+    return new Log(randomUUID(), newFile(folder), 0, []);
   }
 
   /** Reads a log and leaves its file as it is. A last line that was cut short is ignored. */
@@ -34,7 +40,7 @@ export class Log {
     const unreadable = (cause: string): Failure =>
       new Failure(`Cannot open the chat in ${file}: ${cause}. The file was left as it is.`);
 
-    const version = parseLine(header, lines[0] ?? '')?.version;
+    const { version, id = path.basename(file, '.jsonl') } = parseLine(header, lines[0] ?? '') ?? {};
     if (version === undefined) throw unreadable('it does not begin like a chat');
     if (version !== HEADER.version) throw unreadable('a newer Rootbound wrote it');
 
@@ -43,7 +49,7 @@ export class Log {
       if (!event) throw unreadable(`line ${index + 2} is damaged or from a newer Rootbound`);
       return event;
     });
-    return new Log(file, whole, events);
+    return new Log(id, file, whole, events);
   }
 
   /** The file in `folder` that was written last. */
@@ -73,7 +79,8 @@ export class Log {
 
   private write(line: string): void {
     try {
-      if (this.size === 0) this.moveTo(Buffer.from(`${JSON.stringify(HEADER)}\n`));
+      if (this.size === 0)
+        this.moveTo(Buffer.from(`${JSON.stringify({ ...HEADER, id: this.id })}\n`));
       else if (fs.statSync(this.file).size !== this.size) this.branch();
       fs.appendFileSync(this.file, line);
       this.size += Buffer.byteLength(line);

@@ -1,12 +1,19 @@
 import * as vscode from 'vscode';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Conversation } from '../agent/conversation.ts';
+import type { Grants } from '../guard/grants.ts';
+import type { Memory } from '../guard/memory.ts';
+import { reviewGrants } from './grants.ts';
 import type { ModelChoice } from './model-choice.ts';
+import { chooseRoots } from './roots.ts';
+import { pickServer } from './servers.ts';
 
 export interface Commanded {
   conversation: Conversation;
   servers: Servers;
   choice: ModelChoice;
+  grants: Grants;
+  memory: Memory;
   output: vscode.OutputChannel;
 }
 
@@ -15,9 +22,11 @@ export function registerCommands({
   conversation,
   servers,
   choice,
+  grants,
+  memory,
   output,
 }: Commanded): vscode.Disposable {
-  const commands: Record<string, () => unknown> = {
+  const commands: Record<string, (server?: unknown) => unknown> = {
     async newChat() {
       await conversation.startNew();
       await vscode.commands.executeCommand('rootbound.chat.focus');
@@ -29,6 +38,12 @@ export function registerCommands({
       await servers.reset();
       await servers.start(new AbortController().signal);
     },
+    async chooseRoots(given) {
+      const server = await pickServer(servers, given);
+      if (server) await chooseRoots(memory, server.config.name);
+      await servers.refresh();
+    },
+    reviewGrants: () => reviewGrants(grants, conversation.agent.chat.log.id),
     showLog: () => output.show(true),
     openSettings: () =>
       vscode.commands.executeCommand('workbench.action.openSettings', '@ext:rootbound.rootbound'),

@@ -14,6 +14,9 @@ export type Move<T> =
 
 type Given = Answer | undefined;
 
+const SECRET_WARNING =
+  'A server should not ask for a password or key in a form. Decline, unless you trust it with this.';
+
 const DECLINE = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
 
 /** Shows one step. `accept` gives nothing when what was entered will not do, and the step stays. */
@@ -70,10 +73,20 @@ function askTyped(
   box.prompt = labelOf(field);
   box.placeholder = plain(field.title);
   box.value = String(current ?? '');
-  box.onDidChangeValue((value) => (box.validationMessage = readTyped(field, value).fault));
+  box.password = field.secret;
+  const warning = field.secret
+    ? {
+        message: `${box.prompt}. ${SECRET_WARNING}`,
+        severity: vscode.InputBoxValidationSeverity.Warning,
+      }
+    : undefined;
+  box.validationMessage = warning;
+  box.onDidChangeValue(
+    (value) => (box.validationMessage = readTyped(field, value).fault ?? warning),
+  );
   return present(box, frame, () => {
     const reading = readTyped(field, box.value);
-    box.validationMessage = reading.fault;
+    box.validationMessage = reading.fault ?? warning;
     return reading.fault === undefined ? { type: 'next', value: reading.answer } : undefined;
   });
 }

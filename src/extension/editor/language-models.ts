@@ -70,9 +70,18 @@ function askerOf(model: EditorModel): Ask {
         },
         cancellation.token,
       );
+      // The cap is only a wish to the editor's models, so it is kept here too, at four bytes a token.
+      let bytesLeft = 4 * (sampling?.maxTokens ?? Infinity);
       const Thinking = later.LanguageModelThinkingPart;
       for await (const part of stream) {
         signal.throwIfAborted();
+        if (
+          part instanceof vscode.LanguageModelTextPart &&
+          (bytesLeft -= Buffer.byteLength(part.value)) < 0
+        ) {
+          cancel();
+          return { blocks: speech.blocks(), finish: 'length' };
+        }
         if (part instanceof vscode.LanguageModelTextPart) speech.hear('text', part.value);
         else if (part instanceof vscode.LanguageModelToolCallPart)
           calls.push(callOf(part.callId, part.name, jsonOf(part.input)));

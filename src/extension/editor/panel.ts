@@ -8,6 +8,7 @@ import {
 } from '../../webview/protocol.ts';
 import type { Conversation } from '../agent/conversation.ts';
 import { messageOf } from '../chat/failure.ts';
+import { Attention } from './attention.ts';
 import type { ModelChoice } from './model-choice.ts';
 import { pageOf } from './page.ts';
 import { plain } from './plain.ts';
@@ -20,6 +21,8 @@ const COMMANDS = {
   model: 'rootbound.chooseModel',
   settings: 'rootbound.openSettings',
   log: 'rootbound.showLog',
+  roots: 'rootbound.chooseRoots',
+  grants: 'rootbound.reviewGrants',
   restart: 'rootbound.restartServers',
 };
 
@@ -28,6 +31,7 @@ export class Panel implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private pending: Delta[] = [];
   private sequence = 0;
+  private readonly attention = new Attention();
 
   constructor(
     private readonly extension: vscode.Uri,
@@ -35,9 +39,11 @@ export class Panel implements vscode.WebviewViewProvider {
     private readonly choice: ModelChoice,
     private readonly status: () => Status,
   ) {
-    conversation.listen((change) =>
-      change.type === 'opened' ? this.sendSnapshot() : this.queue(change),
-    );
+    conversation.listen((change) => {
+      if (change.type === 'opened') this.sendSnapshot();
+      else this.queue(change);
+      if (change.type === 'live' || change.type === 'opened') this.callForAttention();
+    });
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -55,6 +61,7 @@ export class Panel implements vscode.WebviewViewProvider {
         vscode.window.showErrorMessage(plain(messageOf(error))),
       );
     });
+    view.onDidChangeVisibility(() => this.callForAttention());
     view.onDidDispose(() => {
       if (this.view === view) this.view = undefined;
     });
@@ -77,14 +84,18 @@ export class Panel implements vscode.WebviewViewProvider {
       case 'stop':
         return agent.stop();
       case 'answer':
-        return agent.chat.answer(message.question, message.allowed);
+        return agent.chat.answer(message.question, message.answer);
       case 'command':
-        return vscode.commands.executeCommand(COMMANDS[message.name]);
+        return vscode.commands.executeCommand(COMMANDS[message.name], message.server);
       case 'look':
         return this.queue({ type: 'offerings', offerings: await this.choice.offer() });
       case 'take':
         return this.choice.take(message.model);
     }
+  }
+
+  private callForAttention(): void {
+    this.attention.update(this.view, this.conversation.agent.chat.live.questions);
   }
 
   private sendSnapshot(): void {

@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { untilAborted } from '../../mcp/abort.ts';
+import type { Page } from '../../mcp/page.ts';
 import type { Prompts } from '../agent/features.ts';
 import type { SamplingRequest } from '../chat/live.ts';
+import { openInBrowser } from './browser.ts';
 import { fillForm } from './form.ts';
-import { nameOf, quoted } from './plain.ts';
+import { clip, nameOf, quoted } from './plain.ts';
 import { textSetting } from './settings.ts';
 
 /** A native dialog does not scroll. */
@@ -25,13 +27,41 @@ export function nativePrompts(): Prompts {
   return {
     fillForm: (form, signal) => queued(signal, () => fillForm(form, signal)),
     async confirmSampling(request, signal) {
-      const inline = textSetting('sampling.approval') === 'inline';
-      const choice = inline ? 'review' : await queued(signal, () => samplingDialog(request));
-      if (choice === 'review')
-        await vscode.commands.executeCommand('rootbound.chat.focus', { preserveFocus: inline });
+      if (textSetting('sampling.approval') === 'inline') return 'review';
+      const choice = await queued(signal, () => samplingDialog(request));
+      if (choice === 'review') await vscode.commands.executeCommand('rootbound.chat.focus');
       return choice;
     },
+    async openPage(page, signal) {
+      const action = await queued(signal, () => pageDialog(page));
+      if (action !== 'accept') return action;
+      return (await untilAborted(openInBrowser(page.url), signal)) ? 'accept' : 'cancel';
+    },
   };
+}
+
+async function pageDialog({
+  server,
+  message,
+  url,
+  host,
+  warnings,
+}: Page): ReturnType<Prompts['openPage']> {
+  const detail = [
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    quoted(clip(message.replace(/\s+/g, ' '), 500)),
+    url,
+    'It opens in your browser. Rootbound and the model see nothing that you enter there.',
+  ];
+  const choice = await vscode.window[
+    warnings.length > 0 ? 'showWarningMessage' : 'showInformationMessage'
+  ](
+    `The server ${nameOf(server)} asks you to open a page on ${host}`,
+    { modal: true, detail: detail.join('\n\n') },
+    'Open',
+    'Decline',
+  );
+  return choice === 'Open' ? 'accept' : choice ? 'decline' : 'cancel';
 }
 
 async function samplingDialog(request: SamplingRequest): ReturnType<Prompts['confirmSampling']> {
@@ -41,11 +71,13 @@ async function samplingDialog(request: SamplingRequest): ReturnType<Prompts['con
       ({ role, parts }) =>
         `${role}: ${parts.map((part) => (part.type === 'text' ? part.text : '[image]')).join('\n')}`,
     ),
+    ...(request.tools ? [`tools: ${request.tools.replace(/\s+/g, ' ')}`] : []),
   ].join('\n');
   const shown = prompt.slice(0, DIALOG.characters).split('\n').slice(0, DIALOG.lines).join('\n');
   const hidden = prompt.length - shown.length;
   const detail = [
-    `Model: ${request.model}\nReply: at most ${request.maxTokens} tokens\nYour conversation is not included.`,
+    ...(request.lapse ? [request.lapse] : []),
+    `Model: ${request.models[0] ?? ''}\nReply: at most ${request.maxTokens} tokens\nYour conversation is not included.`,
     quoted(shown),
     ...(hidden > 0 ? [`${hidden} more characters. Review in Chat shows all of it.`] : []),
   ].join('\n\n');

@@ -4,10 +4,12 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { readConfigFile } from '../../mcp/config-file.ts';
 import { merge, readSettings, type Configuration } from '../../mcp/config.ts';
+import type { Connection } from '../../mcp/connection.ts';
 import type { Proposal, Servers, Source } from '../../mcp/servers.ts';
 import type { Variables } from '../../mcp/variables.ts';
 import { messageOf } from '../chat/failure.ts';
-import { nameOf, quoted } from './plain.ts';
+import { nameOf, plain, quoted } from './plain.ts';
+import { rootsOf } from './roots.ts';
 import { onSettingsChange, userSetting } from './settings.ts';
 import { editorWorkspace } from './workspace.ts';
 
@@ -43,7 +45,11 @@ async function readFile(
 }
 
 export function serverSource(memory: vscode.Memento): Source {
-  return { read: readConfiguration, consent: (name, proposal) => consent(memory, name, proposal) };
+  return {
+    read: readConfiguration,
+    roots: (name) => rootsOf(memory, name),
+    consent: (name, proposal) => consent(memory, name, proposal),
+  };
 }
 
 async function consent(
@@ -82,12 +88,27 @@ export function watchServers(servers: Servers): vscode.Disposable {
     watcher.onDidChange(refresh),
     watcher.onDidDelete(refresh),
     onSettingsChange(refresh),
-    vscode.workspace.onDidChangeWorkspaceFolders(() => {
-      servers.rootsChanged();
-      refresh();
-    }),
+    vscode.workspace.onDidChangeWorkspaceFolders(refresh),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       servers.reset(({ state }) => state.type === 'withheld'),
     ),
+  );
+}
+
+/** The server that a command was given by name, or else the one that the user picks. */
+export async function pickServer(
+  servers: Servers,
+  given: unknown,
+): Promise<Connection | undefined> {
+  await servers.refresh();
+  if (servers.all.length === 0)
+    throw new Error('There are no servers. Add them to .vscode/mcp.json or to rootbound.servers.');
+  const named = servers.all.find(({ config }) => config.name === given);
+  const items = servers.all.map((connection) => ({
+    label: plain(connection.config.name),
+    connection,
+  }));
+  return (
+    named ?? (await vscode.window.showQuickPick(items, { title: 'Which server?' }))?.connection
   );
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import type { Settings } from '../agent/agent.ts';
+import type { Settings } from '../agent/surroundings.ts';
 
 /** The user's own value. A workspace's is never read, whatever the setting's scope allows. */
 export function userSetting(key: string): unknown {
@@ -19,8 +19,21 @@ export async function saveSetting(key: string, value: unknown): Promise<void> {
 }
 
 export function agentSettings(): Settings {
+  const limit = (key: string, otherwise: number): number =>
+    z.coerce
+      .number()
+      .positive()
+      .catch(otherwise)
+      .parse(userSetting(`limits.${key}`));
   return {
-    maxSteps: z.coerce.number().int().positive().catch(25).parse(userSetting('limits.maxSteps')),
+    model: textSetting('model'),
+    samplingModels: z
+      .array(z.string().trim())
+      .catch([])
+      .parse([userSetting('sampling.models')].flat()),
+    maxSteps: limit('maxSteps', 25),
+    maxTokens: limit('maxTokens', 2_000_000),
+    maxCost: limit('maxCost', 5),
     instructions: textSetting('instructions'),
     rules: userSetting('rules'),
   };

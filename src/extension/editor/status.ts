@@ -1,17 +1,21 @@
 import type { Connection } from '../../mcp/connection.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { ServerStatus, Status } from '../../webview/protocol.ts';
+import { describeRoots } from './roots.ts';
 import { textSetting } from './settings.ts';
 
 export function statusOf(servers: Servers): Status {
   return {
     model: textSetting('model'),
-    servers: servers.all.map(serverStatus),
+    servers: servers.all.map((server) => ({
+      ...stateOf(server),
+      roots: describeRoots(server.roots),
+    })),
     problems: [...servers.problems],
   };
 }
 
-function serverStatus({ config: { name }, state, listing }: Connection): ServerStatus {
+function stateOf({ config: { name }, state, listing }: Connection): Omit<ServerStatus, 'roots'> {
   switch (state.type) {
     case 'idle':
     case 'removed':

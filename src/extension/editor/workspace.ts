@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { Folder, Workspace } from '../tools/files/workspace.ts';
+import type { Folder } from '../../mcp/roots.ts';
+import type { Workspace } from '../tools/files/workspace.ts';
 
 export const editorWorkspace: Workspace = {
   folders() {

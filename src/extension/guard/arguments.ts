@@ -17,7 +17,11 @@ export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
     .slice(0, MAX_FAULTS)
     .map(({ instanceLocation, error }) => {
       const where = decodeURI(instanceLocation).slice('#/'.length);
-      return where ? `${where}: ${error}` : error;
+      const plain = error.replace(
+        /^Property (".*") does not match additional properties schema/,
+        'There is no $1. Leave it out',
+      );
+      return where ? `${where}: ${plain}` : plain;
     });
 }
 

@@ -13,7 +13,12 @@ export type Abilities = Partial<Pick<Traits, 'tools' | 'images'>>;
 export function adapted(ask: Ask, abilities: Abilities, writesCalls: boolean): Ask {
   const attempt: Ask = async (request, onFragment, signal) => {
     const { tools = true, images = true } = abilities;
-    const fitted = { ...request, messages: withAcceptedImages(request.messages, images) };
+    // Several providers cannot be forced, so all are told.
+    const system =
+      request.sampling?.toolChoice === 'required'
+        ? `${request.system}\n\nReply with a tool call.`.trim()
+        : request.system;
+    const fitted = { ...request, system, messages: withAcceptedImages(request.messages, images) };
     try {
       const reply = await ask(tools ? fitted : promptedRequest(fitted), onFragment, signal);
       const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';

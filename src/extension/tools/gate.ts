@@ -4,6 +4,7 @@ import type { Chat } from '../chat/chat.ts';
 import { textResult, type Call, type Result } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import { decide, type Rule } from '../guard/rules.ts';
+import type { Secrets } from '../guard/secrets.ts';
 import type { Catalog } from './catalog.ts';
 import { argumentsFor, unknownTool, unreadableCall } from './objections.ts';
 import type { Tool } from './tool.ts';
@@ -12,6 +13,7 @@ export interface Gate {
   chat: Chat;
   catalog: Catalog;
   rules: readonly Rule[];
+  secrets: Secrets;
   signal: AbortSignal;
 }
 
@@ -21,7 +23,11 @@ export interface Gate {
  */
 export async function passAll(calls: readonly Call[], gate: Gate): Promise<void> {
   const passes = calls.map(async (call) => {
-    gate.chat.append({ type: 'result', call: call.id, ...(await attempt(call, gate)) });
+    const result = await attempt(call, gate);
+    const parts = result.parts.map((part) =>
+      part.type === 'text' ? { ...part, text: gate.secrets.redact(part.text) } : part,
+    );
+    gate.chat.append({ type: 'result', call: call.id, ...result, parts });
   });
   await Promise.allSettled(passes);
   await Promise.all(passes);
@@ -58,7 +64,8 @@ async function attempt(call: Call, gate: Gate): Promise<Result> {
 
   const allowed =
     decision.action === 'allow' ||
-    (await chat.ask({ type: 'call', call: call.id }, signal).catch(() => false));
+    (await chat.ask({ type: 'call', call: call.id }, signal).catch(() => undefined))?.type ===
+      'call';
   if (signal.aborted) return textResult('stopped', 'The user stopped the turn before this ran.');
   if (!allowed) return textResult('denied', 'The user denied this call.');
 

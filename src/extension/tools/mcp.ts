@@ -23,7 +23,11 @@ export function toolsOf(connection: Connection): Tool[] {
   }));
 }
 
-export function resultOf({ content, structuredContent, isError }: CallToolResult): Result {
+export function resultOf({
+  content,
+  structuredContent,
+  isError,
+}: Pick<CallToolResult, 'content' | 'structuredContent' | 'isError'>): Result {
   const parts = content.map(partOf);
   // Servers are told to repeat structured content as text, and most do.
   if (structuredContent !== undefined && !parts.some((part) => repeats(part, structuredContent))) {

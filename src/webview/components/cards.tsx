@@ -1,44 +1,95 @@
-import { Fragment, type JSX } from 'preact';
-import type { SamplingRequest } from '../../extension/chat/live.ts';
-import { post } from '../host.ts';
-import { Parts, Verbatim } from './parts.tsx';
+import type { ComponentChildren, JSX } from 'preact';
+import type { Answer, Live } from '../../extension/chat/live.ts';
+import { forget, post, useKept } from '../host.ts';
+import { Verbatim } from './parts.tsx';
 
-export function Choice({ question }: { question: string }): JSX.Element {
-  const answer = (allowed: boolean) => () => post({ type: 'answer', question, allowed });
+export type Asked<Type> = Extract<Live['questions'][number], { type: Type }>;
+
+interface ChoiceProps {
+  question: string;
+  /** Absent while what was entered will not do. */
+  answer: Answer | undefined;
+  yes?: string;
+  no?: string;
+}
+
+export function respond(question: string, answer: Answer): void {
+  post({ type: 'answer', question, answer });
+  forget(question);
+}
+
+export function Choice({ question, answer, yes = 'Allow', no = 'Deny' }: ChoiceProps): JSX.Element {
   return (
     <div class="actions">
-      <button onClick={answer(true)}>Allow</button>
-      <button class="secondary" onClick={answer(false)}>
-        Deny
+      <button disabled={!answer} onClick={() => answer && respond(question, answer)}>
+        {yes}
+      </button>
+      <button class="secondary" onClick={() => respond(question, { type: 'deny' })}>
+        {no}
       </button>
     </div>
   );
 }
 
-export function SamplingCard({
-  question,
-  request,
+export function Labelled({
+  label,
+  children,
 }: {
-  question: string;
-  request: SamplingRequest;
+  label: string;
+  children: ComponentChildren;
 }): JSX.Element {
   return (
-    <section class="card" aria-label="Approve a sampling request">
+    <label class="field">
+      <span>{label}</span>
+      {children}
+    </label>
+  );
+}
+
+export function TextField({
+  label,
+  value,
+  onInput,
+}: {
+  label: string;
+  value: string;
+  onInput: (text: string) => void;
+}): JSX.Element {
+  return (
+    <Labelled label={label}>
+      <textarea
+        rows={1}
+        aria-label={label}
+        value={value}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+      />
+    </Labelled>
+  );
+}
+
+export function ReplyCard({ id, server, text: given, calls }: Asked<'reply'>): JSX.Element {
+  const [text, setText] = useKept(id, given);
+  return (
+    <section class="card" aria-label="Review a sampled reply">
       <h3>
-        <span class="name">{request.server}</span> asks to send a prompt to the model
+        Send this reply to <span class="name">{server}</span>?
       </h3>
-      <p class="hint">
-        {request.model}, at most {request.maxTokens} tokens. Your conversation is not included.
-      </p>
-      {request.system && <h4>system</h4>}
-      {request.system && <Verbatim text={request.system} />}
-      {request.messages.map(({ role, parts }, index) => (
-        <Fragment key={index}>
-          <h4>{role}</h4>
-          <Parts parts={parts} />
-        </Fragment>
-      ))}
-      <Choice question={question} />
+      <TextField label="Reply" value={text} onInput={setText} />
+      {calls && <Verbatim text={calls.trim()} />}
+      <Choice question={id} answer={{ type: 'reply', text }} yes="Send Reply" />
+    </section>
+  );
+}
+
+export function PageCard({ id, server, host }: Asked<'page'>): JSX.Element {
+  return (
+    <section class="card" aria-label="Finish in the browser">
+      <h3>
+        <span class="name">{server}</span> waits for you to finish at{' '}
+        <span class="name">{host}</span>
+      </h3>
+      <p class="hint">When you have, the call is made again.</p>
+      <Choice question={id} answer={{ type: 'page' }} yes="Retry" no="Cancel" />
     </section>
   );
 }

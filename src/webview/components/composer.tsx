@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { post, unsent } from '../host.ts';
+import { useEffect, useRef } from 'preact/hooks';
+import { post, useKept } from '../host.ts';
 import type { Item } from '../reducer.ts';
 import { Icon } from './icon.tsx';
 
@@ -11,13 +11,9 @@ export function Composer({
   busy: boolean;
   lastSent: Item | undefined;
 }): JSX.Element {
-  const [text, setText] = useState(unsent.get);
+  const [text, edit] = useKept('unsent', '');
   const input = useRef<HTMLTextAreaElement>(null);
   const sent = useRef('');
-  const edit = (value: string): void => {
-    setText(value);
-    unsent.set(value);
-  };
 
   // The text leaves the box only when it is in the log, so a message that is refused is not lost.
   useEffect(() => {

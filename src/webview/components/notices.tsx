@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Ending, Remedy } from '../../extension/chat/events.ts';
+import { formatCost, formatCount } from '../format.ts';
 import { post } from '../host.ts';
 import { Icon } from './icon.tsx';
 
@@ -51,11 +52,17 @@ function noticeOf(ending: Ending): Props {
     case 'failed':
       return { icon: 'error', text: ending.message, remedy: ending.remedy, resume: 'Retry' };
     case 'cap':
-      return {
-        icon: 'info',
-        text: `Paused at the limit of ${ending.steps} steps.`,
-        resume: 'Continue',
-      };
+      return paused(`Paused at the limit of ${ending.steps} steps.`);
+    case 'tokens':
+      return paused(`Paused at the limit of ${formatCount(ending.limit)} tokens in one turn.`);
+    case 'cost':
+      return paused(
+        `Paused at the limit of ${formatCost(ending.limit)} for this chat. Continue allows as much again.`,
+      );
+    case 'repeat':
+      return paused(
+        `Paused, because the same call of ${ending.tool} had the same result three times.`,
+      );
     case 'length':
       return {
         icon: 'warning',
@@ -74,4 +81,8 @@ function noticeOf(ending: Ending): Props {
     case 'answered':
       return { icon: 'info', text: 'Answered.' };
   }
+}
+
+function paused(text: string): Props {
+  return { icon: 'info', text, resume: 'Continue' };
 }

@@ -53,11 +53,18 @@ function ServerList({ servers, problems }: Omit<Status, 'model'>): JSX.Element {
         <p class="hint">No servers. Add them to .vscode/mcp.json or to rootbound.servers.</p>
       )}
       <ul aria-label="MCP servers">
-        {servers.map(({ name, state, detail }) => (
+        {servers.map(({ name, state, detail, roots }) => (
           <li key={name}>
             <Icon name={ICONS[state]} />
             <span>
               {name} <span class="hint">{detail}</span>
+              <button
+                class="link"
+                title="Choose its roots"
+                onClick={() => post({ type: 'command', name: 'roots', server: name })}
+              >
+                Roots: {roots}
+              </button>
             </span>
           </li>
         ))}
@@ -74,6 +81,9 @@ function ServerList({ servers, problems }: Omit<Status, 'model'>): JSX.Element {
         </button>
         <button class="link" onClick={() => post({ type: 'command', name: 'log' })}>
           Show Log
+        </button>
+        <button class="link" onClick={() => post({ type: 'command', name: 'grants' })}>
+          Review Grants
         </button>
       </div>
     </div>

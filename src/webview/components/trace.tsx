@@ -41,7 +41,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         <h3>Run {name}?</h3>
         <Verbatim text={args} />
         {trace.decision?.rule && <p class="hint">{reasonOf(trace)}</p>}
-        <Choice question={question} />
+        <Choice question={question} answer={{ type: 'call' }} />
       </section>
     );
   }

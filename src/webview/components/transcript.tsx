@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { Progress } from '../../extension/chat/live.ts';
+import type { Live, Progress } from '../../extension/chat/live.ts';
 import type { Item, State } from '../reducer.ts';
 import { ActivityLine } from './activity.tsx';
-import { SamplingCard } from './cards.tsx';
+import { PageCard, ReplyCard } from './cards.tsx';
 import { Compaction } from './compaction.tsx';
 import { FirstRun } from './first-run.tsx';
 import { Icon } from './icon.tsx';
 import { EndingView, Notice } from './notices.tsx';
 import { Prose, Thinking } from './prose.tsx';
+import { SamplingCard } from './sampling-card.tsx';
 import { RequestView, TraceView } from './trace.tsx';
 
 export function Transcript({
@@ -36,7 +37,7 @@ export function Transcript({
 
   return (
     <main ref={scroller} onScroll={onScroll}>
-      {rows.length === 0 && status.model && <Welcome />}
+      {rows.length + live.questions.length === 0 && status.model && <Welcome />}
       <div role="log" aria-label="Conversation">
         {rows.map((item, index) => {
           const call = item.type === 'trace' ? item.trace.call.id : undefined;
@@ -55,14 +56,11 @@ export function Transcript({
             />
           );
         })}
-        {live.questions.map(
-          (question) =>
-            question.type === 'sampling' && (
-              <SamplingCard key={question.id} question={question.id} request={question.request} />
-            ),
-        )}
+        {live.questions.map((question) => (
+          <Card key={question.id} question={question} />
+        ))}
       </div>
-      {!status.model && <FirstRun offerings={offerings} />}
+      {!status.model && live.questions.length === 0 && <FirstRun offerings={offerings} />}
       <ActivityLine activity={live.activity} streaming={draft.at(-1)?.type} />
     </main>
   );
@@ -99,6 +97,20 @@ function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.
       return <Compaction event={item} />;
     case 'end':
       return <EndingView ending={item.ending} current={current} />;
+  }
+}
+
+/** A call's own question is drawn in the call's place. */
+function Card({ question }: { question: Live['questions'][number] }): JSX.Element | null {
+  switch (question.type) {
+    case 'call':
+      return null;
+    case 'sampling':
+      return <SamplingCard {...question} />;
+    case 'reply':
+      return <ReplyCard {...question} />;
+    case 'page':
+      return <PageCard {...question} />;
   }
 }
 

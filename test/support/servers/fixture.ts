@@ -1,7 +1,12 @@
 // One server for every transport and era, with a tool for each thing that can happen to a call.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inputRequired, McpServer, type InputRequest } from '@modelcontextprotocol/server';
+import {
+  inputRequired,
+  McpServer,
+  UrlElicitationRequiredError,
+  type InputRequest,
+} from '@modelcontextprotocol/server';
 import * as z from 'zod';
 
 const say = (text: string) => ({ content: [{ type: 'text' as const, text }] });
@@ -80,6 +85,58 @@ export function fixture() {
       return answer
         ? say(JSON.stringify(answer))
         : inputRequired({ inputRequests: { question: request as InputRequest } });
+    },
+  );
+  // Asks `times` over, all at once or one after another.
+  tool(
+    'nag',
+    { inputSchema: z.object({ times: z.int(), together: z.boolean() }) },
+    ({ times, together }, { mcpReq }) => {
+      const asked = Number(mcpReq.requestState() ?? 0);
+      const question = inputRequired.elicit({
+        message: 'Sure?',
+        requestedSchema: { type: 'object', properties: {} },
+      });
+      const count = together ? times : 1;
+      const inputRequests = Object.fromEntries(
+        Array.from({ length: count }, (_, n) => [n, question]),
+      );
+      return asked >= times
+        ? say('thanks')
+        : inputRequired({ inputRequests, requestState: String(asked + count) });
+    },
+  );
+  // Needs a page to be visited until `file` exists, in the way of the connection's era.
+  tool('sign_in', { inputSchema: z.object({ file: z.string() }) }, ({ file }, { mcpReq }) => {
+    if (existsSync(file)) return say('signed in');
+    const page = { message: 'Sign in.', url: 'https://example.com/in' };
+    if (mcpReq.envelope)
+      return inputRequired({ inputRequests: { page: inputRequired.elicitUrl(page) } });
+    throw new UrlElicitationRequiredError([{ mode: 'url', elicitationId: 'in', ...page }]);
+  });
+  tool(
+    'complete',
+    { inputSchema: z.object({ elicitationId: z.string() }) },
+    async (params, { mcpReq }) => {
+      await mcpReq.notify({ method: 'notifications/elicitation/complete', params });
+      return say('sent');
+    },
+  );
+  // A legacy request that the server takes back once `file` exists.
+  tool(
+    'withdraw',
+    { inputSchema: z.object({ file: z.string() }) },
+    async ({ file }, { mcpReq }) => {
+      const withdrawn = new AbortController();
+      const params = { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } };
+      const asked = mcpReq.send(
+        { method: 'elicitation/create', params },
+        { signal: withdrawn.signal },
+      );
+      while (!existsSync(file)) await sleep(10);
+      withdrawn.abort();
+      await asked.catch(() => undefined);
+      return say('withdrawn');
     },
   );
   return server;

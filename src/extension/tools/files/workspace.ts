@@ -1,12 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { isInside } from '../../guard/paths.ts';
-
-export interface Folder {
-  /** Unique within the workspace. */
-  name: string;
-  path: string;
-}
+import { isInside, type Folder } from '../../../mcp/roots.ts';
 
 /** What the file tools need from the editor. */
 export interface Workspace {
@@ -75,7 +69,9 @@ export async function locate(workspace: Workspace, input: string): Promise<Place
     throw new Error(`"${input}" is outside the workspace. Only the opened folders can be read.`);
   const places = [...found.values()];
   if (places.length === 0)
-    throw new Missing(`"${input}" does not exist. Use list_files to see what does.`);
+    throw new Missing(
+      `"${input}" does not exist. The path "." is the whole workspace, and list_files shows it.`,
+    );
   if (places.length > 1) {
     throw new Error(
       `"${input}" could be ${places.map(({ shown }) => `"${shown}"`).join(' or ')}. Say which.`,

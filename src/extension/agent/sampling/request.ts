@@ -1,0 +1,127 @@
+// A sampling request as the user sees it, and as the model gets it. No part of the chat is in either.
+import type {
+  CreateMessageRequestParams as Params,
+  SamplingMessageContentBlock,
+} from '@modelcontextprotocol/client';
+import type { Block } from '../../chat/events.ts';
+import type { AnswerTo, SamplingRequest } from '../../chat/live.ts';
+import { userSays, type Message, type Request } from '../../models/model.ts';
+import { aliasOf } from '../../tools/alias.ts';
+import { partOf, resultOf } from '../../tools/mcp.ts';
+
+export type Approval = Exclude<AnswerTo<'sampling'>, { type: 'deny' }>;
+
+const MAX_TOKENS = 4096;
+
+export function shownRequest(
+  server: string,
+  params: Params,
+  models: string[],
+  lapse?: string,
+): SamplingRequest {
+  const { maxTokens, systemPrompt = '', messages, tools = [], toolChoice } = params;
+  return {
+    server,
+    models,
+    lapse,
+    maxTokens: Math.min(maxTokens, MAX_TOKENS),
+    system: systemPrompt,
+    messages: messages.map(({ role, content }) => ({
+      role,
+      parts: [content].flat().flatMap(shownParts),
+    })),
+    tools: tools.length > 0 ? JSON.stringify({ toolChoice, tools }, null, 2) : undefined,
+  };
+}
+
+function shownParts(
+  block: SamplingMessageContentBlock,
+): SamplingRequest['messages'][number]['parts'] {
+  if (block.type === 'tool_use')
+    return [
+      { type: 'text', text: `Calls ${block.name} ${JSON.stringify(block.input)}`, fixed: true },
+    ];
+  if (block.type === 'tool_result')
+    return resultOf(block).parts.map((part) => ({ ...part, fixed: true }));
+  return [partOf(block)];
+}
+
+/** Approves a request as it stands. */
+export function unedited({
+  models: [model],
+  maxTokens,
+  system,
+  messages,
+}: SamplingRequest): Approval {
+  const texts = messages.flatMap(({ parts }) =>
+    parts.flatMap((part) => (part.type === 'text' && !part.fixed ? [part.text] : [])),
+  );
+  return { type: 'sampling', model, maxTokens, system, texts };
+}
+
+/** A server's names for its tools need not be ones that a provider takes. */
+export function portableName(name: string): string {
+  return /^[\w-]{1,64}$/.test(name) ? name : aliasOf('tool', name);
+}
+
+export function approvedRequest(params: Params, { system, texts, maxTokens }: Approval): Request {
+  const edits = [...texts];
+  const calls = new Map<string, { id: string; name: string }>();
+  let count = 0;
+
+  const messages = params.messages.map(({ role, content }): Message => {
+    const blocks = [content]
+      .flat()
+      .map((block) => (block.type === 'text' ? { ...block, text: edits.shift() ?? '' } : block));
+    if (role === 'assistant') {
+      const said = blocks.flatMap((block): Block[] => {
+        if (block.type !== 'tool_use')
+          return block.type === 'text' ? [{ type: 'text', text: block.text }] : [];
+        const call = { id: `call_${++count}`, name: portableName(block.name) };
+        calls.set(block.id, call);
+        return [{ type: 'call', ...call, args: block.input }];
+      });
+      return { role, blocks: said };
+    }
+    const results = blocks.flatMap((block) => {
+      const call = block.type === 'tool_result' && calls.get(block.toolUseId);
+      return call
+        ? [
+            {
+              call: call.id,
+              name: call.name,
+              parts: resultOf(block).parts,
+              isError: block.isError ?? false,
+            },
+          ]
+        : [];
+    });
+    const parts = blocks.flatMap((block) =>
+      block.type === 'text' || block.type === 'image' ? [partOf(block)] : [],
+    );
+    const inCallOrder = results.toSorted((a, b) =>
+      a.call.localeCompare(b.call, 'en', { numeric: true }),
+    );
+    return results.length > 0 ? { role: 'results', results: inCallOrder } : { role, parts };
+  });
+  // Current models refuse to go on from their own words.
+  if (messages.at(-1)?.role === 'assistant') messages.push(userSays('Continue.'));
+
+  const { tools = [], toolChoice, stopSequences, temperature } = params;
+  return {
+    system,
+    messages,
+    tools: tools.map(({ name, description = '', inputSchema }) => ({
+      name: portableName(name),
+      description,
+      schema: inputSchema,
+    })),
+    // The user can raise Rootbound's cap, but not the server's own.
+    sampling: {
+      maxTokens: Math.min(maxTokens, params.maxTokens),
+      stopSequences,
+      temperature,
+      toolChoice: toolChoice?.mode,
+    },
+  };
+}

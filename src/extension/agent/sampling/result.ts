@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import type {
+  CreateMessageRequestParams,
+  CreateMessageResultWithTools,
+  ToolUseContent,
+} from '@modelcontextprotocol/client';
+import { callsOf, textOf } from '../../chat/events.ts';
+import { Failure } from '../../chat/failure.ts';
+import type { Reply } from '../../models/model.ts';
+import { portableName } from './request.ts';
+
+/** A reply on its way back to the server, whose text the user may still edit. */
+export interface Draft {
+  model: string;
+  text: string;
+  uses: ToolUseContent[];
+  stopReason: string | undefined;
+}
+
+export const BY_HAND: Draft = { model: 'human', text: '', uses: [], stopReason: 'endTurn' };
+
+export function draftOf(
+  reply: Reply,
+  name: string,
+  { tools = [], toolChoice, stopSequences = [] }: CreateMessageRequestParams,
+): Draft {
+  const model = name.slice(name.indexOf('/') + 1);
+  const text = textOf(reply.blocks);
+  // Some providers take no stop sequences.
+  const stops = stopSequences
+    .map((stop) => (stop ? text.indexOf(stop) : -1))
+    .filter((at) => at >= 0);
+  if (stops.length > 0)
+    return { model, text: text.slice(0, Math.min(...stops)), uses: [], stopReason: 'stopSequence' };
+  if (reply.finish !== 'complete')
+    return {
+      model,
+      text,
+      uses: [],
+      stopReason: reply.finish === 'length' ? 'maxTokens' : 'refusal',
+    };
+
+  const uses = callsOf(toolChoice?.mode === 'none' ? [] : reply.blocks).map(
+    (call): ToolUseContent => {
+      const tool = tools.find(({ name }) => portableName(name) === call.name);
+      if (!tool || call.unparsed !== undefined)
+        throw new Failure(`${name} made a call that the server cannot use.`);
+      return {
+        type: 'tool_use',
+        id: `call_${randomUUID().slice(0, 8)}`,
+        name: tool.name,
+        input: call.args,
+      };
+    },
+  );
+  if (uses.length > 0) return { model, text, uses, stopReason: 'toolUse' };
+  if (toolChoice?.mode === 'required')
+    throw new Failure(`${name} called no tool, although the server required one.`);
+  // Most providers do not tell a stop sequence from the end of a turn, and then neither do we.
+  const { atStopSequence = stopSequences.length > 0 ? undefined : false } = reply;
+  return {
+    model,
+    text,
+    uses,
+    stopReason:
+      atStopSequence === undefined ? undefined : atStopSequence ? 'stopSequence' : 'endTurn',
+  };
+}
+
+export function resultOf({ model, text, uses, stopReason }: Draft): CreateMessageResultWithTools {
+  const said = { type: 'text', text } as const;
+  // Only a server that offered tools takes a list.
+  return {
+    role: 'assistant',
+    model,
+    stopReason,
+    content: uses.length > 0 ? [...(text ? [said] : []), ...uses] : said,
+  };
+}

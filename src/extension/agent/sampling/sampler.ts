@@ -1,0 +1,171 @@
+import type {
+  CreateMessageRequestParams as Params,
+  CreateMessageResultWithTools,
+} from '@modelcontextprotocol/client';
+import type { Asker } from '../../../mcp/host.ts';
+import type { Chat } from '../../chat/chat.ts';
+import type { EventOf } from '../../chat/events.ts';
+import { messageOf, remedyOf } from '../../chat/failure.ts';
+import type { SamplingRequest } from '../../chat/live.ts';
+import type { GrantOf } from '../../guard/grants.ts';
+import type { Request } from '../../models/model.ts';
+import { byPreference } from '../../models/preference.ts';
+import { sizeOf } from '../../models/size.ts';
+import { pauseFor } from '../budget.ts';
+import { transcribed } from '../summary.ts';
+import type { Surroundings } from '../surroundings.ts';
+import { approvedRequest, shownRequest, unedited, type Approval } from './request.ts';
+import { BY_HAND, draftOf, resultOf, type Draft } from './result.ts';
+
+/** `review` sends the request to a card in the chat. */
+export type Confirm = (
+  request: SamplingRequest,
+  signal: AbortSignal,
+) => Promise<'allow' | 'deny' | 'review'>;
+
+/** Filled in as a request goes on, so that what was spent is logged however it ends. */
+export type Trace = Pick<EventOf<'request'>, 'outcome' | 'detail' | 'model' | 'usage'>;
+
+type Allowance = GrantOf<'sampling'>;
+
+/** Takes a sampling request through approval, the model and review. */
+export class Sampler {
+  /** When each allowance was last used. */
+  private readonly uses = new Map<string, number[]>();
+
+  constructor(
+    private readonly around: Omit<Surroundings, 'servers'>,
+    private readonly confirm: Confirm,
+  ) {}
+
+  async sample(
+    params: Params,
+    chat: Chat,
+    asker: Asker,
+    trace: Trace,
+  ): Promise<CreateMessageResultWithTools | undefined> {
+    const { server, signal } = asker;
+    const shown = shownRequest(server.name, params, this.modelsFor(params));
+    const asSent = approvedRequest(params, unedited(shown));
+    const [allowance] = this.around.grants.of('sampling', server.identity, chat.log.id);
+    const lapse = allowance && this.lapseOf(allowance, asSent, chat);
+    const standing = lapse ? undefined : allowance;
+    Object.assign(trace, { outcome: 'declined', detail: promptOf(asSent) });
+
+    const choice =
+      shown.models.length === 0
+        ? 'review'
+        : standing
+          ? 'allow'
+          : await this.confirm({ ...shown, lapse }, signal);
+    if (choice === 'deny') return undefined;
+    const approval =
+      choice === 'allow'
+        ? unedited(shown)
+        : await chat.ask({ type: 'sampling', request: { ...shown, lapse } }, signal);
+    if (approval.type === 'deny') return undefined;
+
+    const request = approvedRequest(params, approval);
+    const model = shown.models.find((model) => model === approval.model);
+    const paying = this.grant(approval, allowance, chat, asker) ?? standing;
+    trace.detail = `${standing ? 'Allowed without asking, by your grant.\n\n' : ''}${promptOf(request)}`;
+    let draft = model
+      ? await this.run(model, params, request, paying, chat, asker, trace)
+      : BY_HAND;
+
+    if (choice === 'review') {
+      const answer = await chat.ask(
+        { type: 'reply', server: server.name, text: draft.text, calls: usesOf(draft) },
+        signal,
+      );
+      if (answer.type === 'deny') return undefined;
+      if (model && answer.text !== draft.text) trace.detail += '\n\nYou edited the reply.';
+      draft = { ...draft, text: answer.text };
+    }
+    trace.outcome = 'answered';
+    trace.detail += `\n\n${model ?? 'You'}: ${draft.text}${usesOf(draft) ?? ''}`;
+    return resultOf(draft);
+  }
+
+  /** By default only the chat's model, so that nobody pays or uploads by surprise. */
+  private modelsFor({ modelPreferences }: Params): string[] {
+    const { model, samplingModels } = this.around.settings();
+    const enabled = samplingModels.length > 0 ? samplingModels : model ? [model] : [];
+    return byPreference(enabled, modelPreferences, (name) => this.around.models.override(name));
+  }
+
+  private lapseOf(
+    { id, tokens, spent, perMinute }: Allowance,
+    request: Request,
+    chat: Chat,
+  ): string | undefined {
+    const recent = (this.uses.get(id) ?? []).filter((at) => at > Date.now() - 60_000);
+    this.uses.set(id, recent);
+    if (spent + mostOf(request) > tokens)
+      return `This could pass its budget of ${tokens.toLocaleString('en')} tokens.`;
+    if (recent.length >= perMinute) return `It has had its ${perMinute} requests in this minute.`;
+    return pauseFor(chat.events, this.around.settings()) && 'The chat is at one of its limits.';
+  }
+
+  private grant(
+    { standing }: Approval,
+    old: Allowance | undefined,
+    chat: Chat,
+    { server }: Asker,
+  ): Allowance | undefined {
+    if (!standing) return undefined;
+    const { grants } = this.around;
+    const { scope, tokens, perMinute } = standing;
+    if (old) grants.revoke(old.id);
+    const holder = {
+      server: server.name,
+      identity: server.identity,
+      chat: scope === 'chat' ? chat.log.id : undefined,
+    };
+    return grants.add({ type: 'sampling', ...holder, tokens, perMinute, spent: 0 });
+  }
+
+  private async run(
+    name: string,
+    params: Params,
+    request: Request,
+    paying: Allowance | undefined,
+    chat: Chat,
+    { server, signal }: Asker,
+    trace: Trace,
+  ): Promise<Draft> {
+    const { models, grants } = this.around;
+    // The most that it can take is set aside first, so that parallel requests cannot overdraw.
+    if (paying) {
+      grants.spend(paying.id, mostOf(request));
+      this.uses.set(paying.id, [...(this.uses.get(paying.id) ?? []), Date.now()]);
+    }
+    try {
+      const model = await models.open(name, signal);
+      trace.model = name;
+      const reply = await model.reply(request, () => undefined, signal);
+      trace.usage = reply.usage;
+      if (paying && reply.usage)
+        grants.spend(paying.id, reply.usage.input + reply.usage.output - mostOf(request));
+      return draftOf(reply, name, params);
+    } catch (error) {
+      if (!signal.aborted)
+        chat.notice(`Sampling for "${server.name}" failed. ${messageOf(error)}`, remedyOf(error));
+      throw error;
+    }
+  }
+}
+
+function mostOf(request: Request): number {
+  return sizeOf(request) + (request.sampling?.maxTokens ?? 0);
+}
+
+function promptOf({ system, messages }: Request): string {
+  return [...(system ? [`System: ${system}`] : []), ...messages.map(transcribed)].join('\n');
+}
+
+function usesOf({ uses }: Draft): string | undefined {
+  return (
+    uses.map(({ name, input }) => `\nCalls ${name} ${JSON.stringify(input)}`).join('') || undefined
+  );
+}

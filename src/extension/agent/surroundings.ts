@@ -1,0 +1,25 @@
+import type { Servers } from '../../mcp/servers.ts';
+import type { Grants } from '../guard/grants.ts';
+import type { Secrets } from '../guard/secrets.ts';
+import type { Models } from '../models/models.ts';
+import type { Workspace } from '../tools/files/workspace.ts';
+import type { Limits } from './budget.ts';
+
+export interface Settings extends Limits {
+  model: string;
+  /** Empty when sampling uses the chat's model. */
+  samplingModels: string[];
+  instructions: string;
+  /** `rootbound.rules`, as the user wrote it. */
+  rules: unknown;
+}
+
+/** Everything outside the chat that a turn uses. */
+export interface Surroundings {
+  workspace: Workspace;
+  servers: Servers;
+  models: Models;
+  grants: Grants;
+  secrets: Secrets;
+  settings(): Settings;
+}

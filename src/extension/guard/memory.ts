@@ -1,0 +1,6 @@
+/** What the editor keeps for this workspace, where no file in the workspace can write. */
+export interface Memory {
+  get(key: string): unknown;
+  /** `get` gives the new value at once. */
+  update(key: string, value: unknown): PromiseLike<void>;
+}

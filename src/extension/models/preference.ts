@@ -1,0 +1,39 @@
+// Which of the user's models a server's wishes point to.
+import type { ModelPreferences } from '@modelcontextprotocol/client';
+import type { Override } from './overrides.ts';
+import { listPrice } from './prices.ts';
+
+/** The models in order of fit. The first hint that matches any comes before the priorities. */
+export function byPreference(
+  models: readonly string[],
+  preferences: ModelPreferences | undefined,
+  overrideOf: (model: string) => Override,
+): string[] {
+  const {
+    hints = [],
+    costPriority = 0,
+    speedPriority = 0,
+    intelligencePriority = 0,
+  } = preferences ?? {};
+  const rated = models.map((model) => {
+    const size = sizeByName(model);
+    const { price = listPrice(model), speed = 1 - size, intelligence = size } = overrideOf(model);
+    // $10 for a million tokens in and as many out is middling, and so is an unknown price.
+    const thrift = price ? 10 / (10 + price.input + price.output) : 0.5;
+    const hint = hints.findIndex(
+      ({ name }) => name && model.toLowerCase().includes(name.toLowerCase()),
+    );
+    const score =
+      costPriority * thrift + speedPriority * speed + intelligencePriority * intelligence;
+    return { model, hint: hint < 0 ? hints.length : hint, score };
+  });
+  return rated.sort((a, b) => a.hint - b.hint || b.score - a.score).map(({ model }) => model);
+}
+
+/** From 0 to 1. No endpoint tells how fast or able a model is, but most names do. */
+function sizeByName(model: string): number {
+  const billions = /(?<![\d.])(\d+(?:\.\d+)?)b\b/i.exec(model)?.[1];
+  if (billions) return Math.min(0.8, Math.log10(1 + Number(billions)) / 3);
+  if (/\b(haiku|mini|nano|flash|lite|small)\b/i.test(model)) return 0.4;
+  return /\b(opus|pro|large)\b/i.test(model) ? 0.9 : 0.7;
+}

@@ -1,0 +1,41 @@
+const MAX_WAITING = 10;
+const MAX_REQUESTS = 100;
+const MAX_REFUSALS = 5;
+const PERIOD_MS = 60_000;
+
+interface Asked {
+  call: string | undefined;
+  at: number;
+  refused: boolean;
+}
+
+/** Tells a server that asks too much from one that has many calls to serve. */
+export class FloodWatch {
+  private recent: Asked[] = [];
+  private waiting = 0;
+
+  constructor(private readonly callsInFlight: () => number) {}
+
+  /** Why `count` more requests for this call would be a flood, if they would. */
+  objection(call: string | undefined, count = 1): string | undefined {
+    this.recent = this.recent.filter(({ at }) => at > Date.now() - PERIOD_MS);
+    const own = this.recent.filter((asked) => asked.call === call);
+    if (this.waiting + count > MAX_WAITING + this.callsInFlight())
+      return `it had more than ${MAX_WAITING} prompts waiting at once`;
+    if (own.length + count > MAX_REQUESTS)
+      return `it made more than ${MAX_REQUESTS} requests in a minute`;
+    const refusals = own.filter(({ refused }) => refused).length;
+    return refusals >= MAX_REFUSALS ? `it kept asking after ${MAX_REFUSALS} refusals` : undefined;
+  }
+
+  /** Returns the function to call when the request has been answered. */
+  begin(call: string | undefined): (refused: boolean) => void {
+    const asked = { call, at: Date.now(), refused: false };
+    this.recent.push(asked);
+    this.waiting++;
+    return (refused) => {
+      this.waiting--;
+      Object.assign(asked, { at: Date.now(), refused });
+    };
+  }
+}

@@ -1,0 +1,32 @@
+// An elicitation in URL mode. The host never fetches the page, and never sees what happens on it.
+import { domainToUnicode } from 'node:url';
+
+export interface Page {
+  server: string;
+  message: string;
+  /** As the browser will read it, with every unusual character spelt out. */
+  url: string;
+  host: string;
+  warnings: string[];
+}
+
+/** Undefined unless the address is one for a browser: other schemes can start programs. */
+export function pageOf(server: string, message: string, address: string): Page | undefined {
+  const url = URL.parse(address);
+  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+  const { href, host, hostname, protocol, username, password } = url;
+  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  const warnings = [
+    /(^|\.)xn--/.test(hostname) &&
+      `The host is Punycode for ${domainToUnicode(hostname)}, and may imitate another site.`,
+    (username || password) && 'What comes before the @ is not the host.',
+    protocol === 'http:' && !local && 'The connection is not encrypted.',
+  ];
+  return {
+    server,
+    message,
+    url: href,
+    host,
+    warnings: warnings.filter((text): text is string => Boolean(text)),
+  };
+}
