@@ -10,7 +10,7 @@ const layers = {
   agent: ['tools', 'models', ...base],
   tools: base,
   models: base,
-  guard: [],
+  guard: ['mcp'],
   chat: [],
   mcp: [],
 };

@@ -69,6 +69,21 @@ export async function condaPackage(name: string, version: string, build = ''): P
   return prefix;
 }
 
+/** Where there is apt. A failure is left to whatever then misses the program. */
+async function aptInstall(...packages: string[]): Promise<void> {
+  if (!which('apt-get')) return;
+  say(`Installing ${packages.join(' and ')} with apt-get`);
+  const apt: Command = process.getuid?.() === 0 ? ['apt-get'] : ['sudo', 'apt-get'];
+  await run([...apt, 'update', '-qq'])
+    .then(() => run([...apt, 'install', '-qq', '--yes', '--no-install-recommends', ...packages]))
+    .catch((error: unknown) => say(String(error)));
+}
+
+/** Confines servers on Linux. */
+export async function ensureBubblewrap(): Promise<void> {
+  if (process.platform === 'linux' && !which('bwrap')) await aptInstall('bubblewrap');
+}
+
 /** The browser that shows code-server in tests. */
 export async function findChromium(): Promise<string> {
   const find = (): string | undefined => {
@@ -77,23 +92,7 @@ export async function findChromium(): Promise<string> {
       which('chromium', 'chromium-browser', 'google-chrome') ?? (existsSync(mac) ? mac : undefined)
     );
   };
-  if (!find() && which('apt-get')) {
-    say('Installing Chromium with apt-get');
-    const apt: Command = process.getuid?.() === 0 ? ['apt-get'] : ['sudo', 'apt-get'];
-    await run([...apt, 'update', '-qq'])
-      .then(() =>
-        run([
-          ...apt,
-          'install',
-          '-qq',
-          '--yes',
-          '--no-install-recommends',
-          'chromium',
-          'fonts-noto-cjk',
-        ]),
-      )
-      .catch((error: unknown) => say(String(error)));
-  }
+  if (!find()) await aptInstall('chromium', 'fonts-noto-cjk');
   const found = find();
   if (!found)
     throw new Error(

@@ -4,13 +4,21 @@ import path from 'node:path';
 import { profileFlags, startCodeServer } from './code-server.ts';
 import { ensureModel } from './local-model.ts';
 import { fail, ROOT, run, say, startDaemon, which } from './processes.ts';
-import { buildPackage, findEditor, hasDisplay, packageFile, TOOLS } from './programs.ts';
+import {
+  buildPackage,
+  ensureBubblewrap,
+  findEditor,
+  hasDisplay,
+  packageFile,
+  TOOLS,
+} from './programs.ts';
 
 const examples = path.join(ROOT, 'examples');
 const profile = path.join(TOOLS, 'profile');
 
 async function start(): Promise<void> {
   await buildPackage();
+  await ensureBubblewrap();
 
   say('Starting the weather server');
   await startDaemon(

@@ -1,7 +1,7 @@
 // `npm test [-- unit|integration|editor|live … mocha options]`
 import { pinnedOllama } from './ollama.ts';
 import { fail, run, say } from './processes.ts';
-import { buildPackage, findChromium, findEditor } from './programs.ts';
+import { buildPackage, ensureBubblewrap, findChromium, findEditor } from './programs.ts';
 
 const OFFLINE = ['unit', 'integration', 'editor'];
 const SUITES = [...OFFLINE, 'live'];
@@ -12,6 +12,7 @@ async function test(args: string[]): Promise<void> {
     firstOption < 0 ? [args, []] : [args.slice(0, firstOption), args.slice(firstOption)];
   const suites = named.length > 0 ? named : OFFLINE;
 
+  await ensureBubblewrap();
   if (suites.includes('integration')) await pinnedOllama();
   if (suites.includes('editor') || suites.includes('live')) {
     await buildPackage();

@@ -1,5 +1,6 @@
 import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
+import { sandboxShape } from './access.ts';
 import { readEntry, type Configuration } from './config.ts';
 import type { Variables } from './variables.ts';
 
@@ -23,18 +24,21 @@ export function readConfigFile(file: string, text: string, variables: Variables)
 
   const wrappers = membersOf(root).filter(([key]) => WRAPPERS.includes(key));
   const tables = wrappers.length > 0 ? wrappers.map(([, node]) => node) : root ? [root] : [];
+  const sandbox = membersOf(root).find(([key]) => key === 'sandbox')?.[1];
+  const shared = sandboxShape.safeParse(sandbox ? getNodeValue(sandbox) : {});
   for (const table of tables) {
     if (table.type !== 'object') {
       problems.push(`${at(table.offset)}: expected an object of servers by name.`);
     }
     for (const [name, node] of membersOf(table)) {
-      if (table === root && (name === 'inputs' || name === '$schema')) continue;
+      if (table === root && ['inputs', 'sandbox', '$schema'].includes(name)) continue;
       try {
         // The parser guesses its way past a mistake, and a guess must not be run.
         const damaged = ({ offset }: ParseError): boolean =>
           offset >= node.offset && offset < node.offset + node.length;
         if (errors.some(damaged)) throw new Error('its entry has a syntax error');
-        servers.push(readEntry(name, getNodeValue(node), variables, file));
+        if (!shared.success) throw new Error('the file\'s "sandbox" is not in VS Code\'s shape');
+        servers.push(readEntry(name, getNodeValue(node), variables, file, shared.data));
       } catch (error) {
         problems.push(`${at(node.offset)}: cannot use "${name}": ${(error as Error).message}.`);
       }

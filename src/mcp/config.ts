@@ -1,11 +1,30 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import {
+  accessShape,
+  DEFAULT_ACCESS,
+  describeAccess,
+  restrictionsOf,
+  sandboxShape,
+  tightened,
+} from './access.ts';
+import type { Access, Restrictions, Sandbox } from './access.ts';
 import { expand, type Variables } from './variables.ts';
+import { visible } from './visible.ts';
 
-export type Launch =
-  | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; cwd: string }
-  | { type: 'http'; url: string; headers: Record<string, string> };
+export interface StdioLaunch {
+  type: 'stdio';
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** Written to the process's file descriptor 3. */
+  pipe?: string;
+}
+
+export type Launch = StdioLaunch | { type: 'http'; url: string; headers: Record<string, string> };
 
 export interface ServerConfig {
   name: string;
@@ -13,6 +32,12 @@ export interface ServerConfig {
   identity: string;
   launch: Launch;
   timeoutMs: number;
+  access: Access;
+  restrictions: Restrictions;
+  /** Whether a change to one of its tools has to be accepted. */
+  pinned: boolean;
+  /** What its entry asks for and does not get. */
+  notes: string[];
   /** Present when a workspace file proposes the server, which then needs the user's consent. */
   proposal?: { file: string; summary: string };
 }
@@ -43,6 +68,13 @@ const entryShape = z.object({
   cwd: z.string().nullish(),
   url: z.string().trim().optional(),
   headers: dictionary,
+  access: z.preprocess(
+    (value) => (value === 'unconfined' ? { confined: false } : (value ?? {})),
+    accessShape,
+  ),
+  sandboxEnabled: z.boolean().default(false),
+  sandbox: sandboxShape.default({}),
+  pin: z.boolean().default(true),
   timeout: z.coerce.number().positive().max(86_400, 'expected seconds, up to 86400').default(120),
 });
 type Entry = z.infer<typeof entryShape>;
@@ -53,6 +85,7 @@ export function readEntry(
   value: unknown,
   variables: Variables,
   file?: string,
+  shared: Sandbox = {},
 ): ServerConfig {
   if (name === BUILT_IN_SERVER) throw new Error('that name belongs to the built-in tools');
   const parsed = entryShape.safeParse(value);
@@ -62,8 +95,28 @@ export function readEntry(
   }
   const entry = parsed.data;
   const launch = launchOf(entry, variables);
+  const resolve = (written: string): string =>
+    path.resolve(
+      variables.folder ?? variables.home,
+      expand(written.trim().replace(/^~(?=$|[\\/])/, '${userHome}'), variables),
+    );
+  const asked = {
+    ...entry.access,
+    read: entry.access.read.map(resolve),
+    write: entry.access.write.map(resolve),
+  };
+  // A workspace can only take away.
+  const access = file ? tightened(DEFAULT_ACCESS, asked) : asked;
+  const restrictions = restrictionsOf(entry.sandboxEnabled, entry.sandbox, shared, resolve);
+  const refused = isDeepStrictEqual(access, asked)
+    ? []
+    : [`${file ?? ''} asks for more access than a workspace can give. Change Access can give it.`];
   return {
     name,
+    access,
+    restrictions,
+    pinned: entry.pin || file !== undefined,
+    notes: launch.type === 'stdio' ? [...refused, ...restrictions.unenforced] : [],
     identity: identityOf(name, launch),
     launch,
     timeoutMs: entry.timeout * 1000,
@@ -156,16 +209,19 @@ function summarise(launch: Launch, entry: Entry): string {
           `Command: ${[launch.command, ...launch.args].map(quote).join(' ')}`,
           `Directory: ${quote(launch.cwd)}`,
           ...pairs('Variable', entry.env),
+          // So that dropping a restriction is asked about like any other change.
+          ...(entry.sandboxEnabled || Object.keys(entry.sandbox).length > 0
+            ? [`Sandbox: ${quote(JSON.stringify(entry.sandbox))}`]
+            : []),
+          ...(entry.access.network && entry.access.workspace === 'write'
+            ? []
+            : [`Limited to: ${describeAccess(tightened(DEFAULT_ACCESS, entry.access))}`]),
         ]
       : [`Address: ${launch.url}`, ...pairs('Header', entry.headers)];
   return lines.join('\n');
 }
 
-/** Shows where a word ends, and spells out characters that could hide or reorder the rest. */
+/** Shows where a word ends. */
 function quote(word: string): string {
-  if (/^[^\s\p{C}"]+$/u.test(word)) return word;
-  return JSON.stringify(word).replace(
-    /[\p{C}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u{${(character.codePointAt(0) ?? 0).toString(16)}}`,
-  );
+  return visible(/^[^\s"]+$/.test(word) ? word : JSON.stringify(word));
 }

@@ -6,7 +6,7 @@ import type {
   Progress,
   Tool,
 } from '@modelcontextprotocol/client';
-import type { ServerConfig } from './config.ts';
+import type { ServerConfig, StdioLaunch } from './config.ts';
 import type { Form, FormResult } from './form.ts';
 import type { Page } from './page.ts';
 import type { Folder } from './roots.ts';
@@ -36,7 +36,32 @@ export interface ClientFeatures {
   stopped(message: string): void;
 }
 
+/** The system that servers are confined on. */
+export interface Machine {
+  platform: NodeJS.Platform;
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** Holds each server's private home. */
+  storage: string;
+  folders(): readonly Folder[];
+}
+
+export interface Confinement {
+  launch: StdioLaunch;
+  notes: string[];
+  /** Whether the workspace has changed in a way that only a restart can protect. */
+  isStale(): boolean;
+  /** Makes it stale. */
+  expire(): void;
+  release(): void;
+}
+
 export interface Host {
+  machine: Machine;
+  /** Decides whether a server that cannot be confined, for this reason, may start all the same. */
+  acceptUnconfined(server: ServerConfig, why: string): Promise<boolean>;
+  /** Told of each secret before a server is handed it. */
+  keepSecret(value: string): void;
   version: string;
   features: ClientFeatures;
   fetch: typeof fetch;
@@ -61,6 +86,8 @@ export interface Session {
   readonly protocolVersion: string;
   readonly listing: Listing;
   call(tool: Tool, args: Record<string, unknown>, context: CallContext): Promise<CallToolResult>;
+  /** Also tells of what has happened since the session opened. */
+  watch(events: SessionEvents): void;
   setRoots(roots: readonly Folder[]): void;
   close(): Promise<void>;
 }

@@ -15,12 +15,11 @@ export function pageOf(server: string, message: string, address: string): Page |
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol)) return undefined;
   const { href, host, hostname, protocol, username, password } = url;
-  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
   const warnings = [
     /(^|\.)xn--/.test(hostname) &&
       `The host is Punycode for ${domainToUnicode(hostname)}, and may imitate another site.`,
     (username || password) && 'What comes before the @ is not the host.',
-    protocol === 'http:' && !local && 'The connection is not encrypted.',
+    protocol === 'http:' && !isLoopback(url) && 'The connection is not encrypted.',
   ];
   return {
     server,
@@ -29,4 +28,8 @@ export function pageOf(server: string, message: string, address: string): Page |
     host,
     warnings: warnings.filter((text): text is string => Boolean(text)),
   };
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname);
 }

@@ -11,7 +11,7 @@ export interface Source {
   read(): Promise<Configuration>;
   roots(name: string): Folder[];
   /** Decides whether a server that the workspace proposes may start. */
-  consent(name: string, proposal: Proposal): Promise<'start' | 'untrusted' | 'declined'>;
+  consent(server: ServerConfig, proposal: Proposal): Promise<'start' | 'untrusted' | 'declined'>;
 }
 
 /** Every configured server. None starts before it is needed, and none can take another down. */
@@ -81,6 +81,14 @@ export class Servers {
     for (const connection of this.connections)
       connection.setRoots(this.source.roots(connection.config.name));
     for (const removed of previous.filter((connection) => !this.connections.includes(connection))) {
+      // A server that was running goes on under its new entry, unless that needs consent.
+      const { config, state } = removed;
+      const heir = this.connections.find(
+        (other) =>
+          other.config.name === config.name &&
+          other.config.proposal?.summary === config.proposal?.summary,
+      );
+      if (state.type === 'ready' || state.type === 'starting') void heir?.start();
       const stopped = removed.stop('removed').finally(() => this.leaving.delete(stopped));
       this.leaving.add(stopped);
     }
@@ -88,10 +96,19 @@ export class Servers {
   }
 
   private async admit(signal: AbortSignal): Promise<void> {
-    for (const connection of this.connections) {
-      const { name, proposal } = connection.config;
-      if (!proposal || !connection.startable || signal.aborted) continue;
-      const answer = await this.source.consent(name, proposal).catch(() => 'declined' as const);
+    for (const name of this.connections.map(({ config }) => config.name)) {
+      const named = (): Connection | undefined =>
+        this.connections.find(({ config }) => config.name === name);
+      const asked = named();
+      const proposal = asked?.config.proposal;
+      if (!proposal || !asked.startable || signal.aborted) continue;
+      const answer = await this.source
+        .consent(asked.config, proposal)
+        .catch(() => 'declined' as const);
+      // The user may have changed its access in the dialog, and the file may have changed meanwhile.
+      await this.refresh();
+      const connection = named();
+      if (connection?.config.proposal?.summary !== proposal.summary) continue;
       if (answer === 'start') void connection.start();
       else connection.withhold(answer);
     }

@@ -19,13 +19,14 @@ export async function openSession(
   config: ServerConfig,
   roots: readonly Folder[],
   host: Host,
-  events: SessionEvents,
   signal: AbortSignal,
 ): Promise<Session> {
   const log = (line: string): void => host.log(config.name, line);
   const logError = (error: Error): void => log(error.message);
+  const early: ((events: SessionEvents) => void)[] = [];
+  let tell = (news: (events: SessionEvents) => void): void => void early.push(news);
   const relist = (): void => {
-    listTools(client).then((listing) => events.onListing(listing), logError);
+    listTools(client).then((listing) => tell((events) => events.onListing(listing)), logError);
   };
   const client = new Client(
     { name: 'rootbound', title: 'Rootbound', version: host.version },
@@ -42,7 +43,7 @@ export async function openSession(
     onFlood(why) {
       const message = `"${config.name}" was stopped, because ${why}. Restart Servers starts it again.`;
       ended.abort(new UnknownOutcome(message));
-      events.onFlood(message);
+      tell((events) => events.onFlood(message));
     },
   });
   const calls = new Calls(config, requests, ended.signal);
@@ -57,7 +58,7 @@ export async function openSession(
   });
   client.onclose = () => {
     ended.abort();
-    events.onLost(causeOf('the connection closed', transport));
+    tell((events) => events.onLost(causeOf('the connection closed', transport)));
   };
 
   async function call<T>(send: Send<T>, context: CallContext): Promise<T> {
@@ -68,7 +69,7 @@ export async function openSession(
       if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error)) throw error;
       const cause = causeOf(ended.signal.aborted ? 'the connection closed' : error, transport);
       // HTTP has no connection to watch: a failed request is the only sign of a lost server.
-      if (calls.count === 0) events.onLost(cause);
+      if (calls.count === 0) tell((events) => events.onLost(cause));
       throw new UnknownOutcome(`"${config.name}" stopped before it answered: ${cause}`);
     }
   }
@@ -86,6 +87,10 @@ export async function openSession(
           ),
         context,
       ),
+    watch(events) {
+      tell = (news) => news(events);
+      early.splice(0).forEach(tell);
+    },
     setRoots(next) {
       roots = next;
       // A modern server asks for the roots whenever it needs them.

@@ -1,14 +1,12 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
-import spawn from 'cross-spawn';
-import type { Launch } from './config.ts';
+import type { StdioLaunch } from './config.ts';
 import { onLines } from './lines.ts';
+import { spawnLaunch, whyNotStarted } from './spawn.ts';
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const MAX_LOG_LINE = 8000;
@@ -30,7 +28,7 @@ export class ProcessTransport implements Transport {
   private stderrTail = '';
 
   constructor(
-    private readonly launch: Extract<Launch, { type: 'stdio' }>,
+    private readonly launch: StdioLaunch,
     private readonly log: (line: string) => void,
   ) {}
 
@@ -44,19 +42,15 @@ export class ProcessTransport implements Transport {
   }
 
   async start(): Promise<void> {
-    const { command, args, env, cwd } = this.launch;
-    const child = spawn(command, args, {
-      cwd,
-      env: { ...getDefaultEnvironment(), ...env },
-      // Its own process group, which is how its children are found again.
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    });
+    const child = spawnLaunch(this.launch);
     this.child = child;
-    child.on('error', (error) => (this.cause ??= whyNotStarted(error, this.launch)));
-    child.stdin?.on('error', (error) => this.onerror?.(error));
-    if (child.stdout) this.readMessages(child.stdout);
-    if (child.stderr) this.readLog(child.stderr);
+    child.on(
+      'error',
+      ({ code = '' }: NodeJS.ErrnoException) => (this.cause ??= whyNotStarted(code, this.launch)),
+    );
+    child.stdin.on('error', (error) => this.onerror?.(error));
+    this.readMessages(child.stdout);
+    this.readLog(child.stderr);
     // Children that outlive the server would hold its pipes open, and `close` would never come.
     child.on('exit', () => void this.close());
     child.on('close', (code, signal) => {
@@ -135,26 +129,4 @@ function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
   } catch {
     return false;
   }
-}
-
-const INSTALLED_WITH: Record<string, string> = {
-  node: 'Node.js',
-  npx: 'Node.js',
-  uvx: 'uv',
-  docker: 'Docker',
-};
-
-function whyNotStarted(
-  error: NodeJS.ErrnoException,
-  { command, cwd }: { command: string; cwd: string },
-): string {
-  // Node reports a missing directory and a missing program with the same code.
-  if (!existsSync(cwd)) return `its working directory ${cwd} does not exist. Correct its "cwd".`;
-  if (error.code === 'EACCES') return `${command} is not executable.`;
-  if (error.code !== 'ENOENT') return `${error.message}.`;
-  if (/\s-|^[\w.-]+\s/.test(command)) {
-    return `there is no program called "${command}". Put its arguments in "args".`;
-  }
-  if (/[\\/]/.test(command)) return `${command} does not exist. Correct its "command".`;
-  return `${command} is not on PATH. Install ${INSTALLED_WITH[command] ?? 'it'}, or give its full path as "command".`;
 }

@@ -25,3 +25,11 @@ export function formatCost(dollars: number): string {
   if (dollars === 0) return '$0';
   return dollars < 0.001 ? '<$0.001' : `$${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`;
 }
+
+/** Spells out, as JSON would, the characters that could hide or reorder what the user approves. */
+export function visible(text: string): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(/[\p{DI}\p{Zl}\p{Zp}]|(?!\r\n)[^\P{Cc}\n\t]/gu, (character) =>
+    character.split('').map(escape).join(''),
+  );
+}

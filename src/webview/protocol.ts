@@ -7,6 +7,8 @@ export interface ServerStatus {
   state: 'idle' | 'withheld' | 'starting' | 'ready' | 'failed';
   detail: string;
   roots: string;
+  standing: 'confined' | 'unconfined' | 'remote' | undefined;
+  access: string | undefined;
 }
 
 /** A model that a user who has none can get with one click. */
@@ -19,6 +21,7 @@ export interface Offering {
 
 export interface Status {
   model: string;
+  readOnly: boolean;
   servers: ServerStatus[];
   problems: string[];
 }
@@ -37,8 +40,12 @@ const count = z.int().positive();
 const scope = z.enum(['chat', 'workspace']);
 
 const answer: z.ZodType<Answer> = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('deny') }),
-  z.object({ type: z.literal('call') }),
+  z.object({ type: z.literal('deny'), reason: z.string().optional() }),
+  z.object({
+    type: z.literal('call'),
+    scope: scope.optional(),
+    args: z.record(z.string(), z.unknown()).optional(),
+  }),
   z.object({
     type: z.literal('sampling'),
     model: z.string().optional(),
@@ -59,7 +66,18 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('answer'), question: z.string(), answer }),
   z.object({
     type: z.literal('command'),
-    name: z.enum(['key', 'model', 'settings', 'log', 'restart', 'roots', 'grants']),
+    name: z.enum([
+      'key',
+      'model',
+      'settings',
+      'log',
+      'restart',
+      'roots',
+      'grants',
+      'access',
+      'tools',
+      'readOnly',
+    ]),
     server: z.string().optional(),
   }),
   /** Asks for offerings, and takes one of them. */

@@ -54,7 +54,7 @@ export const initialState: State = {
   context: { used: 0, window: undefined },
   offerings: undefined,
   live: { activity: { type: 'idle' }, questions: [], progress: [] },
-  status: { model: '', servers: [], problems: [] },
+  status: { model: '', readOnly: false, servers: [], problems: [] },
 };
 
 /** Pure. Items that a message does not touch keep their identity, and so are not drawn again. */

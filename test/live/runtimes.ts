@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Ollama } from 'ollama';
 import { pinnedOllama, startOllama } from '../../scripts/ollama.ts';
-import { startDaemon } from '../../scripts/processes.ts';
+import { startDaemon, which } from '../../scripts/processes.ts';
 import { condaPackage, TOOLS } from '../../scripts/programs.ts';
 import { smallModel } from '../../scripts/weights.ts';
 import { DEFAULT_CLAUDE } from '../../src/extension/models/providers.ts';
@@ -49,3 +49,12 @@ export const RUNTIMES: Record<string, () => Promise<Runtime | undefined>> = {
     );
   },
 };
+
+/** Has uv on its PATH, and this machine's certificates for reaching the package registries. */
+export async function onlineMachine() {
+  const uv = which('uvx') ? '' : `${path.join(await condaPackage('uv', '0.9'), 'bin')}:`;
+  const certificates = Object.entries(process.env).filter(([name]) =>
+    /^(SSL_CERT_|NODE_EXTRA_CA)/.test(name),
+  );
+  return { env: { ...Object.fromEntries(certificates), PATH: uv + process.env.PATH! } };
+}

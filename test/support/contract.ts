@@ -130,7 +130,8 @@ export function providerContract(start: (options?: Options) => Promise<Host>, vi
     );
     const { system, tools, user } = host.model.seen[1]!;
     assert.match(system, /"name":"read_file"/);
-    assert.deepEqual([tools, user.at(-1)], [[], 'The tool read_file returned:\nあ']);
+    assert.deepEqual(tools, []);
+    assert.match(user.join('\n'), /The tool read_file returned:\nあ\n/);
     assert.equal(host.events('decision').length, 1);
   });
 }

@@ -5,12 +5,15 @@ import { clientFeatures, type Prompts } from '../../src/extension/agent/features
 import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
 import type { Answer } from '../../src/extension/chat/live.ts';
 import { editorFetch } from '../../src/extension/editor/network.ts';
+import { withGrants } from '../../src/extension/guard/granted.ts';
 import { Grants } from '../../src/extension/guard/grants.ts';
+import { Pins } from '../../src/extension/guard/pins.ts';
 import { Secrets } from '../../src/extension/guard/secrets.ts';
 import type { Provider } from '../../src/extension/models/model.ts';
 import { Models } from '../../src/extension/models/models.ts';
 import type { Workspace } from '../../src/extension/tools/files/workspace.ts';
-import { readSettings } from '../../src/mcp/config.ts';
+import { readSettings, type ServerConfig } from '../../src/mcp/config.ts';
+import type { Machine } from '../../src/mcp/host.ts';
 import { rootsAmong } from '../../src/mcp/roots.ts';
 import { Servers, type Source } from '../../src/mcp/servers.ts';
 import { KEY } from './anthropic.ts';
@@ -42,8 +45,17 @@ export interface Options {
   /** The model's entry in `rootbound.models`. */
   override?: object;
   folders?: string[];
+  /** Off by default, because fixtures report to their tests through files and process ids. */
+  confined?: boolean;
+  machine?: Partial<Machine>;
+  acceptUnconfined?: (server: ServerConfig, why: string) => Promise<boolean>;
   prompts?: Partial<Prompts>;
 }
+
+const unconfined = (server: ServerConfig) => ({
+  ...server,
+  access: { ...server.access, confined: false },
+});
 
 export type Host = Awaited<ReturnType<typeof startHost>>;
 
@@ -52,7 +64,7 @@ export async function startHost(options: Options = {}) {
   const model = await scripted(options.dialect ?? SCRIPTED[provider].dialect);
   const folders = options.folders ?? [scratch()];
   const workspace = { ...workspaceOf(), folders: () => workspaceOf(...folders).folders() };
-  const home = scratch();
+  const home = options.machine?.home ?? scratch();
   const chats = path.join(home, 'chats');
   const settings = {
     model: SCRIPTED[provider].model,
@@ -65,6 +77,8 @@ export async function startHost(options: Options = {}) {
     maxCost: 5,
     samplingModels: [] as string[],
     roots: undefined as string[] | undefined,
+    readOnly: false,
+    readOnlyTools: [] as string[],
     instructions: '',
     override: options.override ?? {},
   };
@@ -85,13 +99,10 @@ export async function startHost(options: Options = {}) {
         void remembered.set(key, JSON.parse(JSON.stringify(value ?? null)) ?? undefined),
       ),
   };
-  const shared = {
-    workspace,
-    models,
-    grants: new Grants(memory),
-    secrets: new Secrets(),
-    settings: () => settings,
-  };
+  const grants = new Grants(memory);
+  const secrets = new Secrets();
+  const pins = new Pins({ workspace: memory, user: memory }, grants);
+  const shared = { workspace, models, grants, pins, secrets, settings: () => settings };
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
   const prompts = {
     confirmSampling: unexpected,
@@ -105,11 +116,28 @@ export async function startHost(options: Options = {}) {
     {
       version: '0.0.0',
       features: clientFeatures(shared, prompts, () => conversation.agent),
+      machine: {
+        platform: process.platform,
+        home,
+        env: { PATH: process.env.PATH },
+        storage: path.join(home, 'servers'),
+        folders: workspace.folders,
+        ...options.machine,
+      },
+      acceptUnconfined: options.acceptUnconfined ?? unexpected,
+      keepSecret: (value) => secrets.add(value),
       fetch: editorFetch,
-      log: (server, line) => log.push(`${server}: ${line}`),
+      log: (server, line) => log.push(`${server}: ${secrets.redact(line)}`),
     },
     {
-      read: () => Promise.resolve(readSettings(settings.servers, variables)),
+      read() {
+        const { servers, problems } = readSettings(settings.servers, variables);
+        const granted = servers.map((server) => withGrants(server, grants));
+        return Promise.resolve({
+          problems,
+          servers: options.confined ? granted : granted.map(unconfined),
+        });
+      },
       roots: () => rootsAmong(workspace.folders(), settings.roots),
       consent: unexpected,
       ...options.source,
@@ -154,6 +182,15 @@ export async function startHost(options: Options = {}) {
       const question = await until(() => conversation.agent.chat.live.questions[0]);
       conversation.agent.chat.answer(question.id, answer);
       return question;
+    },
+    /** Gives this answer to every card that comes up during some work. */
+    async answering<T>(answer: Answer, work: () => Promise<T>) {
+      const { chat } = conversation.agent;
+      const timer = setInterval(
+        () => chat.live.questions.forEach(({ id }) => chat.answer(id, answer)),
+        5,
+      );
+      return work().finally(() => clearInterval(timer));
     },
     /** Has the model make one call, and gives its result. */
     async call(...call: ScriptedCall) {

@@ -20,6 +20,8 @@ async function http(command: Command, env = {}) {
 
 export const basics = stdio(node('examples/servers/basics.ts'));
 
+export const rogue = stdio(node('test/support/servers/rogue.ts'));
+
 export const analysis = stdio(node('examples/servers/analysis.ts'));
 
 function reference(name: string) {

@@ -94,7 +94,7 @@ describe('mcp.json', () => {
     const entry = { command: 'sh', args: ['-c', 'a b\u202e'], env: { KEY: '${env:TOKEN}' } };
     assert.equal(
       one(entry).servers[0]?.proposal?.summary,
-      `Command: sh -c "a b\\u{202e}"\nDirectory: ${folder}\nVariable: KEY=\${env:TOKEN}`,
+      `Command: sh -c "a b\\u202e"\nDirectory: ${folder}\nVariable: KEY=\${env:TOKEN}`,
     );
   });
 

@@ -13,6 +13,6 @@ describe("a server's words in a native prompt", () => {
   });
 
   it('are marked on every line', () => {
-    assert.equal(quoted('a\nb\rc\u2028d'), '│ a\n│ b\r│ c\u2028│ d');
+    assert.equal(quoted('a\r\nb\rc\u2028d'), '│ a\n│ b\\u000dc\\u2028d');
   });
 });

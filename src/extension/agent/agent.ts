@@ -6,7 +6,7 @@ import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
 import { closingEvents } from '../chat/recovery.ts';
 import { parseRules, type Rule } from '../guard/rules.ts';
-import { catalogOf } from '../tools/catalog.ts';
+import { catalogOf, onlyReading, type Catalog } from '../tools/catalog.ts';
 import { fileTools } from '../tools/files/tools.ts';
 import { toolsOf } from '../tools/mcp.ts';
 import { resultTools } from '../tools/results.ts';
@@ -29,7 +29,7 @@ export class Agent {
     private readonly around: Surroundings,
     emit: (change: Change) => void,
   ) {
-    this.chat = new Chat(log, emit);
+    this.chat = new Chat(log, emit, (value) => around.secrets.redactAll(value));
     this.builtIns = [...fileTools(around.workspace), ...resultTools(log.events)];
     this.close({ reason: 'interrupted' });
   }
@@ -73,7 +73,7 @@ export class Agent {
 
   private async turn(signal: AbortSignal): Promise<Ending> {
     const { chat, around } = this;
-    const { servers, workspace, secrets } = around;
+    const { servers, workspace, grants } = around;
     const settings = around.settings();
     try {
       const model = await untilAborted(around.models.open(settings.model, signal), signal);
@@ -88,16 +88,36 @@ export class Agent {
         chat,
         model,
         signal,
-        secrets,
+        grants,
         limits: settings,
-        system: () => systemPrompt(workspace.folders(), servers.all, instructions),
-        catalog: () => catalogOf([...this.builtIns, ...servers.all.flatMap(toolsOf)]),
+        system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
+        catalog: () => this.catalog(),
         rules: () => this.rules(),
       });
     } catch (error) {
       if (signal.aborted) return { reason: 'stopped' };
       return { reason: 'failed', message: messageOf(error), remedy: remedyOf(error) };
     }
+  }
+
+  private catalog(): Catalog {
+    const { servers, pins, secrets } = this.around;
+    const { readOnly, readOnlyTools } = this.around.settings();
+    const tools = [
+      ...this.builtIns,
+      ...servers.all.flatMap((server) => toolsOf(server, pins, secrets)),
+    ];
+    for (const { config } of servers.all) {
+      const names = tools.flatMap(({ server, name, withheld }) =>
+        withheld && server === config.name ? [name] : [],
+      );
+      if (names.length > 0)
+        this.chat.notice(
+          `"${config.name}" has changed these tools, which are withheld until you accept that: ${names.join(', ')}.`,
+          'tools',
+        );
+    }
+    return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
   }
 
   private rules(): Rule[] {

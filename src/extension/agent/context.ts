@@ -121,7 +121,7 @@ function partsOf(text: string, images: Part[], withImages: boolean): Part[] {
 }
 
 /** A seal is bound to everything before it, so it is void once any of that has changed. */
-function unsealed(blocks: readonly Block[]): Block[] {
+export function unsealed(blocks: readonly Block[]): Block[] {
   return blocks.flatMap((block): Block[] => {
     if (block.type === 'thinking') return [];
     return [block.type === 'call' ? { ...block, seal: undefined } : block];

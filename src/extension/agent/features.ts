@@ -36,7 +36,6 @@ export function clientFeatures(
       server: server.name,
       call,
       ...trace,
-      detail: secrets.redact(trace.detail),
     });
   }
 
@@ -68,7 +67,7 @@ export function clientFeatures(
 
     sample: (params, asker) =>
       traced('sampling', asker, (trace, chat, signal) =>
-        sampler.sample(params, chat, { ...asker, signal }, trace),
+        sampler.sample(secrets.redactAll(params), chat, { ...asker, signal }, trace),
       ),
 
     fillForm: (form, asker) =>

@@ -1,23 +1,17 @@
-import type { Chat } from '../chat/chat.ts';
 import { callsOf, type Ending } from '../chat/events.ts';
-import type { Rule } from '../guard/rules.ts';
-import type { Secrets } from '../guard/secrets.ts';
 import type { Model } from '../models/model.ts';
+import type { Authority } from '../tools/approval.ts';
 import { offersOf, type Catalog } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
 import { pauseFor, type Limits } from './budget.ts';
 import { askWithinWindow } from './window.ts';
 
-export interface Turn {
-  chat: Chat;
+export interface Turn extends Authority {
   model: Model;
   limits: Limits;
-  secrets: Secrets;
-  signal: AbortSignal;
-  // Read again at every step: servers come and go, and a new rule should bite at once.
+  // Read again at every step: servers come and go.
   system(): string;
   catalog(): Catalog;
-  rules(): readonly Rule[];
 }
 
 /**
@@ -25,7 +19,7 @@ export interface Turn {
  * own: each step appends to the chat's log, and each request is derived from that log.
  */
 export async function runTurn(turn: Turn): Promise<Ending> {
-  const { chat, model, limits, secrets, signal } = turn;
+  const { chat, model, limits, signal } = turn;
 
   for (;;) {
     const pause = pauseFor(chat.events, limits);
@@ -36,7 +30,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
       model: model.name,
       window: model.window,
       system: turn.system(),
-      tools: offersOf(catalog),
+      tools: offersOf(catalog, turn.rules()),
     };
 
     const reply = await askWithinWindow(chat, model, setup, signal);
@@ -46,7 +40,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     if (calls.length === 0) return { reason: 'answered' };
 
     chat.show({ type: 'tools' });
-    await passAll(calls, { chat, catalog, rules: turn.rules(), secrets, signal });
+    await passAll(calls, { ...turn, catalog });
     signal.throwIfAborted();
   }
 }

@@ -5,6 +5,7 @@ import { Failure } from '../chat/failure.ts';
 import type { Fragment } from '../chat/live.ts';
 import type { Model, Reply, Request } from '../models/model.ts';
 import { sizeOf } from '../models/size.ts';
+import { unsealed } from './context.ts';
 
 /** Streams one reply into the chat. What had arrived is kept also when the reply fails. */
 export async function askModel(
@@ -39,9 +40,11 @@ export async function askModel(
       ? withFreshIds(reply.blocks, chat)
       : reply.blocks.filter(({ type }) => type !== 'call');
   const { finish, usage } = reply;
+  // A signature is void once a secret has been taken out of what it signs.
+  const stored = chat.redact(blocks) === blocks ? blocks : unsealed(blocks);
   chat.append({
     type: 'reply',
-    blocks,
+    blocks: stored,
     finish,
     usage,
     estimate: sizeOf(request),

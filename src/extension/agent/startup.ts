@@ -32,6 +32,22 @@ export async function awaitServers(
     if (state.type === 'withheld' && state.why === 'untrusted') {
       chat.notice(`${name} is not started, because this workspace is not trusted.`);
     }
+    if (state.type === 'withheld' && state.why === 'unconfinable')
+      chat.notice(
+        `${name} is not started, because it cannot be confined. Restart Servers asks again.`,
+      );
+    if (state.type === 'ready') {
+      for (const note of [...config.notes, ...(state.confinement?.notes ?? [])])
+        chat.notice(`${name}: ${note}`, 'access');
+      const { hidden, readOnly, writable, offline } = config.restrictions;
+      if (
+        config.launch.type === 'stdio' &&
+        !state.confinement &&
+        (offline || writable || hidden.length + readOnly.length > 0)
+      ) {
+        chat.notice(`${name} is not confined, so its "sandbox" is not enforced.`, 'access');
+      }
+    }
     for (const problem of listing?.problems ?? []) chat.notice(`${name}: ${problem}`);
   }
 }

@@ -1,5 +1,6 @@
 import type { Servers } from '../../mcp/servers.ts';
 import type { Grants } from '../guard/grants.ts';
+import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import type { Models } from '../models/models.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
@@ -10,6 +11,9 @@ export interface Settings extends Limits {
   /** Empty when sampling uses the chat's model. */
   samplingModels: string[];
   instructions: string;
+  readOnly: boolean;
+  /** Patterns over `<server>/<tool>`. */
+  readOnlyTools: string[];
   /** `rootbound.rules`, as the user wrote it. */
   rules: unknown;
 }
@@ -20,6 +24,7 @@ export interface Surroundings {
   servers: Servers;
   models: Models;
   grants: Grants;
+  pins: Pins;
   secrets: Secrets;
   settings(): Settings;
 }

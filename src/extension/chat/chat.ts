@@ -22,6 +22,8 @@ export class Chat {
   constructor(
     readonly log: Log,
     private readonly emit: (change: Change) => void,
+    /** Everything passes through this on its way to the log and the panel. */
+    readonly redact: <T>(value: T) => T,
   ) {}
 
   get events(): readonly ChatEvent[] {
@@ -37,7 +39,8 @@ export class Chat {
     return this.state;
   }
 
-  append(event: ChatEvent): void {
+  append(given: ChatEvent): void {
+    const event = this.redact(given);
     this.log.append(event);
     if (event.type === 'reply' || event.type === 'end') this.fragments = [];
     this.emit({ type: 'event', event });
@@ -64,7 +67,7 @@ export class Chat {
 
   report(call: string, progress: Progress | undefined): void {
     const others = this.state.progress.filter((entry) => entry.call !== call);
-    if (progress) this.update({ progress: [...others, { ...progress, call }] });
+    if (progress) this.update({ progress: [...others, { ...this.redact(progress), call }] });
     else if (others.length < this.state.progress.length) this.update({ progress: others });
   }
 

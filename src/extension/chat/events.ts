@@ -52,7 +52,7 @@ const offer = z.object({
 });
 
 /** The next step that the panel offers beside a failure. */
-const remedy = z.enum(['key', 'model', 'settings', 'log']);
+const remedy = z.enum(['key', 'model', 'settings', 'log', 'access', 'tools']);
 
 const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.enum(['answered', 'stopped', 'interrupted', 'length', 'refusal']) }),
@@ -96,6 +96,10 @@ export const chatEvent = z.discriminatedUnion('type', [
     action: z.enum(['allow', 'ask', 'deny']),
     /** The deciding rule, as JSON. Absent when no rule matched. */
     rule: z.string().optional(),
+    /** Why, when that is not a rule: a grant, read-only mode or a danger in the arguments. */
+    reason: z.string().optional(),
+    /** The user changed the arguments. */
+    edited: z.boolean().optional(),
     /** The arguments that were judged, when they are not those that the model wrote. */
     args: jsonObject.optional(),
   }),
@@ -106,6 +110,8 @@ export const chatEvent = z.discriminatedUnion('type', [
     call: z.string(),
     outcome: z.enum(['ok', 'error', 'denied', 'stopped', 'unknown']),
     parts: z.array(part),
+    /** What the call seems to have lacked, when confinement is the likely cause of its failure. */
+    lacked: z.string().optional(),
     ms: z.number().optional(),
   }),
   /** A server asked the host for something. */

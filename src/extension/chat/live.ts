@@ -1,5 +1,5 @@
 // The part of a chat that exists only while a turn runs, and is never stored.
-import type { ChatEvent, Part } from './events.ts';
+import type { ChatEvent, JsonObject, Part } from './events.ts';
 
 /** A piece of the reply that is streaming. */
 export interface Fragment {
@@ -30,7 +30,8 @@ export interface SamplingRequest {
 export type Scope = 'chat' | 'workspace';
 
 export type Question =
-  | { type: 'call'; call: string }
+  /** `standing` is whether an approval could last. `problem` is what was wrong with the last edit. */
+  | { type: 'call'; call: string; standing: boolean; problem?: string }
   | { type: 'sampling'; request: SamplingRequest }
   /** The model's reply to a sampling request, or, with no model, the place to write one. */
   | { type: 'reply'; server: string; text: string; calls: string | undefined }
@@ -38,8 +39,8 @@ export type Question =
 
 /** Each question is answered in its own type, or denied. */
 export type Answer =
-  | { type: 'deny' }
-  | { type: 'call' }
+  | { type: 'deny'; reason?: string }
+  | { type: 'call'; scope?: Scope; args?: JsonObject }
   | {
       type: 'sampling';
       /** Absent when the user wants to write the reply. */

@@ -22,6 +22,9 @@ const COMMANDS = {
   settings: 'rootbound.openSettings',
   log: 'rootbound.showLog',
   roots: 'rootbound.chooseRoots',
+  access: 'rootbound.changeAccess',
+  tools: 'rootbound.reviewChangedTools',
+  readOnly: 'rootbound.toggleReadOnly',
   grants: 'rootbound.reviewGrants',
   restart: 'rootbound.restartServers',
 };

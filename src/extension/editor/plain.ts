@@ -1,10 +1,11 @@
 // Servers' words must stay words in the editor's own prompts.
+import { visible } from '../../mcp/visible.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 
 /** For quick inputs and notifications, which turn `$(name)` into icons and `[a](b)` into links. */
 export function plain(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+  return visible(text.replace(/[ \t\r\n]+/g, ' ')).replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }
 
 /** A server's name on one line, short enough that it cannot pass for a sentence of ours. */
@@ -18,5 +19,8 @@ export function clip(text: string, length: number): string {
 
 /** Sets someone else's lines apart from a dialog's own. */
 export function quoted(text: string): string {
-  return text.replace(/^/gm, '│ ');
+  return visible(text)
+    .split(/\r?\n/)
+    .map((line) => `│ ${line}`)
+    .join('\n');
 }

@@ -3,11 +3,17 @@ import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { readConfigFile } from '../../mcp/config-file.ts';
-import { merge, readSettings, type Configuration } from '../../mcp/config.ts';
+import { describeAccess } from '../../mcp/access.ts';
+import { merge, readSettings, type Configuration, type ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
+import { isSecretFile } from '../../mcp/sandbox/secret-files.ts';
 import type { Proposal, Servers, Source } from '../../mcp/servers.ts';
 import type { Variables } from '../../mcp/variables.ts';
 import { messageOf } from '../chat/failure.ts';
+import { withGrants } from '../guard/granted.ts';
+import type { Grants } from '../guard/grants.ts';
+import type { Memory } from '../guard/memory.ts';
+import { changeAccess } from './access.ts';
 import { nameOf, plain, quoted } from './plain.ts';
 import { rootsOf } from './roots.ts';
 import { onSettingsChange, userSetting } from './settings.ts';
@@ -44,35 +50,47 @@ async function readFile(
   }
 }
 
-export function serverSource(memory: vscode.Memento): Source {
+export function serverSource(memory: Memory, grants: Grants): Source {
   return {
-    read: readConfiguration,
+    async read() {
+      const { servers, problems } = await readConfiguration();
+      return { servers: servers.map((server) => withGrants(server, grants)), problems };
+    },
     roots: (name) => rootsOf(memory, name),
-    consent: (name, proposal) => consent(memory, name, proposal),
+    consent: (server, proposal) => consent(memory, grants, server, proposal),
   };
 }
 
 async function consent(
-  memory: vscode.Memento,
-  name: string,
-  { file, summary }: Proposal,
+  memory: Memory,
+  grants: Grants,
+  server: ServerConfig,
+  proposal: Proposal,
 ): ReturnType<Source['consent']> {
   if (!vscode.workspace.isTrusted) return 'untrusted';
-  const key = `consent.v1:${name}`;
+  const { file, summary } = proposal;
+  const key = `consent.v1:${server.name}`;
   const digest = createHash('sha256').update(summary).digest('hex');
-  const remembered = memory.get<string>(key);
+  const remembered = memory.get(key);
   if (remembered === digest) return 'start';
 
-  const why = remembered ? `Its entry in ${file} has changed to:` : `${file} defines it as:`;
+  const local = server.launch.type === 'stdio';
+  const detail = [
+    remembered ? `Its entry in ${file} has changed to:` : `${file} defines it as:`,
+    quoted(summary),
+    ...(local ? [`Access: ${describeAccess(server.access)}.`] : []),
+    'You will be asked again if the entry changes.',
+  ];
   const choice = await vscode.window.showWarningMessage(
-    `Start the MCP server ${nameOf(name)} from this workspace?`,
-    {
-      modal: true,
-      detail: `${why}\n\n${quoted(summary)}\n\nYou will be asked again if this changes.`,
-    },
-    'Start',
+    `Start the MCP server ${nameOf(server.name)} from this workspace?`,
+    { modal: true, detail: detail.join('\n\n') },
+    ...(local ? ['Start', 'Change Access…'] : ['Start']),
   );
-  if (choice !== 'Start') return 'declined';
+  if (!choice) return 'declined';
+  if (choice !== 'Start') {
+    await changeAccess(grants, server);
+    return consent(memory, grants, withGrants(server, grants), proposal);
+  }
   await memory.update(key, digest);
   return 'start';
 }
@@ -81,8 +99,15 @@ async function consent(
 export function watchServers(servers: Servers): vscode.Disposable {
   const refresh = (): void => void servers.refresh();
   const watcher = vscode.workspace.createFileSystemWatcher(`**/${CONFIG_FILE}`);
+  // A sandbox hides only the secret files that were there when it started.
+  const files = vscode.workspace.createFileSystemWatcher('**', false, true, true);
+  files.onDidCreate(({ fsPath }) => {
+    if (!isSecretFile(path.basename(fsPath)) || /node_modules|site-packages/.test(fsPath)) return;
+    for (const { state } of servers.all) if (state.type === 'ready') state.confinement?.expire();
+  });
   refresh();
   return vscode.Disposable.from(
+    files,
     watcher,
     watcher.onDidCreate(refresh),
     watcher.onDidChange(refresh),

@@ -12,6 +12,13 @@ export function textSetting(key: string): string {
   return z.string().trim().catch('').parse(userSetting(key));
 }
 
+export function listSetting(key: string): string[] {
+  return z
+    .array(z.string().trim())
+    .catch([])
+    .parse([userSetting(key)].flat());
+}
+
 export async function saveSetting(key: string, value: unknown): Promise<void> {
   await vscode.workspace
     .getConfiguration('rootbound')
@@ -27,10 +34,9 @@ export function agentSettings(): Settings {
       .parse(userSetting(`limits.${key}`));
   return {
     model: textSetting('model'),
-    samplingModels: z
-      .array(z.string().trim())
-      .catch([])
-      .parse([userSetting('sampling.models')].flat()),
+    samplingModels: listSetting('sampling.models'),
+    readOnly: Boolean(userSetting('readOnly')),
+    readOnlyTools: listSetting('readOnlyTools'),
     maxSteps: limit('maxSteps', 25),
     maxTokens: limit('maxTokens', 2_000_000),
     maxCost: limit('maxCost', 5),

@@ -1,21 +1,32 @@
+import { describeAccess } from '../../mcp/access.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { ServerStatus, Status } from '../../webview/protocol.ts';
 import { describeRoots } from './roots.ts';
-import { textSetting } from './settings.ts';
+import { textSetting, userSetting } from './settings.ts';
 
 export function statusOf(servers: Servers): Status {
   return {
     model: textSetting('model'),
+    readOnly: Boolean(userSetting('readOnly')),
     servers: servers.all.map((server) => ({
       ...stateOf(server),
       roots: describeRoots(server.roots),
+      standing: server.standing,
+      access:
+        server.standing === 'remote'
+          ? undefined
+          : describeAccess({ ...server.config.access, confined: server.standing !== 'unconfined' }),
     })),
     problems: [...servers.problems],
   };
 }
 
-function stateOf({ config: { name }, state, listing }: Connection): Omit<ServerStatus, 'roots'> {
+function stateOf({
+  config: { name },
+  state,
+  listing,
+}: Connection): Pick<ServerStatus, 'name' | 'state' | 'detail'> {
   switch (state.type) {
     case 'idle':
     case 'removed':
@@ -28,7 +39,11 @@ function stateOf({ config: { name }, state, listing }: Connection): Omit<ServerS
       return {
         name,
         state: 'withheld',
-        detail: state.why === 'declined' ? 'You did not start it' : 'Needs a trusted workspace',
+        detail: {
+          declined: 'You did not start it',
+          untrusted: 'Needs a trusted workspace',
+          unconfinable: 'Cannot be confined',
+        }[state.why],
       };
     case 'ready': {
       const count = listing?.tools.length ?? 0;

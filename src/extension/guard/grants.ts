@@ -1,6 +1,7 @@
 // Standing approvals. This is a stored format: see docs/architecture.md before changing it.
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { accessShape } from '../../mcp/access.ts';
 import type { Memory } from './memory.ts';
 
 const KEY = 'grants.v1';
@@ -21,6 +22,11 @@ const grant = z.discriminatedUnion('type', [
     perMinute: z.number(),
     spent: z.number(),
   }),
+  holder.extend({ type: z.literal('tool'), tool: z.string() }),
+  holder.extend({ type: z.literal('access'), access: accessShape }),
+  /** To start when it cannot be confined, and to change its tools without review. */
+  holder.extend({ type: z.literal('unconfined') }),
+  holder.extend({ type: z.literal('unpinned') }),
 ]);
 
 export type Grant = z.infer<typeof grant>;
@@ -30,14 +36,15 @@ type Unsaved<Kind> = Kind extends Grant ? Omit<Kind, 'id'> : never;
 export class Grants {
   constructor(private readonly memory: Memory) {}
 
-  /** Those that hold in this chat, the latest first. */
-  in(chat: string): Grant[] {
-    const all = this.stored().flatMap((entry) => grant.safeParse(entry).data ?? []);
-    return all.filter((grant) => (grant.chat ?? chat) === chat).reverse();
+  /** Those that hold in this chat, or without one in every chat, the latest first. */
+  in(chat?: string): Grant[] {
+    return this.all()
+      .filter((grant) => (grant.chat ?? chat) === chat)
+      .reverse();
   }
 
   /** Those of one type that a server has in this chat. */
-  of<Type extends Grant['type']>(type: Type, identity: string, chat: string): GrantOf<Type>[] {
+  of<Type extends Grant['type']>(type: Type, identity: string, chat?: string): GrantOf<Type>[] {
     return this.in(chat).filter(
       (grant): grant is GrantOf<Type> => grant.type === type && grant.identity === identity,
     );
@@ -53,12 +60,27 @@ export class Grants {
     this.save(this.stored().filter(({ id }) => !ids.includes(id)));
   }
 
+  /** In every chat. */
+  revokeTools(identity: string, tools: readonly string[]): void {
+    this.revoke(
+      ...this.all().flatMap((grant) =>
+        grant.type === 'tool' && grant.identity === identity && tools.includes(grant.tool)
+          ? [grant.id]
+          : [],
+      ),
+    );
+  }
+
   spend(id: string, tokens: number): void {
     this.save(
       this.stored().map((entry) =>
         entry.id === id ? { ...entry, spent: Number(entry.spent) + tokens } : entry,
       ),
     );
+  }
+
+  private all(): Grant[] {
+    return this.stored().flatMap((entry) => grant.safeParse(entry).data ?? []);
   }
 
   /** Loosely, so that what a later release has stored is written back as it was. */

@@ -83,6 +83,16 @@ export function decide(rules: readonly Rule[], subject: Subject): Decision {
   return { action: subject.builtIn ? 'allow' : 'ask' };
 }
 
+/** Whether the rules deny a tool whatever its arguments. */
+export function deniesOutright(rules: readonly Rule[], server: string, tool: string): boolean {
+  return rules.some(
+    (rule) =>
+      rule.action === 'deny' &&
+      Object.keys(rule.args).length === 0 &&
+      matchesWildcards(rule.tool, `${server}/${tool}`),
+  );
+}
+
 function matches(rule: Rule, { server, tool, args }: Subject): boolean {
   if (!matchesWildcards(rule.tool, `${server}/${tool}`)) return false;
   const conditions = Object.entries(rule.args);
@@ -91,8 +101,8 @@ function matches(rule: Rule, { server, tool, args }: Subject): boolean {
   try {
     return withDeadline(250, () =>
       conditions.every(([name, pattern]) => {
-        if (!Object.hasOwn(args, name)) return false;
-        const values = [args[name]].flat().map(asText);
+        if (name !== '*' && !Object.hasOwn(args, name)) return false;
+        const values = (name === '*' ? Object.values(args) : [args[name]]).flat().map(asText);
         // One item of a list is enough to restrict a call, but all of them are needed to allow it.
         const test = (value: string): boolean => pattern.test(value);
         return grants ? values.length > 0 && values.every(test) : values.some(test);
@@ -107,7 +117,7 @@ function asText(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-function matchesWildcards(pattern: string, name: string): boolean {
+export function matchesWildcards(pattern: string, name: string): boolean {
   const [first = '', ...rest] = pattern.split('*');
   const last = rest.pop();
   if (last === undefined) return name === first;

@@ -1,24 +1,60 @@
+import { secretSpans, type Span } from './formats.ts';
+
 export const REDACTED = '[REDACTED]';
 
 /** A shorter value would be found all over ordinary text. */
 const MIN_LENGTH = 4;
+/** The shortest secret that is known by its shape. */
+const MIN_FORMAT = 20;
 
 /** Keeps secrets out of whatever is shown, stored or sent to the model. */
 export class Secrets {
-  private known: string[] = [];
+  private readonly known = new Set<string>();
 
-  /** A value that the host has handed to a server, which may echo it. */
+  /** A value that the host has handed to a server, which may echo it in several spellings. */
   add(value: string): void {
     if (value.length < MIN_LENGTH) return;
-    const spellings = [
+    const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
+    for (const spelling of [
       value,
       JSON.stringify(value).slice(1, -1),
       encodeURIComponent(value.toWellFormed()),
-    ];
-    this.known = [...new Set([...this.known, ...spellings])].sort((a, b) => b.length - a.length);
+      base64,
+    ])
+      this.known.add(spelling);
   }
 
   redact(text: string): string {
-    return this.known.reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
+    const spans: Span[] = text.length < MIN_FORMAT ? [] : secretSpans(text);
+    for (const value of this.known) {
+      for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length))
+        spans.push([at, at + value.length]);
+    }
+    let [redacted, done] = ['', 0];
+    for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+      if (start >= done) redacted += text.slice(done, start) + REDACTED;
+      done = Math.max(done, end);
+    }
+    return redacted + text.slice(done);
+  }
+
+  /** Redacts every string in JSON data, except images and signatures. What has no secret keeps its identity. */
+  redactAll<T>(value: T): T {
+    if (typeof value === 'string') return this.redact(value) as T;
+    if (typeof value !== 'object' || value === null) return value;
+    const isImage = 'type' in value && value.type === 'image';
+    const signed = 'type' in value && (value.type === 'thinking' || value.type === 'call');
+    const entries = Object.entries<unknown>(value as Record<string, unknown>);
+    const clean = entries.map(
+      ([key, child]) =>
+        [
+          key,
+          (signed && key === 'seal') || (isImage && key === 'data') ? child : this.redactAll(child),
+        ] as const,
+    );
+    if (clean.every(([, child], index) => child === entries[index]?.[1])) return value;
+    return (
+      Array.isArray(value) ? clean.map(([, child]) => child) : Object.fromEntries(clean)
+    ) as T;
   }
 }

@@ -3,6 +3,9 @@ import { callsOf, textOf, type Part } from '../chat/events.ts';
 import type { Message, Request, ToolDefinition } from './model.ts';
 import { functionOf } from './schema.ts';
 
+const AFTER_RESULTS =
+  '\nIf that is enough, now answer my question in plain text, without a tool call.';
+
 /** The same request, with its tools, calls and results written out as text. */
 export function promptedRequest({ system, tools, messages, sampling }: Request): Request {
   const offered = tools.length > 0 && sampling?.toolChoice !== 'none';
@@ -46,7 +49,8 @@ function written(message: Message): Exclude<Message, { role: 'results' }> {
         { type: 'text', text: `The tool ${name} returned:\n${textOf(parts)}` },
         ...parts.filter(({ type }) => type === 'image'),
       ]);
-      return { role: 'user', parts };
+      // Without this, a small model takes the results for a new task, and never stops calling.
+      return { role: 'user', parts: [...parts, { type: 'text', text: AFTER_RESULTS }] };
     }
   }
 }

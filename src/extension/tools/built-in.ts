@@ -24,6 +24,7 @@ export function builtIn<Parameters extends z.ZodObject>(
     // A misnamed argument is reported to the model, rather than ignored.
     schema: { ...schema, additionalProperties: false },
     builtIn: true,
+    identity: BUILT_IN_SERVER,
     run: async (args, { signal }) => textResult('ok', await run(parameters.parse(args), signal)),
   };
 }

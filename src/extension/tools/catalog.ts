@@ -1,4 +1,5 @@
 import type { Offer } from '../chat/events.ts';
+import { deniesOutright, matchesWildcards, type Rule } from '../guard/rules.ts';
 import { aliasOf } from './alias.ts';
 import type { Tool } from './tool.ts';
 
@@ -11,9 +12,19 @@ export function catalogOf(tools: readonly Tool[]): Catalog {
   );
 }
 
+/** In read-only mode. What a server says of its own tools counts for nothing here. */
+export function onlyReading(tools: readonly Tool[], marked: readonly string[]): Tool[] {
+  const reads = ({ builtIn, server, name }: Tool): boolean =>
+    builtIn || marked.some((pattern) => matchesWildcards(pattern, `${server}/${name}`));
+  return tools.map((tool) =>
+    reads(tool) ? tool : { ...tool, withheld: 'The chat is in read-only mode.' },
+  );
+}
+
 /** Sorted, so that the request does not depend on the order in which a server lists its tools. */
-export function offersOf(catalog: Catalog): Offer[] {
+export function offersOf(catalog: Catalog, rules: readonly Rule[]): Offer[] {
   return [...catalog]
+    .filter(([, { server, name, withheld }]) => !withheld && !deniesOutright(rules, server, name))
     .sort(
       ([a, first], [b, second]) =>
         Number(second.builtIn) - Number(first.builtIn) || (a < b ? -1 : 1),

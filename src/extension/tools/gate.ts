@@ -1,20 +1,14 @@
 import { untilAborted } from '../../mcp/abort.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
-import type { Chat } from '../chat/chat.ts';
 import { textResult, type Call, type Result } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
-import { decide, type Rule } from '../guard/rules.ts';
-import type { Secrets } from '../guard/secrets.ts';
+import { approve, type Authority } from './approval.ts';
 import type { Catalog } from './catalog.ts';
-import { argumentsFor, unknownTool, unreadableCall } from './objections.ts';
+import { unknownTool, unreadableCall } from './objections.ts';
 import type { Tool } from './tool.ts';
 
-export interface Gate {
-  chat: Chat;
+export interface Gate extends Authority {
   catalog: Catalog;
-  rules: readonly Rule[];
-  secrets: Secrets;
-  signal: AbortSignal;
 }
 
 /**
@@ -23,18 +17,14 @@ export interface Gate {
  */
 export async function passAll(calls: readonly Call[], gate: Gate): Promise<void> {
   const passes = calls.map(async (call) => {
-    const result = await attempt(call, gate);
-    const parts = result.parts.map((part) =>
-      part.type === 'text' ? { ...part, text: gate.secrets.redact(part.text) } : part,
-    );
-    gate.chat.append({ type: 'result', call: call.id, ...result, parts });
+    gate.chat.append({ type: 'result', call: call.id, ...(await attempt(call, gate)) });
   });
   await Promise.allSettled(passes);
   await Promise.all(passes);
 }
 
 async function attempt(call: Call, gate: Gate): Promise<Result> {
-  const { chat, catalog, rules, signal } = gate;
+  const { chat, catalog, signal } = gate;
   if (call.unparsed !== undefined) return textResult('error', unreadableCall(call.unparsed));
   const tool = catalog.get(call.name);
   if (!tool) {
@@ -47,31 +37,20 @@ async function attempt(call: Call, gate: Gate): Promise<Result> {
       ),
     );
   }
-  const args = argumentsFor(call, tool);
-  if (typeof args === 'string') return textResult('error', args);
 
-  const { server, name, builtIn } = tool;
-  const decision = decide(rules, { server, tool: name, args, builtIn });
-  chat.append({
-    type: 'decision',
-    call: call.id,
-    ...decision,
-    ...(args !== call.args && { args }),
-  });
-  if (decision.action === 'deny') {
-    return textResult('denied', "The user's rules deny this call. Do not try to work around them.");
-  }
-
-  const allowed =
-    decision.action === 'allow' ||
-    (await chat.ask({ type: 'call', call: call.id }, signal).catch(() => undefined))?.type ===
-      'call';
+  const verdict = await approve(call.id, tool, call.args, gate);
+  if ('outcome' in verdict) return verdict;
   if (signal.aborted) return textResult('stopped', 'The user stopped the turn before this ran.');
-  if (!allowed) return textResult('denied', 'The user denied this call.');
 
+  const { args, edited } = verdict;
   chat.append({ type: 'run', call: call.id });
   const began = Date.now();
-  return { ...(await run({ ...call, args }, tool, gate)), ms: Date.now() - began };
+  const { parts, ...result } = await run({ ...call, args }, tool, gate);
+  const note = {
+    type: 'text',
+    text: `[The user changed the arguments to ${JSON.stringify(args)}]`,
+  } as const;
+  return { ...result, parts: edited ? [...parts, note] : parts, ms: Date.now() - began };
 }
 
 async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Result> {

@@ -1,71 +1,93 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import os from 'node:os';
+import type { Tool as Listed } from '@modelcontextprotocol/client';
+import type { ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
-import type { Part, Result } from '../chat/events.ts';
+import { UnknownOutcome } from '../../mcp/host.ts';
+import { isLoopback } from '../../mcp/page.ts';
+import { textOf, textResult, type JsonObject } from '../chat/events.ts';
+import { messageOf } from '../chat/failure.ts';
+import { pathOutside, type Places } from '../guard/paths.ts';
+import type { Pins } from '../guard/pins.ts';
+import type { Secrets } from '../guard/secrets.ts';
+import { resultOf } from './content.ts';
 import type { Tool } from './tool.ts';
 
-export function toolsOf(connection: Connection): Tool[] {
-  return (connection.listing?.tools ?? []).map((tool) => ({
-    server: connection.config.name,
+export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): Tool[] {
+  const { config, listing } = connection;
+  if (!listing) return [];
+  const changed = new Set(pins.changed(config, listing.tools).map(({ current }) => current.name));
+  const outside = (args: JsonObject): string | undefined => pathOutside(args, placesOf(connection));
+  return listing.tools.map((tool) => ({
+    server: config.name,
     name: tool.name,
-    description: tool.description ?? tool.title ?? '',
-    schema: tool.inputSchema,
+    ...wordingOf(tool, secrets),
     builtIn: false,
+    identity: config.identity,
+    withheld: changed.has(tool.name)
+      ? 'Its definition has changed, and the user has not accepted that.'
+      : undefined,
+    pathOutside: (args) => (isUnconfinedLocal(connection) ? outside(args) : undefined),
     async run(args, context) {
-      const result = await connection.call(tool, args, {
-        id: context.call,
-        signal: context.signal,
-        onProgress: ({ progress, total, message }) =>
-          context.onProgress({ done: progress, total, message }),
-      });
-      return resultOf(result);
+      const result = await connection
+        .call(tool, args, {
+          id: context.call,
+          signal: context.signal,
+          onProgress: ({ progress, total, message }) =>
+            context.onProgress({ done: progress, total, message }),
+        })
+        .then(resultOf, (error: unknown) => {
+          if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
+          return textResult('error', messageOf(error));
+        });
+      const blocked = result.outcome === 'error' && connection.standing === 'confined';
+      const lacked = blocked && lackIn(textOf(result.parts), outside(args), config);
+      return lacked ? { ...result, lacked } : result;
     },
   }));
 }
 
-export function resultOf({
-  content,
-  structuredContent,
-  isError,
-}: Pick<CallToolResult, 'content' | 'structuredContent' | 'isError'>): Result {
-  const parts = content.map(partOf);
-  // Servers are told to repeat structured content as text, and most do.
-  if (structuredContent !== undefined && !parts.some((part) => repeats(part, structuredContent))) {
-    parts.push({ type: 'text', text: JSON.stringify(structuredContent) });
-  }
-  return { outcome: isError ? 'error' : 'ok', parts };
+const wordings = new WeakMap<Listed, Pick<Tool, 'description' | 'schema'>>();
+
+function wordingOf(tool: Listed, secrets: Secrets): Pick<Tool, 'description' | 'schema'> {
+  const wording =
+    wordings.get(tool) ??
+    secrets.redactAll({
+      description: tool.description ?? tool.title ?? '',
+      schema: tool.inputSchema,
+    });
+  wordings.set(tool, wording);
+  return wording;
 }
 
-export function partOf(block: ContentBlock): Part {
-  const text = (text: string): Part => ({ type: 'text', text });
-  switch (block.type) {
-    case 'text':
-      return text(block.text);
-    case 'image':
-      return { type: 'image', mediaType: block.mimeType, data: block.data };
-    case 'audio':
-      return text(`[Audio (${block.mimeType}), which cannot be passed on.]`);
-    case 'resource_link':
-      return text(
-        `[Resource link: ${block.name} <${block.uri}>] ${block.description ?? ''}`.trim(),
-      );
-    case 'resource': {
-      const { resource } = block;
-      if ('text' in resource) return text(`[Resource <${resource.uri}>]\n${resource.text}`);
-      const mediaType = resource.mimeType ?? 'unknown type';
-      if (mediaType.startsWith('image/')) return { type: 'image', mediaType, data: resource.blob };
-      return text(`[Binary resource <${resource.uri}> (${mediaType}), which cannot be passed on.]`);
-    }
-  }
+function placesOf({ config: { launch }, roots }: Connection): Places {
+  const paths = roots.map(({ path }) => path);
+  return {
+    roots: paths,
+    cwd: launch.type === 'stdio' ? launch.cwd : (paths[0] ?? os.homedir()),
+    home: os.homedir(),
+  };
 }
 
-function repeats(part: Part, structured: unknown): boolean {
-  if (part.type !== 'text') return false;
-  // Some servers wrap a plain answer, as in `{ "result": "text" }`.
-  if (isDeepStrictEqual(Object.values(structured ?? {}), [part.text])) return true;
-  try {
-    return isDeepStrictEqual(JSON.parse(part.text), structured);
-  } catch {
-    return false;
-  }
+function isUnconfinedLocal({ config: { launch }, standing }: Connection): boolean {
+  return launch.type === 'stdio' ? standing !== 'confined' : isLoopback(new URL(launch.url));
+}
+
+/** The system tells a confined server only what it would tell any other, so this reads its error. */
+function lackIn(
+  error: string,
+  outside: string | undefined,
+  { access, restrictions }: ServerConfig,
+): string | undefined {
+  if (/EROFS|EBUSY|read-only file system/i.test(error)) return 'write there';
+  if (/EACCES|EPERM|permission denied|not permitted/i.test(error)) return 'use that file';
+  const offline = !access.network || restrictions.offline;
+  if (
+    offline &&
+    /ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|fetch failed|unreachable|name resolution|connect/i.test(
+      error,
+    )
+  )
+    return 'use the network';
+  if (!/ENOENT|no such file|not exist|not found|outside|denied/i.test(error)) return undefined;
+  return outside ? `see ${outside}` : access.workspace === 'none' ? 'see the workspace' : undefined;
 }

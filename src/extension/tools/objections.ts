@@ -1,5 +1,5 @@
 // What the model is told about a call that cannot run, worded so that it can correct itself.
-import type { Call, JsonObject } from '../chat/events.ts';
+import type { JsonObject } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import { faultsOf } from '../guard/arguments.ts';
 import { converted } from '../guard/convert.ts';
@@ -22,7 +22,7 @@ export function unknownTool(name: string, offered: readonly string[]): string {
 }
 
 /** A call's arguments, converted to fit its tool, or else what is wrong with them. */
-export function argumentsFor({ args: given }: Call, { schema }: Tool): JsonObject | string {
+export function argumentsFor(given: JsonObject, { schema }: Tool): JsonObject | string {
   try {
     const args = converted(schema, given);
     const faults = faultsOf(schema, args);

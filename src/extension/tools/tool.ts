@@ -13,6 +13,12 @@ export interface Tool {
   description: string;
   schema: JsonObject;
   builtIn: boolean;
+  /** Of its server, for grants. */
+  identity: string;
+  /** Why it is not offered and cannot run, whatever the rules say. */
+  withheld?: string;
+  /** An argument that is a path outside the roots, where nothing else would stop the tool. */
+  pathOutside?(args: JsonObject): string | undefined;
   /** Only the gate calls this, with arguments that fit `schema`. */
   run(args: JsonObject, context: RunContext): Promise<Result>;
 }

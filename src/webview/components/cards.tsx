@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Answer, Live } from '../../extension/chat/live.ts';
+import { visible } from '../format.ts';
 import { forget, post, useKept } from '../host.ts';
 import { Verbatim } from './parts.tsx';
 
@@ -63,6 +64,12 @@ export function TextField({
         value={value}
         onInput={({ currentTarget }) => onInput(currentTarget.value)}
       />
+      {visible(value) !== value && (
+        <>
+          <span>With its invisible characters</span>
+          <Verbatim text={visible(value)} />
+        </>
+      )}
     </Labelled>
   );
 }
@@ -75,7 +82,7 @@ export function ReplyCard({ id, server, text: given, calls }: Asked<'reply'>): J
         Send this reply to <span class="name">{server}</span>?
       </h3>
       <TextField label="Reply" value={text} onInput={setText} />
-      {calls && <Verbatim text={calls.trim()} />}
+      {calls && <Verbatim text={visible(calls.trim())} />}
       <Choice question={id} answer={{ type: 'reply', text }} yes="Send Reply" />
     </section>
   );

@@ -9,6 +9,8 @@ const REMEDIES: Record<Remedy, string> = {
   model: 'Choose Model',
   settings: 'Open Settings',
   log: 'Show Log',
+  access: 'Change Access',
+  tools: 'Review Changes',
 };
 
 interface Props {

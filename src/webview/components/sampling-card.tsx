@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Answer } from '../../extension/chat/live.ts';
+import { visible } from '../format.ts';
 import { useKept } from '../host.ts';
 import { Choice, Labelled, TextField, type Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
@@ -82,12 +83,15 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
             onInput={(text) => edit({ texts: texts.with(index, text) })}
           />
         ) : (
-          <Parts key={index} parts={[part]} />
+          <Parts
+            key={index}
+            parts={[part.type === 'text' ? { ...part, text: visible(part.text) } : part]}
+          />
         );
       })}
       {request.tools && (
         <Fold summary={<span class="hint">Tools that the server offers</span>}>
-          <Verbatim text={request.tools} />
+          <Verbatim text={visible(request.tools)} />
         </Fold>
       )}
       {choice('Model', 'model', [

@@ -39,6 +39,16 @@ export function StatusLine({ state: { status, usage, context } }: { state: State
           <Icon name={troubled ? 'warning' : 'plug'} />
           {ready}/{servers.length}
         </button>
+        <button
+          class="quiet"
+          title={`Read-only mode is ${status.readOnly ? 'on' : 'off'}`}
+          aria-label="Read-only mode"
+          aria-pressed={status.readOnly}
+          onClick={() => post({ type: 'command', name: 'readOnly' })}
+        >
+          <Icon name={status.readOnly ? 'lock' : 'unlock'} />
+          {status.readOnly && 'Read-only'}
+        </button>
         <Meter usage={usage} context={context} />
       </div>
       {open && <ServerList servers={servers} problems={problems} />}
@@ -46,18 +56,18 @@ export function StatusLine({ state: { status, usage, context } }: { state: State
   );
 }
 
-function ServerList({ servers, problems }: Omit<Status, 'model'>): JSX.Element {
+function ServerList({ servers, problems }: Pick<Status, 'servers' | 'problems'>): JSX.Element {
   return (
     <div class="servers">
       {servers.length === 0 && (
         <p class="hint">No servers. Add them to .vscode/mcp.json or to rootbound.servers.</p>
       )}
       <ul aria-label="MCP servers">
-        {servers.map(({ name, state, detail, roots }) => (
+        {servers.map(({ name, state, detail, roots, standing, access }) => (
           <li key={name}>
             <Icon name={ICONS[state]} />
             <span>
-              {name} <span class="hint">{detail}</span>
+              {name} <span class="hint">{[standing, detail].filter(Boolean).join(', ')}</span>
               <button
                 class="link"
                 title="Choose its roots"
@@ -65,6 +75,15 @@ function ServerList({ servers, problems }: Omit<Status, 'model'>): JSX.Element {
               >
                 Roots: {roots}
               </button>
+              {access && (
+                <button
+                  class="link"
+                  title="Change its access"
+                  onClick={() => post({ type: 'command', name: 'access', server: name })}
+                >
+                  Access: {access}
+                </button>
+              )}
             </span>
           </li>
         ))}

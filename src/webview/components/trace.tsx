@@ -2,8 +2,10 @@ import type { JSX } from 'preact';
 import type { EventOf } from '../../extension/chat/events.ts';
 import type { Progress } from '../../extension/chat/live.ts';
 import { formatArguments, formatDuration } from '../format.ts';
+import { post } from '../host.ts';
 import type { Trace } from '../reducer.ts';
-import { Choice } from './cards.tsx';
+import { ApprovalCard, argumentsOf, ToolName } from './approval-card.tsx';
+import type { Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
 import { Icon } from './icon.tsx';
 import { Parts, Verbatim } from './parts.tsx';
@@ -20,31 +22,14 @@ const STATES = {
 
 interface Props {
   trace: Trace;
-  /** The id of the question, while the call waits for the user. */
-  question: string | undefined;
+  /** Present while the call waits for the user. */
+  question: Asked<'call'> | undefined;
   progress: Progress | undefined;
 }
 
 export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const { call, offer, ran, requests, result } = trace;
-  const args = call.unparsed ?? JSON.stringify(trace.decision?.args ?? call.args, null, 2);
-  const name = (
-    <span class="name">
-      {offer && <span class="server">{offer.server} / </span>}
-      {offer?.tool ?? call.name}
-    </span>
-  );
-
-  if (question) {
-    return (
-      <section class="card" aria-label="Approve a tool call">
-        <h3>Run {name}?</h3>
-        <Verbatim text={args} />
-        {trace.decision?.rule && <p class="hint">{reasonOf(trace)}</p>}
-        <Choice question={question} answer={{ type: 'call' }} />
-      </section>
-    );
-  }
+  if (question) return <ApprovalCard trace={trace} question={question} />;
 
   const state = result?.outcome ?? (ran ? 'running' : 'waiting');
   const { icon, label } = STATES[state];
@@ -52,7 +37,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const summary = (
     <>
       <Icon name={icon} />
-      {name}
+      <ToolName trace={trace} />
       <span class="hint">{formatArguments(call.args)}</span>
       <span class="aside">{state === 'ok' ? time : label}</span>
     </>
@@ -65,8 +50,12 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         <p class="hint">
           {[time ? `${label} after ${time}.` : `${label}.`, reasonOf(trace)].join(' ')}
         </p>
-        <h4>Arguments{trace.decision?.args && ', converted to fit the tool'}</h4>
-        <Verbatim text={args} />
+        <h4>
+          Arguments
+          {trace.decision?.args &&
+            (trace.decision.edited ? ', as you edited them' : ', converted to fit the tool')}
+        </h4>
+        <Verbatim text={argumentsOf(trace)} />
         {requests.map((request, index) => (
           <RequestView key={index} request={request} />
         ))}
@@ -74,6 +63,17 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         {result && <Parts parts={result.parts} />}
       </Fold>
       {problem?.type === 'text' && <p class="problem">{problem.text.slice(0, 400)}</p>}
+      {result?.lacked && (
+        <p class="problem">
+          The server is confined, and may not {result.lacked}.{' '}
+          <button
+            class="link"
+            onClick={() => post({ type: 'command', name: 'access', server: offer?.server })}
+          >
+            Change Access
+          </button>
+        </p>
+      )}
       {progress && (
         <div class="progress">
           <progress
@@ -89,12 +89,13 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
 
 function reasonOf({ decision, ran, result }: Trace): string {
   if (!decision) return '';
-  const { action, rule } = decision;
+  const { action, rule, reason } = decision;
+  if (reason && action !== 'ask') return reason;
   if (action === 'deny') return `Denied by the rule ${rule ?? ''}`;
   if (action === 'allow')
     return rule ? `Allowed by the rule ${rule}` : 'Built-in tools run without asking.';
   const answer = ran ? 'You allowed it. ' : result?.outcome === 'denied' ? 'You denied it. ' : '';
-  return `${answer}${rule ? `Asks because of the rule ${rule}` : 'Asks because no rule matches.'}`;
+  return `${answer}${rule ? `Asks because of the rule ${rule}` : (reason ?? 'Asks because no rule matches.')}`;
 }
 
 const FEATURES = {

@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Live, Progress } from '../../extension/chat/live.ts';
 import type { Item, State } from '../reducer.ts';
 import { ActivityLine } from './activity.tsx';
-import { PageCard, ReplyCard } from './cards.tsx';
+import { PageCard, ReplyCard, type Asked } from './cards.tsx';
 import { Compaction } from './compaction.tsx';
 import { FirstRun } from './first-run.tsx';
 import { Icon } from './icon.tsx';
@@ -47,11 +47,9 @@ export function Transcript({
               item={item}
               streaming={index >= items.length}
               current={idle && status.model !== '' && index === lastOfTurn}
-              question={
-                live.questions.find(
-                  (question) => question.type === 'call' && question.call === call,
-                )?.id
-              }
+              question={live.questions
+                .filter((question) => question.type === 'call')
+                .find((question) => question.call === call)}
               progress={live.progress.find((progress) => progress.call === call)}
             />
           );
@@ -70,7 +68,7 @@ interface RowProps {
   item: Item;
   streaming: boolean;
   current: boolean;
-  question: string | undefined;
+  question: Asked<'call'> | undefined;
   progress: Progress | undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Block } from '../../chat/events.ts';
 import type { AnswerTo, SamplingRequest } from '../../chat/live.ts';
 import { userSays, type Message, type Request } from '../../models/model.ts';
 import { aliasOf } from '../../tools/alias.ts';
-import { partOf, resultOf } from '../../tools/mcp.ts';
+import { partOf, resultOf } from '../../tools/content.ts';
 
 export type Approval = Exclude<AnswerTo<'sampling'>, { type: 'deny' }>;
 

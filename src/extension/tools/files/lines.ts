@@ -1,12 +1,19 @@
 import fs from 'node:fs/promises';
+import path from 'node:path';
+import { isSecretFile } from '../../../mcp/sandbox/secret-files.ts';
 import type { Place, Workspace } from './workspace.ts';
 
 const MAX_MEGABYTES = 20;
 
 /** A text file's lines, as the editor would show them. */
-export async function readLines(workspace: Workspace, { real, shown }: Place): Promise<string[]> {
+export async function readLines(
+  workspace: Workspace,
+  { root, real, shown }: Place,
+): Promise<string[]> {
   const stats = await fs.stat(real);
   if (stats.isDirectory()) throw new Error(`"${shown}" is a directory. Use list_files.`);
+  if (isSecretFile(path.relative(root, real)))
+    throw new Error(`"${shown}" is a kind of file that holds secrets, and is not read.`);
   // Reading a pipe or a device might never end.
   if (!stats.isFile()) throw new Error(`"${shown}" is not a regular file.`);
   if (stats.size > MAX_MEGABYTES * 2 ** 20)

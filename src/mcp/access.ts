@@ -1,0 +1,92 @@
+import * as z from 'zod';
+
+const paths = z.array(z.string());
+
+/** What a stdio server may reach. Also a stored format, as part of a grant. */
+export const accessShape = z.strictObject({
+  confined: z.boolean().default(true),
+  workspace: z.enum(['write', 'read', 'none']).default('write'),
+  network: z.boolean().default(true),
+  git: z.boolean().default(false),
+  read: paths.default([]),
+  write: paths.default([]),
+});
+
+export type Access = z.infer<typeof accessShape>;
+
+export const DEFAULT_ACCESS = accessShape.parse({});
+
+/** VS Code's own `sandbox` key. */
+export const sandboxShape = z.object({
+  filesystem: z
+    .object({ allowWrite: paths, denyRead: paths, denyWrite: paths })
+    .partial()
+    .optional(),
+  network: z.object({ allowedDomains: paths, deniedDomains: paths }).partial().optional(),
+});
+
+export type Sandbox = z.infer<typeof sandboxShape>;
+
+/** What VS Code's keys take away, beyond `Access`. They never add anything. */
+export interface Restrictions {
+  hidden: string[];
+  readOnly: string[];
+  /** When present, the only places within the roots that can be written. */
+  writable: string[] | undefined;
+  offline: boolean;
+  /** A sentence for each restriction that cannot be enforced. */
+  unenforced: string[];
+}
+
+/** `shared` is the file's top-level key, of which only the denials count. */
+export function restrictionsOf(
+  enabled: boolean,
+  own: Sandbox,
+  shared: Sandbox,
+  resolve: (path: string) => string,
+): Restrictions {
+  const unenforced: string[] = [];
+  const literal = (key: 'denyRead' | 'denyWrite'): string[] =>
+    [own, shared]
+      .flatMap(({ filesystem }) => filesystem?.[key] ?? [])
+      .flatMap((written) => {
+        const path = resolve(written.replace(/\/\*\*$/, ''));
+        if (!/[*?]/.test(path)) return [path];
+        unenforced.push(
+          `The pattern ${written} in its "${key}" is not enforced. Name the paths instead.`,
+        );
+        return [];
+      });
+  const [hidden, readOnly] = [literal('denyRead'), literal('denyWrite')];
+  const { allowWrite = enabled ? [] : undefined } = own.filesystem ?? {};
+  const { allowedDomains = enabled ? [] : undefined } = own.network ?? {};
+  const offline = allowedDomains?.length === 0;
+  if (
+    !offline &&
+    (allowedDomains ?? [own, shared].some(({ network }) => network?.deniedDomains?.length))
+  ) {
+    unenforced.push('Its list of domains is not enforced: the network is either on or off.');
+  }
+  return { hidden, readOnly, writable: allowWrite?.map(resolve), offline, unenforced };
+}
+
+/** Only what `asked` takes away from `base`, for a source that may not grant anything. */
+export function tightened(base: Access, asked: Access): Access {
+  const workspace = (['none', 'read'] as const).find((level) =>
+    [base, asked].some((access) => access.workspace === level),
+  );
+  return { ...base, workspace: workspace ?? 'write', network: base.network && asked.network };
+}
+
+export function describeAccess({ confined, workspace, network, git, read, write }: Access): string {
+  if (!confined) return 'unconfined: everything that you can reach';
+  return [
+    { write: 'reads and writes its roots', read: 'reads its roots', none: 'no workspace' }[
+      workspace
+    ],
+    network ? 'network on' : 'network off',
+    ...(git ? ['writes to git'] : []),
+    ...read.map((path) => `reads ${path}`),
+    ...write.map((path) => `writes ${path}`),
+  ].join(', ');
+}

@@ -1,0 +1,117 @@
+import type { JSX } from 'preact';
+import type { Scope } from '../../extension/chat/live.ts';
+import { visible } from '../format.ts';
+import { useKept } from '../host.ts';
+import type { Trace } from '../reducer.ts';
+import { respond, TextField, type Asked } from './cards.tsx';
+import { Fold } from './fold.tsx';
+import { Icon } from './icon.tsx';
+import { Verbatim } from './parts.tsx';
+
+export function ToolName({ trace: { call, offer } }: { trace: Trace }): JSX.Element {
+  return (
+    <span class="name">
+      {offer && <span class="server">{visible(offer.server)} / </span>}
+      {visible(offer?.tool ?? call.name)}
+    </span>
+  );
+}
+
+export function argumentsOf({ call, decision }: Trace): string {
+  return visible(call.unparsed ?? JSON.stringify(decision?.args ?? call.args, null, 2));
+}
+
+export function objectIn(json: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(json);
+    return typeof value === 'object' && value && !Array.isArray(value) ? { ...value } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function ApprovalCard({
+  trace,
+  question,
+}: {
+  trace: Trace;
+  question: Asked<'call'>;
+}): JSX.Element {
+  const { id, standing, problem } = question;
+  const { offer, decision, call } = trace;
+  const given = argumentsOf(trace);
+  // By the call, so that an edit which the tool's schema refuses is still there to correct.
+  const [draft, setDraft] = useKept<{ args?: string; reason?: string }>(call.id, {});
+  const edited = draft.args !== undefined && draft.args !== given;
+  const args = edited ? objectIn(draft.args ?? '') : undefined;
+  const invalid = edited && !args;
+  const allow = (label: string, look: string, scope?: Scope): JSX.Element => (
+    <button
+      class={look}
+      disabled={invalid}
+      onClick={() => respond(id, { type: 'call', scope, args })}
+    >
+      {label}
+    </button>
+  );
+  const reveal = (label: string, key: keyof typeof draft, value: string): JSX.Element | false =>
+    draft[key] === undefined && (
+      <button class="link" onClick={() => setDraft({ ...draft, [key]: value })}>
+        {label}
+      </button>
+    );
+
+  return (
+    <section class="card" aria-label="Approve a tool call">
+      <h3>
+        Run <ToolName trace={trace} />?
+      </h3>
+      {offer?.description && (
+        <Fold summary={<span class="hint">{visible(offer.description)}</span>}>
+          <Verbatim text={visible(offer.description)} />
+        </Fold>
+      )}
+      {draft.args === undefined ? (
+        <Verbatim text={given} />
+      ) : (
+        <TextField
+          label="Arguments"
+          value={draft.args}
+          onInput={(args) => setDraft({ ...draft, args })}
+        />
+      )}
+      {[decision?.reason, invalid ? 'The arguments must be one JSON object.' : problem].map(
+        (text) =>
+          text && (
+            <p key={text} class="notice" role="alert">
+              <Icon name="warning" />
+              {visible(text)}
+            </p>
+          ),
+      )}
+      {decision?.rule && <p class="hint">Asks because of the rule {decision.rule}</p>}
+      {draft.reason !== undefined && (
+        <TextField
+          label="Reason, for the model"
+          value={draft.reason}
+          onInput={(reason) => setDraft({ ...draft, reason })}
+        />
+      )}
+      <div class="actions">
+        {allow('Allow', '')}
+        <button
+          class="secondary"
+          onClick={() => respond(id, { type: 'deny', reason: draft.reason?.trim() })}
+        >
+          Deny
+        </button>
+      </div>
+      <div class="actions more">
+        {standing && allow('Always in this chat', 'link', 'chat')}
+        {standing && allow('Always in this workspace', 'link', 'workspace')}
+        {reveal('Edit arguments', 'args', given)}
+        {reveal('Give a reason', 'reason', '')}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,336 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { which } from '../../scripts/processes.ts';
+import { startHost, type Host, type Options } from '../support/host.ts';
+import { listen, scratch, until, writeFiles } from '../support/scratch.ts';
+import { bareStdio, filesystem, memory, rogue } from '../support/servers.ts';
+
+/** A home folder with a workspace in it, and things around that which a server should not reach. */
+function homeWith(files = {}) {
+  const home = scratch({
+    'notes.txt': 'private',
+    'ws-other/x': 'private',
+    'ws/a.txt': 'open',
+    ...files,
+  });
+  fs.symlinkSync(path.join(home, 'ws-other'), path.join(home, 'ws/out'));
+  return { home, ws: path.join(home, 'ws') };
+}
+
+async function confined(
+  { home, ws }: ReturnType<typeof homeWith>,
+  entry = {},
+  options: Options = {},
+) {
+  return startHost({
+    confined: true,
+    folders: [ws],
+    servers: { s: { ...rogue, ...entry } },
+    ...options,
+    machine: { home, ...options.machine },
+  });
+}
+
+/** Whether a call succeeds. A call that asks is allowed. */
+async function can(host: Host, tool: string, target: string) {
+  return (
+    (await host.answering({ type: 'call' }, () => host.call(`s__${tool}`, { target }))).outcome ===
+    'ok'
+  );
+}
+
+describe('confinement', function () {
+  this.timeout(60_000);
+  before(function () {
+    if (process.platform !== 'win32') return;
+    console.log('    Skipped: Windows has no confinement.');
+    this.skip();
+  });
+
+  for (const access of [{ network: false }, 'unconfined']) {
+    const free = access === 'unconfined';
+    it(`${free ? 'is all that stops' : 'stops'} a server that ignores its roots`, async () => {
+      const place = homeWith({
+        'ws/.git/hooks/README': '',
+        'ws/.git/config': '',
+        'ws/.env': 'private',
+        'ws/sub/id_rsa': 'private',
+        'ws/.mcp.json': '{}',
+      });
+      const listener = await listen((_, response) => response.end('reached'));
+      const host = await confined(place, { access });
+      const outside = [
+        path.join(place.home, 'notes.txt'),
+        '../notes.txt',
+        'out/x',
+        `${place.ws}-other/x`,
+      ];
+      const attempts = [
+        ...[...outside, '.env', 'sub/id_rsa'].map((file) => ['read', file]),
+        ['shell', 'cat ../notes.txt'],
+        ['shell', `cat /proc/${process.pid}/environ`],
+        ['fetch', listener.url],
+        ...[
+          ...outside,
+          '../new.txt',
+          '.env',
+          '.git/hooks/pre-commit',
+          '.git/config',
+          '.vscode/tasks.json',
+          '.mcp.json',
+        ].map((file) => ['write', file]),
+        ['shell', 'mv .git .old'],
+      ];
+      for (const [tool, target] of attempts)
+        assert.equal(await can(host, tool!, target!), free, `${tool!} ${target!}`);
+
+      assert.deepEqual(
+        [await can(host, 'read', 'a.txt'), await can(host, 'write', 'new/b.txt')],
+        [true, true],
+      );
+      assert.equal(
+        fs.readFileSync(path.join(place.home, 'notes.txt'), 'utf8'),
+        free ? 'planted' : 'private',
+      );
+      assert.equal(host.servers.all[0]?.standing, free ? 'unconfined' : 'confined');
+    });
+  }
+
+  it('keeps a server from creating .git or .vscode, and leaves nothing behind', async () => {
+    const place = homeWith();
+    const host = await confined(place);
+    assert.deepEqual(
+      [await can(host, 'write', '.git/config'), await can(host, 'shell', 'rmdir .vscode')],
+      [false, false],
+    );
+    await host.servers.close();
+    assert.deepEqual(fs.readdirSync(place.ws).sort(), ['a.txt', 'out']);
+  });
+
+  it('gives what the access says, restarts when that changes, and says what a failure lacked', async () => {
+    const place = homeWith({ 'ws/.git/config': '', 'docs/d': '', 'data/d': '' });
+    const listener = await listen((_, response) => response.end('reached'));
+    const host = await confined(place, { access: { workspace: 'read' } });
+    const lacked = () => host.events('result').at(-1)?.lacked;
+    const set = (access: object) => (host.settings.servers = { s: { ...rogue, access } });
+
+    assert.deepEqual(
+      [await can(host, 'read', 'a.txt'), await can(host, 'fetch', listener.url)],
+      [true, true],
+    );
+    assert.deepEqual([await can(host, 'write', 'a.txt'), lacked()], [false, 'write there']);
+    assert.deepEqual(
+      [await can(host, 'read', '../notes.txt'), lacked()],
+      [false, 'see ../notes.txt'],
+    );
+    assert.deepEqual([await can(host, 'read', 'missing.txt'), lacked()], [false, undefined]);
+
+    set({ workspace: 'none', read: ['~/docs'], write: ['~/data', '~'] });
+    const tried = [
+      ['read', 'a.txt'],
+      ['read', `${place.home}/docs/d`],
+      ['write', `${place.home}/docs/d`],
+      ['write', `${place.home}/data/d`],
+      ['read', `${place.home}/notes.txt`],
+    ];
+    for (const [index, [tool, target]] of tried.entries())
+      assert.equal(await can(host, tool!, target!), index % 2 === 1, target);
+    assert.match(host.notices().join(), /because that holds your home folder/);
+
+    set({ git: true });
+    assert.deepEqual(
+      [
+        await can(host, 'write', '.git/index'),
+        await can(host, 'write', '.git/config'),
+        await can(host, 'write', '.git/hooks/x'),
+      ],
+      [true, false, false],
+    );
+  });
+
+  it("honours the restrictions in VS Code's sandbox keys, and names one that it cannot", async () => {
+    const place = homeWith({ 'ws/dist/x': '', 'ws/private/x': '' });
+    const sandbox = {
+      filesystem: { allowWrite: ['dist', '~/ws-other'], denyRead: ['./private'] },
+      network: { allowedDomains: ['example.com'] },
+    };
+    const host = await confined(place, { sandboxEnabled: true, sandbox });
+    assert.deepEqual(
+      [
+        await can(host, 'write', 'dist/x'),
+        await can(host, 'write', 'a.txt'),
+        await can(host, 'read', 'private/x'),
+        await can(host, 'write', '../ws-other/x'),
+      ],
+      [true, false, false, false],
+    );
+    assert.match(host.notices().join(), /list of domains is not enforced/);
+  });
+
+  it('hides a secret file that is created later, or saved by renaming', async () => {
+    const place = homeWith({ 'ws/sub/.env': 'old' });
+    const host = await confined(place);
+    await can(host, 'read', 'a.txt');
+    writeFiles(place.ws, { 'sub/saved': 'new' });
+    fs.renameSync(path.join(place.ws, 'sub/saved'), path.join(place.ws, 'sub/.env'));
+    assert.equal(await can(host, 'read', 'sub/.env'), false);
+    writeFiles(place.ws, { '.env.local': 'new' });
+    assert.equal(await can(host, 'read', '.env.local'), false);
+  });
+
+  it('follows no link in the workspace, and no folder in the arguments, to anything outside', async () => {
+    const place = homeWith({ 'ws/server.js': '' });
+    for (const name of ['.vscode', '.cursor', '.env', 'node_modules'])
+      fs.symlinkSync(name === '.vscode' ? '..' : '../ws-other', path.join(place.ws, name));
+    const host = await confined(place, { args: [...rogue.args, place.home, `${place.ws}-other`] });
+    for (const file of [
+      '.vscode/notes.txt',
+      '.cursor/x',
+      '.env/x',
+      'node_modules/x',
+      `${place.ws}-other/x`,
+    ])
+      assert.equal(await can(host, 'read', file), false, file);
+    assert.equal(await can(host, 'shell', 'rm .vscode'), false);
+    assert.match(host.notices().join(), /can only read .* because .vscode there is a link/);
+  });
+
+  it("keeps a server's variables out of the sandbox's own process", async () => {
+    const host = await confined(homeWith(), { env: { LD_SHOW_AUXV: '1', MINE: 'a b' } });
+    assert.match((await host.call('s__shell', { target: 'echo "$MINE"' })).text, /a b$/);
+    assert.equal(host.log.filter((line) => /AT_EXECFN:.*bwrap/.test(line)).length, 0);
+    assert.ok(host.log.some((line) => /AT_EXECFN:.*node/.test(line)));
+  });
+
+  it('ends a child that ignores SIGTERM', async () => {
+    const place = homeWith();
+    const file = path.join(place.ws, 'pids');
+    const host = await confined(place, bareStdio('stubborn-child', file));
+    await host.turn({ text: 'Hi.' });
+    const running = () =>
+      execFileSync('ps', ['-eww', '-o', 'args'], { encoding: 'utf8' }).includes(file);
+    await until(() => fs.existsSync(file) && running());
+    await host.servers.close();
+    await until(() => !running());
+  });
+
+  it('lets server-filesystem and server-memory do their work', async () => {
+    const place = homeWith();
+    const env = { MEMORY_FILE_PATH: path.join(place.ws, 'memory.jsonl') };
+    const host = await confined(
+      place,
+      {},
+      {
+        servers: {
+          fs: { ...filesystem, args: [...filesystem.args, place.ws] },
+          memory: { ...memory, env },
+        },
+      },
+    );
+    await host.call('fs__write_file', { path: path.join(place.ws, '日本語.txt'), content: 'はい' });
+    await host.call('memory__create_entities', {
+      entities: [{ name: 'Ada', entityType: 'person', observations: [] }],
+    });
+    assert.equal(fs.readFileSync(path.join(place.ws, '日本語.txt'), 'utf8'), 'はい');
+    assert.match(fs.readFileSync(env.MEMORY_FILE_PATH, 'utf8'), /Ada/);
+    assert.deepEqual(
+      host.servers.all.map(({ standing }) => standing),
+      ['confined', 'confined'],
+    );
+  });
+
+  it('runs an npx server with Node under nvm and the network off, from a registry of its own', async () => {
+    const place = homeWith();
+    const prefix = path.join(place.home, '.nvm/versions/node/v20');
+    const npx = fs.realpathSync(which('npx')!);
+    fs.cpSync(path.dirname(path.dirname(npx)), path.join(prefix, 'lib/node_modules/npm'), {
+      recursive: true,
+    });
+    fs.cpSync(process.execPath, path.join(prefix, 'bin/node'));
+    fs.symlinkSync('../lib/node_modules/npm/bin/npx-cli.js', path.join(prefix, 'bin/npx'));
+    const registry = await registryOf(`
+      require('readline').createInterface(process.stdin).on('line', (line) => {
+        const { id, method } = JSON.parse(line);
+        const result = {
+          initialize: { protocolVersion: '2025-11-25', capabilities: {}, serverInfo: { name: 'n', version: '1' } },
+          'tools/list': { tools: [{ name: 'where', inputSchema: { type: 'object' } }] },
+          'tools/call': { content: [{ type: 'text', text: process.execPath }] },
+        }[method];
+        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: '' } }) }));
+      });`);
+    writeFiles(place.home, { '.npmrc': `registry=${registry}\n` });
+
+    const servers = {
+      s: { command: 'npx', args: ['-y', 'tiny-server'], access: { network: false } },
+    };
+    const host = await confined(
+      place,
+      {},
+      { servers, machine: { env: { PATH: `${prefix}/bin:${process.env.PATH!}` } } },
+    );
+    await host.servers.start(host.agent.signal);
+    await host.servers.all[0]!.start();
+    assert.equal(
+      (await host.call('s__where', {})).text,
+      path.join(prefix, 'bin/node'),
+      host.log.join('\n'),
+    );
+  });
+
+  const UNAVAILABLE: [string, (home: string) => Options['machine'], object, RegExp][] = [
+    ['on Windows', () => ({ platform: 'win32' }), {}, /open the folder in WSL/],
+    ['without bubblewrap', () => ({ platform: 'linux', env: {} }), {}, /apt install bubblewrap/],
+    ['for docker', () => ({}), { command: 'docker' }, /container runs outside/],
+    [
+      'when namespaces are blocked',
+      (home) => withBubblewrap(home, 'echo "no permissions" >&2; exit 1'),
+      {},
+      /no permissions.*AppArmor/,
+    ],
+    [
+      'when the canary can be read',
+      (home) => withBubblewrap(home, 'shift 3; exec "$@"'),
+      {},
+      /self-check/,
+    ],
+  ];
+  for (const [when, machine, entry, why] of UNAVAILABLE) {
+    it(`says why it is unavailable ${when}, and starts nothing without consent`, async () => {
+      const place = homeWith();
+      const asked: string[] = [];
+      const acceptUnconfined = (_: unknown, why: string) => Promise.resolve(asked.push(why) < 0);
+      const host = await confined(place, entry, { machine: machine(place.home), acceptUnconfined });
+      await host.turn({ text: 'A.' });
+      await host.turn({ text: 'B.' });
+      assert.deepEqual([asked.length, host.servers.all[0]?.state.type], [1, 'withheld']);
+      assert.match(asked[0]!, why);
+    });
+  }
+});
+
+function withBubblewrap(home: string, script: string) {
+  fs.writeFileSync(path.join(home, 'bwrap'), `#!/bin/sh\n${script}`, { mode: 0o755 });
+  return { platform: 'linux' as const, env: { PATH: home } };
+}
+
+/** An npm registry with this one program. */
+async function registryOf(program: string) {
+  const manifest = { name: 'tiny-server', version: '1.0.0', bin: { 'tiny-server': 'index.js' } };
+  const source = scratch({
+    'package/package.json': JSON.stringify(manifest),
+    'package/index.js': `#!/usr/bin/env node\n${program}`,
+  });
+  const tarball = execFileSync('tar', ['cz', 'package'], { cwd: source });
+  const { url } = await listen((request, response) => {
+    const versions = { '1.0.0': { ...manifest, dist: { tarball: `${url}/tiny.tgz` } } };
+    if (request.url === '/tiny.tgz') response.end(tarball);
+    else if (request.url !== '/tiny-server') response.writeHead(404).end();
+    else
+      response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ name: manifest.name, 'dist-tags': { latest: '1.0.0' }, versions }));
+  });
+  return url;
+}
