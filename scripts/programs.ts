@@ -69,6 +69,12 @@ export async function condaPackage(name: string, version: string, build = ''): P
   return prefix;
 }
 
+/** The conformance suite's runner needs it. */
+export async function node22(): Promise<string> {
+  if (parseInt(process.versions.node) >= 22) return process.execPath;
+  return path.join(await condaPackage('nodejs', '22'), 'bin/node');
+}
+
 /** Where there is apt. A failure is left to whatever then misses the program. */
 async function aptInstall(...packages: string[]): Promise<void> {
   if (!which('apt-get')) return;

@@ -1,9 +1,9 @@
-// `npm test [-- unit|integration|editor|live … mocha options]`
+// `npm test [-- unit|integration|conformance|editor|live … mocha options]`
 import { pinnedOllama } from './ollama.ts';
 import { fail, run, say } from './processes.ts';
-import { buildPackage, ensureBubblewrap, findChromium, findEditor } from './programs.ts';
+import { buildPackage, ensureBubblewrap, findChromium, findEditor, node22 } from './programs.ts';
 
-const OFFLINE = ['unit', 'integration', 'editor'];
+const OFFLINE = ['unit', 'integration', 'conformance', 'editor'];
 const SUITES = [...OFFLINE, 'live'];
 
 async function test(args: string[]): Promise<void> {
@@ -14,6 +14,7 @@ async function test(args: string[]): Promise<void> {
 
   await ensureBubblewrap();
   if (suites.includes('integration')) await pinnedOllama();
+  if (suites.includes('conformance')) await node22();
   if (suites.includes('editor') || suites.includes('live')) {
     await buildPackage();
     const editor = await findEditor();

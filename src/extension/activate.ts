@@ -2,19 +2,23 @@ import * as vscode from 'vscode';
 import { Servers } from '../mcp/servers.ts';
 import { Conversation } from './agent/conversation.ts';
 import { clientFeatures } from './agent/features.ts';
+import { Draft } from './chat/draft.ts';
 import { unconfinedConsent } from './editor/access.ts';
 import { registerCommands } from './editor/commands.ts';
+import { ConfigFiles } from './editor/config-files.ts';
 import { Documents } from './editor/documents.ts';
 import { modelAccess } from './editor/keys.ts';
 import { ModelChoice } from './editor/model-choice.ts';
 import { editorFetch } from './editor/network.ts';
 import { Panel } from './editor/panel.ts';
 import { nativePrompts } from './editor/prompts.ts';
+import { ServerLogs } from './editor/server-logs.ts';
+import { ServerTree } from './editor/server-tree.ts';
 import { serverSource, watchServers } from './editor/servers.ts';
 import { agentSettings, onSettingsChange } from './editor/settings.ts';
-import { statusOf } from './editor/status.ts';
 import { chatFolder, editorWorkspace as workspace, machineOf } from './editor/workspace.ts';
 import { Grants } from './guard/grants.ts';
+import { Marks } from './guard/marks.ts';
 import { Pins } from './guard/pins.ts';
 import { Secrets } from './guard/secrets.ts';
 import { Models } from './models/models.ts';
@@ -22,40 +26,58 @@ import { Models } from './models/models.ts';
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { secrets: keys, workspaceState: memory } = context;
-  const output = vscode.window.createOutputChannel('Rootbound');
-  const models = new Models(modelAccess(keys));
+  const { secrets: vault, workspaceState: memory } = context;
+  const models = new Models(modelAccess(vault));
   const grants = new Grants(memory);
   const secrets = new Secrets();
   const pins = new Pins({ workspace: memory, user: context.globalState }, grants);
-  const documents = new Documents();
-  const shared = { workspace, models, grants, pins, secrets, settings: agentSettings };
+  const marks = new Marks(memory);
+  const shared = { workspace, models, grants, pins, marks, secrets, settings: agentSettings };
 
+  const prompts = nativePrompts(vault);
+  const files = new ConfigFiles();
+  const logs = new ServerLogs(secrets);
   const servers: Servers = new Servers(
     {
       version: (context.extension.packageJSON as { version: string }).version,
-      features: clientFeatures(shared, nativePrompts(), () => conversation.agent),
+      features: clientFeatures(shared, prompts, () => conversation.agent),
       machine: machineOf(context),
+      vault,
+      browser: prompts.browser,
+      input: prompts.input,
       acceptUnconfined: unconfinedConsent(grants),
       keepSecret: (value) => secrets.add(value),
       fetch: editorFetch,
-      log: (server, line) => output.appendLine(`[${server}] ${secrets.redact(line)}`),
+      log: logs.append,
     },
-    serverSource(memory, grants),
-    () => panel.statusChanged(),
-  );
-  const conversation = new Conversation(chatFolder(context), { ...shared, servers });
-  const choice = new ModelChoice(models, keys, conversation);
-  const panel = new Panel(context.extensionUri, conversation, choice, () =>
-    secrets.redactAll(statusOf(servers)),
+    serverSource(files, memory, grants),
+    () => {
+      panel.statusChanged();
+      tree.refresh();
+    },
   );
 
+  const around = { ...shared, servers };
+  const conversation = new Conversation(chatFolder(context), around);
+  const draft = new Draft(
+    chatFolder(context),
+    (value) => secrets.redactAll(value),
+    () => panel.statusChanged(),
+  );
+  const choice = new ModelChoice(models, vault, conversation);
+  const documents = new Documents();
+  const parts = { ...around, context, conversation, draft, choice, memory, files, documents, logs };
+  const panel: Panel = new Panel(parts);
+  const tree = new ServerTree(around);
+
   context.subscriptions.push(
-    output,
+    logs,
+    files,
     vscode.window.registerWebviewViewProvider('rootbound.chat', panel),
-    registerCommands({ ...shared, conversation, servers, choice, memory, documents, output }),
+    tree.register(),
+    registerCommands(parts),
     documents.register(),
-    watchServers(servers),
+    watchServers(servers, files),
     onSettingsChange(() => panel.statusChanged()),
   );
   shutDown = () => Promise.allSettled([conversation.close(), servers.close()]);

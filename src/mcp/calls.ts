@@ -4,21 +4,32 @@ import {
   ProtocolError,
   ProtocolErrorCode,
 } from '@modelcontextprotocol/client';
-import type { RequestOptions } from '@modelcontextprotocol/client';
+import type { InputRequests, Progress, RequestOptions } from '@modelcontextprotocol/client';
 import { Clock } from './clock.ts';
 import type { ServerConfig } from './config.ts';
 import { NEVER } from './handshake.ts';
 import { UnknownOutcome, type CallContext } from './host.ts';
+import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import type { Attribute, Requests } from './requests.ts';
 
 const MAX_ROUNDS = 100;
 const POLL_MS = 250;
 
-/** Sends a request once. `input` holds the answers to what the server asked in the last round. */
-export type Send<T> = (input: object, options: RequestOptions) => Promise<T>;
+export interface Round {
+  /** The answers to what the server asked in the last round. */
+  input: object;
+  options: RequestOptions;
+  timeoutMs: number;
+  /** Puts a task's questions to the user. */
+  answer(requests: InputRequests): Promise<Record<string, unknown>>;
+  onStatus(message: string | undefined): void;
+}
+
+/** Sends a request once. */
+export type Send<T> = (round: Round) => Promise<T>;
 
 interface Flight {
-  id: string;
+  id: string | undefined;
   clock: Clock;
   signal: AbortSignal;
 }
@@ -30,6 +41,7 @@ export class Calls {
   constructor(
     private readonly config: ServerConfig,
     private readonly requests: Requests,
+    private readonly authorizer: Authorizer | undefined,
     /** Aborts when the session ends, and takes every open question with it. */
     private readonly ended: AbortSignal,
   ) {}
@@ -69,37 +81,59 @@ export class Calls {
     const { id, clock, signal } = flight;
     const asker = { server: this.config, call: id, signal };
     const opened = new Set<string>();
-    const options: RequestOptions = {
-      signal,
-      timeout: NEVER,
-      allowInputRequired: true,
-      onprogress: (progress) => {
-        clock.restart();
-        context.onProgress(progress);
+    let progress: Progress = { progress: 0 };
+    const onprogress = (latest: Progress): void => {
+      progress = latest;
+      clock.restart();
+      context.onProgress?.(latest);
+    };
+    const round: Round = {
+      input: {},
+      // The transports know a call's messages by `relatedRequestId`.
+      options: {
+        signal,
+        onprogress,
+        timeout: NEVER,
+        allowInputRequired: true,
+        relatedRequestId: id ?? 'none',
       },
+      timeoutMs: this.config.timeoutMs,
+      answer: (requests) =>
+        paused([flight], () => this.requests.answerAll(requests, opened, asker)),
+      onStatus: (message = progress.message) => onprogress({ ...progress, message }),
     };
 
-    let input = {};
-    for (let round = 0; round < MAX_ROUNDS; round++) {
+    for (let count = 0, signIns = 0; count < MAX_ROUNDS; count++) {
+      // Once a request has been accepted, nothing that goes wrong may send it again.
+      let accepted = false as boolean;
+      const onStatus: Round['onStatus'] = (message) => {
+        accepted = true;
+        round.onStatus(message);
+      };
       let result: T;
       try {
-        result = await send(input, options);
+        result = await send({ ...round, onStatus });
       } catch (error) {
-        if (!wantsPage(error)) throw error;
-        await paused([flight], () => this.requests.satisfy(error, asker));
+        const { authorizer } = this;
+        if (accepted && !(error instanceof ProtocolError) && !signal.aborted)
+          throw new UnknownOutcome(
+            `"${this.config.name}" lost track of the task: ${(error as Error).message}`,
+          );
+        if (!accepted && wantsPage(error))
+          await paused([flight], () => this.requests.satisfy(error, asker));
+        else if (error instanceof NeedsSignIn && authorizer && signIns++ < MAX_SIGN_INS)
+          await paused([flight], () => authorizer.signIn(signal, error).catch(notRun(error)));
+        else throw error;
         continue;
       }
       if (!isInputRequiredResult(result)) return result;
 
       const { inputRequests = {}, requestState } = result;
-      if (Object.keys(inputRequests).length === 0) {
-        await sleep(POLL_MS, undefined, { signal });
-        input = { requestState };
+      if (Object.keys(inputRequests).length > 0) {
+        round.input = { inputResponses: await round.answer(inputRequests), requestState };
       } else {
-        const inputResponses = await paused([flight], () =>
-          this.requests.answerAll(inputRequests, opened, asker),
-        );
-        input = { inputResponses, requestState };
+        await sleep(POLL_MS, undefined, { signal });
+        round.input = { requestState };
       }
     }
     throw new UnknownOutcome(
@@ -122,4 +156,11 @@ function wantsPage(error: unknown): error is ProtocolError {
     error instanceof ProtocolError &&
     error.code === (ProtocolErrorCode.UrlElicitationRequired as number)
   );
+}
+
+function notRun(refusal: NeedsSignIn): (error: unknown) => never {
+  return (error) => {
+    refusal.message += `, and signing in failed: ${(error as Error).message.replace(/\.$/, '')}`;
+    throw refusal;
+  };
 }

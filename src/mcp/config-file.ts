@@ -4,50 +4,72 @@ import { sandboxShape } from './access.ts';
 import { readEntry, type Configuration } from './config.ts';
 import type { Variables } from './variables.ts';
 
+/** In each folder, in order of precedence. */
+export const CONFIG_FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'] as const;
+export const WRAPPERS = ['servers', 'mcpServers'];
+export const NOT_SERVERS = ['inputs', 'sandbox', '$schema'];
+
 const MAX_CHARACTERS = 1_000_000;
 const MAX_DEPTH = 100;
-const WRAPPERS = ['servers', 'mcpServers'];
 
 /** Reads an `mcp.json`. A mistake costs only the entry that it is in. */
 export function readConfigFile(file: string, text: string, variables: Variables): Configuration {
   const excess = excessOf(text);
-  if (excess) return { servers: [], problems: [`${file} is not read, because it is ${excess}.`] };
+  if (excess) return { servers: [], problems: [{ file, message: `not read, being ${excess}` }] };
 
   const { servers, problems }: Configuration = { servers: [], problems: [] };
-  const at = (offset: number): string =>
-    `${file}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const lines = new Map<string, number>();
+  const lineAt = lineFinder(text);
+  const report = (offset: number, message: string): void =>
+    void problems.push({ file, line: lineAt(offset), message });
 
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   // Later errors are mostly echoes of the first.
-  if (errors[0]) problems.push(`${at(errors[0].offset)}: ${describe(errors[0], text)}.`);
+  if (errors[0]) report(errors[0].offset, describe(errors[0], text));
 
-  const wrappers = membersOf(root).filter(([key]) => WRAPPERS.includes(key));
-  const tables = wrappers.length > 0 ? wrappers.map(([, node]) => node) : root ? [root] : [];
-  const sandbox = membersOf(root).find(([key]) => key === 'sandbox')?.[1];
-  const shared = sandboxShape.safeParse(sandbox ? getNodeValue(sandbox) : {});
-  for (const table of tables) {
-    if (table.type !== 'object') {
-      problems.push(`${at(table.offset)}: expected an object of servers by name.`);
-    }
+  const members = membersOf(root);
+  const shared = (key: string): unknown => {
+    const node = members.find(([name]) => name === key)?.[1];
+    return node && getNodeValue(node);
+  };
+  const sandbox = sandboxShape.safeParse(shared('sandbox') ?? {}).data;
+  const context = { file, sandbox, inputs: shared('inputs') };
+  const wrapped = members.filter(([key]) => WRAPPERS.includes(key)).map(([, node]) => node);
+
+  for (const table of wrapped.length > 0 || !root ? wrapped : [root]) {
+    if (table.type !== 'object') report(table.offset, 'expected an object of servers by name');
     for (const [name, node] of membersOf(table)) {
-      if (table === root && ['inputs', 'sandbox', '$schema'].includes(name)) continue;
+      if (table === root && NOT_SERVERS.includes(name)) continue;
       try {
         // The parser guesses its way past a mistake, and a guess must not be run.
         const damaged = ({ offset }: ParseError): boolean =>
           offset >= node.offset && offset < node.offset + node.length;
         if (errors.some(damaged)) throw new Error('its entry has a syntax error');
-        if (!shared.success) throw new Error('the file\'s "sandbox" is not in VS Code\'s shape');
-        servers.push(readEntry(name, getNodeValue(node), variables, file, shared.data));
+        if (!sandbox) throw new Error('the file\'s "sandbox" is not in VS Code\'s shape');
+        if (lines.has(name)) throw new Error(`line ${lines.get(name) ?? 0} has that name too`);
+        servers.push(readEntry(name, getNodeValue(node), variables, context));
+        lines.set(name, lineAt(node.offset));
       } catch (error) {
-        problems.push(`${at(node.offset)}: cannot use "${name}": ${(error as Error).message}.`);
+        report(node.offset, `cannot use "${name}": ${(error as Error).message}`);
       }
     }
   }
-  return { servers, problems };
+  return { servers, problems, lines };
 }
 
-function excessOf(text: string): string | undefined {
+/** Goes on from the offset before, so that a file of many entries is counted through once. */
+function lineFinder(text: string): (offset: number) => number {
+  let [counted, line] = [0, 1];
+  return (offset) => {
+    if (offset < counted) [counted, line] = [0, 1];
+    line += text.slice(counted, offset).match(/\r\n?|\n/g)?.length ?? 0;
+    counted = offset;
+    return line;
+  };
+}
+
+export function excessOf(text: string): string | undefined {
   if (text.length > MAX_CHARACTERS) return 'larger than 1 MB';
   const scanner = createScanner(text, true);
   for (let depth = 0; scanner.getPosition() < text.length;) {
@@ -62,7 +84,7 @@ function excessOf(text: string): string | undefined {
 function membersOf(node: Node | undefined): [string, Node][] {
   if (node?.type !== 'object') return [];
   return (node.children ?? []).flatMap(({ children: [key, value] = [] }) =>
-    key && value ? [[String(key.value), value] satisfies [string, Node]] : [],
+    key && value ? [[String(key.value).trim(), value] satisfies [string, Node]] : [],
   );
 }
 

@@ -2,7 +2,7 @@
 import { format } from '@cfworker/json-schema';
 import type { ElicitRequestFormParams } from '@modelcontextprotocol/client';
 
-type Property = ElicitRequestFormParams['requestedSchema']['properties'][string];
+export type Property = ElicitRequestFormParams['requestedSchema']['properties'][string];
 
 export type Answer = string | number | boolean | string[];
 
@@ -48,6 +48,7 @@ const FORMATS = {
   email: 'an email address, such as name@example.com',
   uri: 'an address, such as https://example.com',
   date: 'a date, such as 2026-01-19',
+  json: 'JSON, such as "text", [1, 2] or {"key": true}',
   'date-time': 'a date and time, such as 2026-01-19T09:30:00+09:00',
 };
 
@@ -64,7 +65,7 @@ export function formOf(
   return { server, message, fields };
 }
 
-function fieldOf(key: string, property: Property, required: boolean): Field {
+export function fieldOf(key: string, property: Property, required: boolean): Field {
   const { title = key, description, default: initial } = property;
   const typed =
     property.type !== 'boolean' &&
@@ -122,6 +123,9 @@ function untitled(values: string[], names?: string[]): Choice[] {
 
 /** Turns what the user typed into the field's answer. */
 export function readTyped(field: FieldOf<'text' | 'number'>, typed: string): Reading {
+  if (field.type === 'text' && field.format === 'json' && typed.trim())
+    return isJson(typed) ? { answer: typed } : { fault: `Enter ${FORMATS.json}.` };
+
   // An input method types full-width digits and signs, which mean the same in these fields.
   const plain = field.type === 'text' && !field.format ? typed : typed.normalize('NFKC').trim();
   if (plain === '')
@@ -154,6 +158,15 @@ export function displayOf(field: Field, answer: Answer): string {
     .flat()
     .map((value) => choices.find((choice) => choice.value === value)?.title ?? String(value))
     .join(', ');
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function within({ min = -Infinity, max = Infinity }: Bounds, value: number): boolean {

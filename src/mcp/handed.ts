@@ -1,4 +1,4 @@
-import type { Launch } from './config.ts';
+import type { Launch } from './launch.ts';
 
 const SECRET_NAME =
   /(^|[^a-z])(token|(api|access|secret|private)?key|secret|pass(word|wd|phrase)?|pwd|pat|credentials?|auth(orization)?|cookie)$/;
@@ -16,7 +16,11 @@ export function secretsIn(launch: Launch): string[] {
             return [name ?? /^--.*/.exec(launch.args[index - 1] ?? '')?.[0] ?? '', value];
           }),
         ]
-      : [...Object.entries(launch.headers), ['', launch.url]];
+      : [
+          ...Object.entries(launch.headers),
+          ['', launch.url],
+          ['secret', launch.oauth?.clientSecret ?? ''],
+        ];
   return named
     .flatMap((pair): [string, string][] => {
       const url = URL.parse(pair[1]);

@@ -3,11 +3,19 @@ import type {
   CallToolResult,
   CreateMessageRequestParams,
   CreateMessageResultWithTools,
+  CompleteRequestParams,
+  GetPromptResult,
   Progress,
+  Prompt,
+  ReadResourceResult,
+  Resource,
+  ResourceTemplateType,
   Tool,
 } from '@modelcontextprotocol/client';
-import type { ServerConfig, StdioLaunch } from './config.ts';
+import type { ServerConfig } from './config.ts';
 import type { Form, FormResult } from './form.ts';
+import type { Input } from './inputs.ts';
+import type { StdioLaunch } from './launch.ts';
 import type { Page } from './page.ts';
 import type { Folder } from './roots.ts';
 
@@ -43,7 +51,7 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
   /** Holds each server's private home. */
   storage: string;
-  folders(): readonly Folder[];
+  folders: () => readonly Folder[];
 }
 
 export interface Confinement {
@@ -56,7 +64,26 @@ export interface Confinement {
   release(): void;
 }
 
+/** Keeps secrets from one window to the next. */
+export interface Vault {
+  get(key: string): PromiseLike<string | undefined>;
+  store(key: string, value: string): PromiseLike<void>;
+  delete(key: string): PromiseLike<void>;
+}
+
+/** The user's browser, which may be on another machine. */
+export interface Browser {
+  /** The address at which it reaches this loopback address. */
+  route(address: string): Promise<string>;
+  /** Opens a server's sign-in page if the user agrees, and resolves to whether they did. */
+  signIn(page: Page, signal: AbortSignal): Promise<boolean>;
+}
+
 export interface Host {
+  vault: Vault;
+  browser: Browser;
+  /** The answer that was kept, or else the user's. Nothing when they give none. */
+  input(server: ServerConfig, input: Input, signal: AbortSignal): Promise<string | undefined>;
   machine: Machine;
   /** Decides whether a server that cannot be confined, for this reason, may start all the same. */
   acceptUnconfined(server: ServerConfig, why: string): Promise<boolean>;
@@ -69,23 +96,44 @@ export interface Host {
 }
 
 export interface CallContext {
-  id: string;
+  /** Absent for a request that is no tool call of a chat's. */
+  id?: string;
   signal: AbortSignal;
-  onProgress(progress: Progress): void;
+  onProgress?(progress: Progress): void;
 }
 
 export interface Listing {
   tools: Tool[];
+  prompts: Prompt[];
+  resources: Resource[];
+  templates: ResourceTemplateType[];
+  /** Whether it has resources to read, listed or not. */
+  readable: boolean;
   instructions: string | undefined;
-  /** A sentence for each tool that had to be left out. */
+  /** A sentence for each thing that had to be left out. */
   problems: string[];
 }
 
+/** How a server is greeted. `sse` is the legacy era over the transport of 2024-11-05. */
+export type Era = 'legacy' | 'modern' | 'sse';
+
 /** A live connection to one server. */
 export interface Session {
+  readonly era: Era;
   readonly protocolVersion: string;
   readonly listing: Listing;
+  readonly signedIn: boolean;
   call(tool: Tool, args: Record<string, unknown>, context: CallContext): Promise<CallToolResult>;
+  read(uri: string, context: CallContext): Promise<ReadResourceResult>;
+  prompt(
+    name: string,
+    args: Record<string, string>,
+    context: CallContext,
+  ): Promise<GetPromptResult>;
+  /** Nothing when the server has no suggestions, or fails to give them. */
+  complete(params: CompleteRequestParams, signal: AbortSignal): Promise<string[]>;
+  /** Asks for updates of exactly these resources. */
+  follow(uris: readonly string[]): void;
   /** Also tells of what has happened since the session opened. */
   watch(events: SessionEvents): void;
   setRoots(roots: readonly Folder[]): void;
@@ -94,8 +142,22 @@ export interface Session {
 
 export interface SessionEvents {
   onListing(listing: Listing): void;
+  onUpdated(uri: string): void;
   onLost(cause: string): void;
   onFlood(message: string): void;
+}
+
+/** The server has forgotten the session. The request did not run, and can go to a new one. */
+export class SessionExpired extends Error {}
+
+/** The user turned down a step that a server needs. */
+export class Declined extends Error {
+  constructor(
+    readonly why: 'unconfinable' | 'unanswered' | 'signed-out',
+    message: string = why,
+  ) {
+    super(message);
+  }
 }
 
 /** The call was sent and no answer came, so it may or may not have taken effect. */

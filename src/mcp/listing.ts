@@ -1,33 +1,136 @@
-import { isSpecType, type Client, type Tool } from '@modelcontextprotocol/client';
+import { isSpecType, ProtocolError, type Client, type Tool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
+import { misusesHeaders } from './headers.ts';
 import type { Listing } from './host.ts';
+import { isDeeperThan } from './nesting.ts';
 
 const MAX_PAGES = 1000;
+const MAX_ITEMS = 5000;
+const MAX_SCHEMA_DEPTH = 100;
+/** The tools are not kept waiting for a list of prompts or resources. */
+const SIDE_LIST_MS = 10_000;
 
-// Loose, because the SDK's own schema rejects a whole page for one malformed tool.
-const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+// Loose, because the SDK's own schemas reject a whole page for one malformed item.
+const page = z.looseObject({ nextCursor: z.string().nullish() });
 const named = z.object({ name: z.string() }).catch({ name: '(unnamed)' });
 
-export async function listTools(client: Client, signal?: AbortSignal): Promise<Listing> {
-  const tools = new Map<string, Tool>();
-  const problems: string[] = [];
-  const capabilities = client.getServerCapabilities() ?? {};
-  // Hand-written servers often declare nothing at all, and have tools all the same.
-  const hasTools = 'tools' in capabilities || Object.keys(capabilities).length === 0;
-  const seen = new Set<string | undefined>();
-  let cursor: string | undefined;
+export type Kind = 'tools' | 'prompts' | 'resources';
 
-  while (hasTools && !seen.has(cursor)) {
-    if (seen.size === MAX_PAGES) throw new Error(`its tool list has more than ${MAX_PAGES} pages`);
-    seen.add(cursor);
-    const params = cursor === undefined ? {} : { cursor };
-    const result = await client.request({ method: 'tools/list', params }, page, { signal });
-    for (const tool of result.tools) {
-      const { name } = named.parse(tool);
-      if (!isSpecType.Tool(tool)) problems.push(`Its tool "${name}" is malformed and is left out.`);
-      else if (!tools.has(name)) tools.set(name, tool);
-    }
-    cursor = result.nextCursor ?? undefined;
+/** Lists each kind of thing that a server has, and again when one has changed. */
+export class Lister {
+  private lists: Omit<Listing, 'instructions' | 'problems' | 'readable'> = {
+    tools: [],
+    prompts: [],
+    resources: [],
+    templates: [],
+  };
+  private readonly problems = new Map<string, string[]>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly sendsHeaders: boolean,
+    private readonly log: (line: string) => void,
+  ) {}
+
+  get listing(): Listing {
+    return {
+      ...this.lists,
+      readable: this.declares('resources'),
+      instructions: this.client.getInstructions(),
+      problems: [...this.problems.values()].flat(),
+    };
   }
-  return { tools: [...tools.values()], instructions: client.getInstructions(), problems };
+
+  /** Rejects only for the tools. */
+  async list(kind: Kind, signal: AbortSignal): Promise<void> {
+    if (!this.declares(kind)) return;
+    const aside = <T>(
+      method: string,
+      key: string,
+      fits: (item: unknown) => boolean,
+    ): Promise<T[]> =>
+      this.all<T>(
+        method,
+        key,
+        AbortSignal.any([signal, AbortSignal.timeout(SIDE_LIST_MS)]),
+        (item) => (fits(item) ? undefined : 'is malformed'),
+      ).catch((error: unknown) => {
+        // Many servers with resources have no method for templates.
+        if (!(error instanceof ProtocolError)) this.log(`${method} failed: ${String(error)}`);
+        return [];
+      });
+
+    if (kind === 'tools') {
+      const all = await this.all<Tool>('tools/list', kind, signal, (tool) => this.faultOf(tool));
+      const seen = new Set<string>();
+      const tools = all.filter(({ name }) => !seen.has(name) && seen.add(name));
+      this.lists = { ...this.lists, tools };
+    } else if (kind === 'prompts') {
+      const prompts: Listing['prompts'] = await aside('prompts/list', kind, isSpecType.Prompt);
+      this.lists = { ...this.lists, prompts };
+    } else {
+      const [resources, templates]: [Listing['resources'], Listing['templates']] =
+        await Promise.all([
+          aside<Listing['resources'][number]>('resources/list', kind, isSpecType.Resource),
+          aside<Listing['templates'][number]>(
+            'resources/templates/list',
+            'resourceTemplates',
+            isSpecType.ResourceTemplate,
+          ),
+        ]);
+      this.lists = { ...this.lists, resources, templates };
+    }
+  }
+
+  private declares(kind: Kind): boolean {
+    const capabilities = this.client.getServerCapabilities() ?? {};
+    // Hand-written servers often declare nothing at all, and have tools all the same.
+    return kind in capabilities || (kind === 'tools' && Object.keys(capabilities).length === 0);
+  }
+
+  private faultOf(tool: unknown): string | undefined {
+    if (isDeeperThan(MAX_SCHEMA_DEPTH, tool)) return `is nested more than ${MAX_SCHEMA_DEPTH} deep`;
+    if (!isSpecType.Tool(tool)) return 'is malformed';
+    return this.sendsHeaders && misusesHeaders(tool.inputSchema)
+      ? 'misuses x-mcp-header'
+      : undefined;
+  }
+
+  private async all<T>(
+    method: string,
+    key: string,
+    signal: AbortSignal,
+    faultOf: (item: unknown) => string | undefined,
+  ): Promise<T[]> {
+    const items: unknown[] = [];
+    const seen = new Set<string | undefined>();
+    let cursor: string | undefined;
+    while (!seen.has(cursor) && items.length <= MAX_ITEMS) {
+      if (seen.size === MAX_PAGES) throw new Error(`the list has more than ${MAX_PAGES} pages`);
+      seen.add(cursor);
+      const params = cursor === undefined ? {} : { cursor };
+      const result = await this.client.request({ method, params }, page, { signal });
+      items.push(
+        ...z
+          .array(z.unknown())
+          .parse(result[key])
+          .slice(0, MAX_ITEMS + 1),
+      );
+      cursor = result.nextCursor ?? undefined;
+    }
+
+    const noun = key.replace('resourceT', 't');
+    const problems =
+      items.length > MAX_ITEMS ? [`Only its first ${MAX_ITEMS} ${noun} are used.`] : [];
+    const good = items.slice(0, MAX_ITEMS).filter((item) => {
+      const fault = faultOf(item);
+      if (fault && problems.length < 10)
+        problems.push(
+          `Its ${noun.slice(0, -1)} "${named.parse(item).name}" ${fault} and is left out.`,
+        );
+      return !fault;
+    });
+    this.problems.set(key, problems);
+    return good as T[];
+  }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { untilAborted } from './abort.ts';
-import type { Configuration, ServerConfig } from './config.ts';
+import { describeProblem, type Configuration, type ServerConfig } from './config.ts';
 import { Connection } from './connection.ts';
 import type { Host } from './host.ts';
 import type { Folder } from './roots.ts';
@@ -41,6 +41,10 @@ export class Servers {
     return this.misconfigured;
   }
 
+  named(name: unknown): Connection | undefined {
+    return this.connections.find(({ config }) => config.name === name);
+  }
+
   /** Reads the configuration and the roots again. A server whose entry is unchanged keeps running. */
   refresh(): Promise<void> {
     // In turn, so that a slow read cannot overwrite a later one.
@@ -49,14 +53,43 @@ export class Servers {
   }
 
   /** Begins to start whatever is not running. Resolves once the user has answered for each. */
-  async start(signal: AbortSignal): Promise<void> {
+  async start(signal: AbortSignal, only?: { name: string; signIn?: boolean }): Promise<void> {
     await untilAborted(this.refresh(), signal);
-    for (const connection of this.connections) {
-      if (!connection.config.proposal) void connection.start();
+    const wanted = this.connections.filter(({ config }) => !only || config.name === only.name);
+    for (const connection of wanted) {
+      if (!connection.config.proposal) void connection.start(only?.signIn);
     }
     // One dialog at a time, also when a dialog outlives the turn that opened it.
-    this.admitting = this.admitting.then(() => this.admit(signal));
+    this.admitting = this.admitting.then(async () => {
+      for (const { config } of wanted)
+        if (!signal.aborted) await this.admit(config.name, only?.signIn);
+    });
     await untilAborted(this.admitting, signal);
+  }
+
+  /** Starts whatever is not running, and waits for those whose tools are not known. */
+  async startAll(): Promise<void> {
+    await this.start(new AbortController().signal);
+    await Promise.all(
+      this.starting.filter(({ listing }) => !listing).map((server) => server.start()),
+    );
+  }
+
+  /** Starts one server on the user's request, whatever held it back, and waits for it. */
+  async ready(name: string, signIn = false): Promise<Connection> {
+    await this.reset(
+      ({ config, state }) =>
+        config.name === name && (signIn || ['withheld', 'failed'].includes(state.type)),
+    );
+    await this.start(new AbortController().signal, { name, signIn });
+    const connection = this.named(name);
+    if (connection?.state.type === 'starting') await connection.start();
+    if (connection?.state.type === 'ready') return connection;
+    throw new Error(
+      connection && 'message' in connection.state
+        ? connection.state.message
+        : `"${name}" was not started.`,
+    );
   }
 
   /** Stops the servers and forgets their failures and refusals. */
@@ -72,7 +105,7 @@ export class Servers {
 
   private apply({ servers, problems }: Configuration): void {
     const previous = this.connections;
-    this.misconfigured = problems;
+    this.misconfigured = problems.map(describeProblem);
     this.connections = servers.map(
       (config) =>
         previous.find((connection) => isDeepStrictEqual(connection.config, config)) ??
@@ -95,22 +128,18 @@ export class Servers {
     this.onChange();
   }
 
-  private async admit(signal: AbortSignal): Promise<void> {
-    for (const name of this.connections.map(({ config }) => config.name)) {
-      const named = (): Connection | undefined =>
-        this.connections.find(({ config }) => config.name === name);
-      const asked = named();
-      const proposal = asked?.config.proposal;
-      if (!proposal || !asked.startable || signal.aborted) continue;
-      const answer = await this.source
-        .consent(asked.config, proposal)
-        .catch(() => 'declined' as const);
-      // The user may have changed its access in the dialog, and the file may have changed meanwhile.
-      await this.refresh();
-      const connection = named();
-      if (connection?.config.proposal?.summary !== proposal.summary) continue;
-      if (answer === 'start') void connection.start();
-      else connection.withhold(answer);
-    }
+  private async admit(name: string, signIn?: boolean): Promise<void> {
+    const asked = this.named(name);
+    const proposal = asked?.config.proposal;
+    if (!proposal || !asked.startable) return;
+    const answer = await this.source
+      .consent(asked.config, proposal)
+      .catch(() => 'declined' as const);
+    // The user may have changed its access in the dialog, and the file may have changed meanwhile.
+    await this.refresh();
+    const connection = this.named(name);
+    if (connection?.config.proposal?.summary !== proposal.summary) return;
+    if (answer === 'start') void connection.start(signIn);
+    else if (connection.startable) void connection.stop(answer);
   }
 }

@@ -1,92 +1,158 @@
 // The entry to everything that uses the MCP SDK, which is loaded when the first server starts.
-import { Client, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
-import { Calls, type Send } from './calls.ts';
-import type { ServerConfig } from './config.ts';
-import { causeOf, handshake } from './handshake.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  UnknownOutcome,
-  type CallContext,
-  type Host,
-  type Session,
-  type SessionEvents,
-} from './host.ts';
-import { HttpTransport, STREAM_ENDED } from './http.ts';
-import { listTools } from './listing.ts';
+  Client,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+} from '@modelcontextprotocol/client';
+import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import { Calls, type Send } from './calls.ts';
+import { Changes, KINDS } from './changes.ts';
+import type { ServerConfig } from './config.ts';
+import { causeOf, handshake, type Wire } from './handshake.ts';
+import { SessionExpired, UnknownOutcome } from './host.ts';
+import type { CallContext, Era, Host, Session, SessionEvents } from './host.ts';
+import { HttpTransport, SseTransport, STREAM_ENDED } from './http.ts';
+import { Lister } from './listing.ts';
+import { NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './requests.ts';
 import type { Folder } from './roots.ts';
+import { toolCall } from './tasks.ts';
+
+export interface Opening {
+  /** With the launch as it is really made. */
+  config: ServerConfig;
+  roots: readonly Folder[];
+  era: Era | undefined;
+  authorizer: Authorizer | undefined;
+}
 
 export async function openSession(
-  config: ServerConfig,
-  roots: readonly Folder[],
+  { config, roots, era, authorizer }: Opening,
   host: Host,
   signal: AbortSignal,
 ): Promise<Session> {
-  const log = (line: string): void => host.log(config.name, line);
-  const logError = (error: Error): void => log(error.message);
+  const { name, launch } = config;
+  const log = (line: string): void => host.log(name, line);
+  const ended = new AbortController();
+  const onError = (error: Error): void => void (ended.signal.aborted || log(error.message));
   const early: ((events: SessionEvents) => void)[] = [];
   let tell = (news: (events: SessionEvents) => void): void => void early.push(news);
-  const relist = (): void => {
-    listTools(client).then((listing) => tell((events) => events.onListing(listing)), logError);
-  };
+
+  const tasks = new TasksClientExtension();
   const client = new Client(
     { name: 'rootbound', title: 'Rootbound', version: host.version },
-    {
-      capabilities: CAPABILITIES,
-      listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: relist } },
-    },
+    { capabilities: CAPABILITIES, extensions: [tasks] },
   );
-  const ended = new AbortController();
   const requests: Requests = new Requests({
     features: host.features,
     roots: () => roots,
     callsInFlight: () => calls.count,
     onFlood(why) {
-      const message = `"${config.name}" was stopped, because ${why}. Restart Servers starts it again.`;
+      const message = `"${name}" was stopped, because ${why}. Restart Servers starts it again.`;
       ended.abort(new UnknownOutcome(message));
       tell((events) => events.onFlood(message));
     },
   });
-  const calls = new Calls(config, requests, ended.signal);
+  const calls = new Calls(config, requests, authorizer, ended.signal);
   requests.serve(client, calls.attribute);
-  client.onerror = logError;
+  client.setNotificationHandler('notifications/message', ({ params: { level, logger, data } }) =>
+    log(
+      `${[level, logger].filter(Boolean).join(' ')}: ${typeof data === 'string' ? data : JSON.stringify(data)}`,
+    ),
+  );
+  client.onerror = (error) => {
+    onError(error);
+    // The SDK has no other way to say that a legacy server's own stream is gone for good.
+    if (error.message.startsWith('Maximum reconnection attempts') && calls.count === 0)
+      tell((events) => events.onLost('its stream of notifications ended.'));
+  };
 
-  const transport = await handshake(client, config.launch, { fetch: host.fetch, log }, signal);
-  const listing = await listTools(client, signal).catch(async (error: unknown) => {
+  const transport = await handshake(
+    client,
+    { launch, era, log, fetch: (authorizer ?? host).fetch },
+    signal,
+  );
+  const modern = client.getProtocolEra() === 'modern';
+  const lister = new Lister(client, modern && transport instanceof HttpTransport, log);
+  const changes = new Changes(
+    client,
+    {
+      onError,
+      onUpdated: (uri) => tell((events) => events.onUpdated(uri)),
+      async relist(kind) {
+        await listed;
+        await lister.list(kind, ended.signal);
+        tell((events) => events.onListing(lister.listing));
+      },
+    },
+    ended.signal,
+  );
+  const listed = Promise.all(KINDS.map((kind) => lister.list(kind, signal)));
+  await listed.catch(async (error: unknown) => {
     const cause = causeOf(error, transport);
+    ended.abort();
     await transport.close();
-    throw new Error(`it did not list its tools: ${cause}`);
+    throw error instanceof NeedsSignIn ? error : new Error(`it did not list its tools: ${cause}`);
   });
+  const capabilities = client.getServerCapabilities() ?? {};
+  if (!modern && capabilities.logging) client.setLoggingLevel('info').catch(onError);
   client.onclose = () => {
     ended.abort();
     tell((events) => events.onLost(causeOf('the connection closed', transport)));
   };
 
+  let expired = false;
   async function call<T>(send: Send<T>, context: CallContext): Promise<T> {
     try {
       return await calls.call(send, context);
     } catch (error) {
+      if (isExpiry(error, transport)) {
+        expired = true;
+        throw new SessionExpired(
+          `"${name}" keeps forgetting its session, so the call did not run.`,
+        );
+      }
       if (ended.signal.reason instanceof UnknownOutcome) throw ended.signal.reason;
+      if (error instanceof NeedsSignIn)
+        throw new Error(`"${name}" did not run the call: ${error.message}.`);
       if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error)) throw error;
       const cause = causeOf(ended.signal.aborted ? 'the connection closed' : error, transport);
       // HTTP has no connection to watch: a failed request is the only sign of a lost server.
       if (calls.count === 0) tell((events) => events.onLost(cause));
-      throw new UnknownOutcome(`"${config.name}" stopped before it answered: ${cause}`);
+      throw new UnknownOutcome(`"${name}" stopped before it answered: ${cause}`);
     }
   }
 
   return {
+    era: modern ? 'modern' : transport instanceof SseTransport ? 'sse' : 'legacy',
     protocolVersion: client.getNegotiatedProtocolVersion() ?? '',
-    listing,
-    // The SDK would throw away a result that breaks the output schema, after the tool has run.
-    call: ({ outputSchema, ...toolDefinition }, args, context) =>
+    listing: lister.listing,
+    get signedIn() {
+      return authorizer?.token !== undefined;
+    },
+    call: (tool, args, context) => call(toolCall(client, tasks, tool, args), context),
+    read: (uri, context) =>
       call(
-        (input, options) =>
-          client.callTool(
-            { name: toolDefinition.name, arguments: args, ...input },
-            { ...options, toolDefinition },
-          ),
+        ({ input, options }) =>
+          client.readResource({ uri, ...input }, { ...options, cacheMode: 'bypass' }),
         context,
       ),
+    prompt: (name, args, context) =>
+      call(
+        ({ input, options }) => client.getPrompt({ name, arguments: args, ...input }, options),
+        context,
+      ),
+    complete: async (params, signal) =>
+      capabilities.completions
+        ? client.complete(params, { signal }).then(
+            ({ completion }) => completion.values,
+            () => [],
+          )
+        : [],
+    follow: (uris) => changes.follow(uris),
     watch(events) {
       tell = (news) => news(events);
       early.splice(0).forEach(tell);
@@ -94,13 +160,14 @@ export async function openSession(
     setRoots(next) {
       roots = next;
       // A modern server asks for the roots whenever it needs them.
-      if (client.getProtocolEra() === 'legacy') client.sendRootsListChanged().catch(logError);
+      if (!modern) client.sendRootsListChanged().catch(onError);
     },
     async close() {
-      ended.abort(
-        new UnknownOutcome(`"${config.name}" was stopped or restarted before it answered.`),
-      );
-      if (transport instanceof HttpTransport) await transport.leave();
+      // The other calls are about to learn of the expiry too, and can then be made again.
+      for (let waited = 0; expired && calls.count > 0 && waited < 2000; waited += 10)
+        await sleep(10);
+      ended.abort(new UnknownOutcome(`"${name}" was stopped or restarted before it answered.`));
+      if (transport instanceof HttpTransport && !expired) await transport.leave();
       await transport.close();
     },
   };
@@ -110,4 +177,11 @@ export async function openSession(
 function isAnswer(error: unknown): boolean {
   if (error instanceof ProtocolError) return error.code !== STREAM_ENDED;
   return error instanceof SdkError && error.code === SdkErrorCode.InvalidResult;
+}
+
+/** The specification says 404. The SDK's own examples, and so many servers, say 400. */
+function isExpiry(error: unknown, transport: Wire): boolean {
+  if (!(error instanceof SdkHttpError && transport instanceof HttpTransport && transport.sessionId))
+    return false;
+  return error.status === 404 || (error.status === 400 && /session/i.test(String(error.data.text)));
 }

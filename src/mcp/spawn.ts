@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
-import type { StdioLaunch } from './config.ts';
+import type { StdioLaunch } from './launch.ts';
 
 export function spawnLaunch(
   { command, args, env, cwd, pipe }: StdioLaunch,

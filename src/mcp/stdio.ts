@@ -4,11 +4,10 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import type { StdioLaunch } from './config.ts';
-import { onLines } from './lines.ts';
+import type { StdioLaunch } from './launch.ts';
+import { MAX_MESSAGE_BYTES, onLines, TOO_LARGE } from './lines.ts';
 import { spawnLaunch, whyNotStarted } from './spawn.ts';
 
-const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const MAX_LOG_LINE = 8000;
 const GRACE_MS = 500;
 
@@ -96,7 +95,7 @@ export class ProcessTransport implements Transport {
   private readMessages(stdout: Readable): void {
     onLines(stdout, MAX_MESSAGE_BYTES, (line, whole) => {
       if (!whole) {
-        this.cause ??= 'it sent a message larger than 64 MB.';
+        this.cause ??= TOO_LARGE;
         return void this.close();
       }
       const message = messageIn(line);

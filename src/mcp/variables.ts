@@ -19,6 +19,8 @@ export function expand(text: string, variables: Variables): string {
 }
 
 function valueOf(name: string, { folder, folders, home, env }: Variables): string | undefined {
+  // Filled in later: see inputs.ts.
+  if (name.startsWith('input:')) return `\${${name}}`;
   if (name === 'workspaceFolder') return folder;
   if (name === 'workspaceFolderBasename') return folder && path.basename(folder);
   if (name === 'userHome') return home;

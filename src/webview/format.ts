@@ -33,3 +33,11 @@ export function visible(text: string): string {
     character.split('').map(escape).join(''),
   );
 }
+
+/** The word before the caret that asks for suggestions, with an input method's sign made plain. */
+export function triggerIn(before: string): string | undefined {
+  const word = /^[/／][^\s/]*$|(?<![\w.])[@＠][^\s@＠]*$/.exec(
+    before.length > 300 ? `x${before.slice(-300)}` : before,
+  )?.[0];
+  return word && word.charAt(0).normalize('NFKC') + word.slice(1);
+}

@@ -10,14 +10,13 @@ import { initialState, reduce } from './reducer.ts';
 const state = signal(initialState);
 
 function App(): JSX.Element | null {
-  const { items, live } = state.value;
   if (state.value === initialState) return null;
-  const lastSent = items.findLast((item) => item.type === 'user');
+
   return (
     <>
       <Transcript state={state.value} />
       <footer>
-        <Composer busy={live.activity.type !== 'idle'} lastSent={lastSent} />
+        <Composer state={state.value} />
         <StatusLine state={state.value} />
       </footer>
     </>

@@ -1,5 +1,6 @@
 // Every message between the extension host and the page. The page imports only the types.
 import * as z from 'zod';
+import type { Attachment } from '../extension/chat/events.ts';
 import type { Answer, Change } from '../extension/chat/live.ts';
 
 export interface ServerStatus {
@@ -19,7 +20,15 @@ export interface Offering {
   detail: string;
 }
 
+/** A line of the list that `/` or `@` opens. */
+export interface Suggestion {
+  label: string;
+  detail: string;
+  icon: string;
+}
+
 export interface Status {
+  attached: Omit<Attachment, 'parts'>[];
   model: string;
   readOnly: boolean;
   servers: ServerStatus[];
@@ -27,7 +36,10 @@ export interface Status {
 }
 
 export type Delta =
-  Change | { type: 'status'; status: Status } | { type: 'offerings'; offerings: Offering[] };
+  | Change
+  | { type: 'status'; status: Status }
+  | { type: 'offerings'; offerings: Offering[] }
+  | { type: 'suggestions'; typed: string; suggestions: Suggestion[] };
 
 /** A snapshot is the deltas that lead from nothing to now. Later messages count up from it. */
 export interface HostMessage {
@@ -60,7 +72,10 @@ const answer: z.ZodType<Answer> = z.discriminatedUnion('type', [
 
 export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
-  z.object({ type: z.literal('send'), text: z.string().regex(/\S/) }),
+  z.object({ type: z.literal('send'), text: z.string() }),
+  z.object({ type: z.enum(['detach', 'preview', 'choose']), index: z.int() }),
+  z.object({ type: z.literal('suggest'), typed: z.string() }),
+  z.object({ type: z.literal('resource'), server: z.string(), uri: z.string() }),
   z.object({ type: z.literal('resume') }),
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('answer'), question: z.string(), answer }),
@@ -77,6 +92,9 @@ export const viewMessage = z.discriminatedUnion('type', [
       'access',
       'tools',
       'readOnly',
+      'signIn',
+      'add',
+      'import',
     ]),
     server: z.string().optional(),
   }),

@@ -1,15 +1,7 @@
-import type {
-  Call,
-  ChatEvent,
-  Ending,
-  EventOf,
-  Offer,
-  Remedy,
-  Usage,
-} from '../extension/chat/events.ts';
+import type { Call, ChatEvent, Ending, EventOf, Offer, Usage } from '../extension/chat/events.ts';
 import type { Fragment, Live } from '../extension/chat/live.ts';
 import { NO_USAGE, withUsageOf } from './usage.ts';
-import type { Delta, HostMessage, Offering, Status } from './protocol.ts';
+import type { Delta, HostMessage, Offering, Status, Suggestion } from './protocol.ts';
 
 /** All that is known about one call. */
 export interface Trace {
@@ -17,18 +9,18 @@ export interface Trace {
   /** Absent when the model named a tool that it was not offered. */
   offer: Offer | undefined;
   decision?: EventOf<'decision'>;
+  manual?: true;
   ran: boolean;
   requests: EventOf<'request'>[];
   result?: EventOf<'result'>;
 }
 
 export type Item =
-  | { type: 'user' | 'text' | 'thinking'; text: string }
+  | { type: 'text' | 'thinking'; text: string }
   | { type: 'trace'; trace: Trace }
   | { type: 'request'; request: EventOf<'request'> }
-  | { type: 'notice'; text: string; remedy?: Remedy }
   | { type: 'end'; ending: Ending }
-  | EventOf<'fold' | 'summary'>;
+  | EventOf<'user' | 'notice' | 'fold' | 'summary'>;
 
 export interface State {
   /** Of the last message applied. Absent while a snapshot is needed. */
@@ -41,6 +33,7 @@ export interface State {
   context: { used: number; window: number | undefined };
   /** Absent until the host has looked for models. */
   offerings: Offering[] | undefined;
+  suggested: { typed: string; suggestions: Suggestion[] };
   live: Live;
   status: Status;
 }
@@ -53,8 +46,9 @@ export const initialState: State = {
   usage: NO_USAGE,
   context: { used: 0, window: undefined },
   offerings: undefined,
+  suggested: { typed: '', suggestions: [] },
   live: { activity: { type: 'idle' }, questions: [], progress: [] },
-  status: { model: '', readOnly: false, servers: [], problems: [] },
+  status: { model: '', readOnly: false, servers: [], problems: [], attached: [] },
 };
 
 /** Pure. Items that a message does not touch keep their identity, and so are not drawn again. */
@@ -80,6 +74,9 @@ function apply(state: State, delta: Delta): void {
       return;
     case 'offerings':
       state.offerings = delta.offerings;
+      return;
+    case 'suggestions':
+      state.suggested = delta;
       return;
     case 'fragment': {
       const { type, text } = delta.fragment;
@@ -123,6 +120,12 @@ function record(state: State, event: ChatEvent): void {
           items.push({ type: 'trace', trace: { call: block, offer, ran: false, requests: [] } });
         } else if (block.text.trim()) items.push(block);
       }
+      return;
+    case 'manual':
+      items.push({
+        type: 'trace',
+        trace: { call: event.call, offer: event.offer, manual: true, ran: false, requests: [] },
+      });
       return;
     case 'decision':
       return amend(items, event.call, () => ({ decision: event }));

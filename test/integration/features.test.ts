@@ -169,7 +169,7 @@ for (const [transport, era] of WIRES) {
       const host = await start({
         prompts: { openPage: (page) => (opened.push(page), Promise.resolve('accept')) },
       });
-      const file = path.join(scratch(), 'signed-in');
+      const file = path.join(host.folders[0]!, 'signed-in');
       const result = host.call('s__sign_in', { file });
       await host.question();
       fs.writeFileSync(file, '');
@@ -232,7 +232,7 @@ for (const [transport, era] of WIRES) {
 
     it('goes on by itself when a page completes, and ignores any other completion', async () => {
       const host = await start({ prompts: { openPage: always('accept') } });
-      const file = path.join(scratch(), 'signed-in');
+      const file = path.join(host.folders[0]!, 'signed-in');
       const result = host.call('s__sign_in', { file });
       await host.question();
       fs.writeFileSync(file, '');
@@ -253,8 +253,10 @@ for (const [transport, era] of WIRES) {
     });
 
     it('closes a prompt that the server withdraws', async () => {
-      const file = path.join(scratch(), 'asked');
+      const folder = scratch();
+      const file = path.join(folder, 'asked');
       const host = await start({
+        folders: [folder],
         prompts: {
           fillForm: (_, signal) => (
             fs.writeFileSync(file, ''),

@@ -128,6 +128,7 @@ describe('an interrupted turn', () => {
   async function threeCalls() {
     const marks = scratch();
     const host = await startHost({
+      folders: [marks],
       servers: { s: stdioFixture() },
       rules: [
         { tool: '*', action: 'allow' },

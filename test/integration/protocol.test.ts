@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startHost, type Options } from '../support/host.ts';
-import { scratch, until } from '../support/scratch.ts';
+import { until } from '../support/scratch.ts';
 import { fixture, WIRES } from '../support/servers.ts';
 
 for (const [transport, era] of WIRES) {
@@ -31,8 +31,8 @@ for (const [transport, era] of WIRES) {
     });
 
     it('is told when a call is stopped', async () => {
-      const cancelled = path.join(scratch(), 'cancelled');
       const host = await start();
+      const cancelled = path.join(host.folders[0]!, 'cancelled');
       void host.turn({ calls: [['s__hang', { cancelled }]] });
       await until(() => host.agent.chat.live.progress[0]);
       await host.agent.stop();

@@ -67,7 +67,7 @@ describe("a server's life", () => {
       /Cannot start "lost": its working directory .* does not exist/,
       /Cannot start "crashes": it exited with code 2.*\nno token/,
       /Cannot connect to "down": .*ECONNREFUSED/,
-      /Cannot connect to "locked": it refused access \(HTTP 401\)/,
+      /Cannot connect to "locked": it refused access \(HTTP 401\).*put that in its "headers"/,
     ];
     assert.equal(host.notices().length, causes.length);
     causes.forEach((cause, index) => assert.match(host.notices()[index]!, cause));
@@ -114,7 +114,11 @@ describe("a server's life", () => {
       servers: { fs: { ...filesystem, cwd: ROOT }, s: { ...stdioFixture(), cwd: ROOT } },
     });
     const reads = async (folder: string) =>
-      (await host.call('fs__read_text_file', { path: path.join(folder, 'x') })).outcome === 'ok';
+      (
+        await host.answering({ type: 'call' }, () =>
+          host.call('fs__read_text_file', { path: path.join(folder, 'x') }),
+        )
+      ).outcome === 'ok';
     const pid = async () => (await host.call('s__pid', {})).text;
     await until(() => reads(a));
     const first = await pid();

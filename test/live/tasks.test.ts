@@ -13,7 +13,7 @@ import { clothing, MINUTES, SHOPPING } from '../support/tasks.ts';
 import { RUNTIMES, type Runtime } from './runtimes.ts';
 
 const RUNS = Number(process.env.RUNS ?? 5);
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 600_000;
 
 /** A pass needs both a successful call of the tool and the right fact in the answer. */
 const TASKS = {

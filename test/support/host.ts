@@ -7,19 +7,21 @@ import type { Answer } from '../../src/extension/chat/live.ts';
 import { editorFetch } from '../../src/extension/editor/network.ts';
 import { withGrants } from '../../src/extension/guard/granted.ts';
 import { Grants } from '../../src/extension/guard/grants.ts';
+import { Marks } from '../../src/extension/guard/marks.ts';
 import { Pins } from '../../src/extension/guard/pins.ts';
 import { Secrets } from '../../src/extension/guard/secrets.ts';
 import type { Provider } from '../../src/extension/models/model.ts';
 import { Models } from '../../src/extension/models/models.ts';
 import type { Workspace } from '../../src/extension/tools/files/workspace.ts';
 import { readSettings, type ServerConfig } from '../../src/mcp/config.ts';
-import type { Machine } from '../../src/mcp/host.ts';
+import type { Host as McpHost, Machine } from '../../src/mcp/host.ts';
 import { rootsAmong } from '../../src/mcp/roots.ts';
 import { Servers, type Source } from '../../src/mcp/servers.ts';
 import { KEY } from './anthropic.ts';
 import { SCRIPTED } from './providers.ts';
 import { defer, scratch, until } from './scratch.ts';
 import { scripted, type Dialect, type Line, type ScriptedCall } from './script.ts';
+import { vaultOn } from './vault.ts';
 
 export const ALLOW_ALL = [{ tool: '*', action: 'allow' }];
 
@@ -50,6 +52,9 @@ export interface Options {
   machine?: Partial<Machine>;
   acceptUnconfined?: (server: ServerConfig, why: string) => Promise<boolean>;
   prompts?: Partial<Prompts>;
+  /** What the person does with a sign-in page. */
+  signIn?: McpHost['browser']['signIn'];
+  input?: McpHost['input'];
 }
 
 const unconfined = (server: ServerConfig) => ({
@@ -102,7 +107,15 @@ export async function startHost(options: Options = {}) {
   const grants = new Grants(memory);
   const secrets = new Secrets();
   const pins = new Pins({ workspace: memory, user: memory }, grants);
-  const shared = { workspace, models, grants, pins, secrets, settings: () => settings };
+  const shared = {
+    workspace,
+    models,
+    grants,
+    pins,
+    marks: new Marks(memory),
+    secrets,
+    settings: () => settings,
+  };
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
   const prompts = {
     confirmSampling: unexpected,
@@ -111,6 +124,7 @@ export async function startHost(options: Options = {}) {
     ...options.prompts,
   };
   const log: string[] = [];
+  const vault = new Map<string, string>();
   const variables = { folder: folders[0], folders: workspace.folders(), home, env: {} };
   const servers = new Servers(
     {
@@ -124,6 +138,12 @@ export async function startHost(options: Options = {}) {
         folders: workspace.folders,
         ...options.machine,
       },
+      vault: vaultOn(vault),
+      browser: {
+        route: (address) => Promise.resolve(address),
+        signIn: options.signIn ?? unexpected,
+      },
+      input: options.input ?? unexpected,
       acceptUnconfined: options.acceptUnconfined ?? unexpected,
       keepSecret: (value) => secrets.add(value),
       fetch: editorFetch,
@@ -165,6 +185,7 @@ export async function startHost(options: Options = {}) {
     settings,
     servers,
     log,
+    vault,
     chats,
     events,
     ending,

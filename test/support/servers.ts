@@ -1,7 +1,7 @@
 // Entries for `rootbound.servers`, with whatever has to run behind them.
 import path from 'node:path';
 import { ROOT, startDaemon, type Command } from '../../scripts/processes.ts';
-import { defer, listen, readJson, sendJson } from './scratch.ts';
+import { deadAddress, defer, listen, readJson, sendJson } from './scratch.ts';
 import { bareAnswer, type Rpc } from './servers/bare.ts';
 
 function node(file: string, ...args: string[]): Command {
@@ -52,6 +52,40 @@ export async function fixture(transport: string, era: string) {
   return transport === 'stdio'
     ? stdioFixture(era)
     : http(node('test/support/servers/serve.ts', transport, era));
+}
+
+export async function library(transport: string, era: string) {
+  const command = node('test/support/servers/serve.ts', transport, era, 'library');
+  return transport === 'stdio' ? stdio(command) : http(command);
+}
+
+/** An HTTP fixture that comes back at the same address, having forgotten everything. */
+export async function restartable(era: string) {
+  const start = async (PORT: string) => {
+    const daemon = await startDaemon(
+      node('test/support/servers/serve.ts', 'http', era, 'library'),
+      /listening on (\S+)\n/,
+      { env: { PORT } },
+    );
+    defer(() => daemon.stop());
+    return daemon;
+  };
+  const first = await start('0');
+  return {
+    url: first.address,
+    restart: () => first.stop().then(() => start(new URL(first.address).port)),
+  };
+}
+
+export async function everythingOver(transport: 'stdio' | 'streamableHttp' | 'sse') {
+  if (transport === 'stdio') return everything;
+  const address = await deadAddress();
+  const env = { PORT: new URL(address).port };
+  const daemon = await startDaemon([everything.command, ...everything.args, transport], /on port/, {
+    env,
+  });
+  defer(() => daemon.stop());
+  return { url: `${address}/${transport === 'sse' ? 'sse' : 'mcp'}` };
 }
 
 export function bareStdio(...habit: string[]) {

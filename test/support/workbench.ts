@@ -60,8 +60,36 @@ export class Workbench {
   }
 
   async newChat() {
-    await this.page.locator('.part.sidebar').getByRole('button', { name: 'New Chat' }).click();
+    await this.paneAction('Chat', 'New Chat');
     await this.chat.locator('.welcome').waitFor();
+  }
+
+  /** A view's buttons show only while the pointer is over it. */
+  async paneAction(view: string, name: string) {
+    const header = this.page.locator('.pane-header').filter({ hasText: view });
+    await header.hover();
+    await header.getByRole('button', { name }).click();
+  }
+
+  /** A row of the Servers view. */
+  node(text: string | RegExp) {
+    return this.page.locator('.part.sidebar .monaco-list-row').filter({ hasText: text }).first();
+  }
+
+  async menu(row: Locator, item: string) {
+    await row.click({ button: 'right' });
+    const entry = this.page.getByRole('menuitem', { name: item });
+    // A menu ignores a click that comes right after it opened.
+    await entry.click({ delay: 200 });
+  }
+
+  /** Waits for text in the editor area. */
+  shows(text: string) {
+    return this.page
+      .locator('.part.editor .view-lines')
+      .filter({ hasText: text })
+      .first()
+      .waitFor();
   }
 
   async send(text: string) {

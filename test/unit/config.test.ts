@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { readConfigFile } from '../../src/mcp/config-file.ts';
-import { merge, readSettings } from '../../src/mcp/config.ts';
+import { describeProblem, merge, readSettings } from '../../src/mcp/config.ts';
+import { withEnvFiles } from '../../src/mcp/env-file.ts';
 import { expand } from '../../src/mcp/variables.ts';
+import { scratch, type Files } from '../support/scratch.ts';
 
 const folder = path.resolve('/ws');
 const variables = {
@@ -12,7 +14,10 @@ const variables = {
   env: { X: 'x', EMPTY: '', TOKEN: 's3cret' },
 };
 
-const read = (text: string) => readConfigFile('mcp.json', text, variables);
+const read = (text: string) => {
+  const { servers, problems } = readConfigFile('mcp.json', text, variables);
+  return { servers, problems: problems.map(describeProblem) };
+};
 const one = (entry: object) => read(JSON.stringify({ servers: { s: entry } }));
 const names = (text: string) => read(text).servers.map(({ name }) => name);
 
@@ -63,6 +68,24 @@ describe('mcp.json', () => {
     });
   }
 
+  it('reads the old SSE transport', () => {
+    assert.equal(
+      one({ url: 'https://example.com/sse', type: 'sse' }).servers[0]?.launch.type,
+      'sse',
+    );
+  });
+
+  it('says nothing of a server that two files define alike', () => {
+    const files = ['.vscode/mcp.json', '.mcp.json'].map((file) =>
+      readConfigFile(file, '{"s":{"command":"a"}}', variables),
+    );
+    const { servers, problems } = merge(files);
+    assert.deepEqual(
+      [servers.map(({ proposal }) => proposal?.file), problems],
+      [['.vscode/mcp.json'], []],
+    );
+  });
+
   it('keeps the good entries when the last brace is missing', () => {
     const text = '{"servers":{\n"a":{"command":"a"},\n"b":{"command":"b"}\n}';
     assert.deepEqual(names(text), ['a', 'b']);
@@ -101,13 +124,16 @@ describe('mcp.json', () => {
   it("keeps the user's server when a workspace proposes the same name", () => {
     const { servers, problems } = merge([
       readSettings({ s: { command: 'mine' } }, variables),
-      clean,
+      readConfigFile('mcp.json', '{\n"s":{"command":"theirs"}}', variables),
     ]);
     assert.deepEqual(
       servers.map(({ proposal }) => proposal),
       [undefined],
     );
-    assert.match(problems.join(), /"s" in mcp.json is not used/);
+    assert.match(
+      describeProblem(problems[0]!),
+      /^mcp.json, line 2: "s" is not used, because rootbound.servers/,
+    );
   });
 
   it('keeps the name of the built-in tools for them', () => {
@@ -129,4 +155,44 @@ describe('variables', () => {
   it('names a variable that has no value', () => {
     assert.throws(() => expand('${UNSET}', variables), /\$\{UNSET\} is not set/);
   });
+});
+
+describe('envFile', () => {
+  const load = async (files: Files, env = {}) => {
+    const folder = scratch(files);
+    const text = JSON.stringify({ s: { command: 'a', env, envFile: '${workspaceFolder}/.env' } });
+    const source = readConfigFile('mcp.json', text, { ...variables, folder });
+    const {
+      servers: [server],
+      problems,
+    } = await withEnvFiles(source, (bytes) => Promise.resolve(new TextDecoder().decode(bytes)));
+    return {
+      env: server?.launch.type === 'stdio' && server.launch.env,
+      summary: server?.proposal?.summary,
+      problems: problems.map(describeProblem).join(),
+    };
+  };
+
+  const SAME = {
+    plainly: 'A=1\nB=café 日本語\n',
+    'with a BOM and CRLF': '\ufeffA=1\r\nB=café 日本語\r\n',
+    'with comments, quotes and export': '# keys\nexport A=1 # one\n\nB="café 日本語"',
+    'with stray spaces': '  # keys\n  A = 1  \n \n\tB=café 日本語 \n',
+  };
+  for (const [habit, text] of Object.entries(SAME)) {
+    it(`is read when written ${habit}`, async () =>
+      assert.deepEqual((await load({ '.env': text })).env, { A: '1', B: 'café 日本語' }));
+  }
+
+  it('yields to env, and shows its names but not its values for consent', async () => {
+    const { env, summary } = await load({ '.env': 'A=1\nKEY=hunter22' }, { A: '2' });
+    assert.deepEqual(env, { A: '2', KEY: 'hunter22' });
+    assert.match(summary!, /\.env: A, KEY$/);
+  });
+
+  it('is named when it is missing', async () =>
+    assert.match(
+      (await load({})).problems,
+      /line 1: cannot use "s": its "envFile" .* does not exist/,
+    ));
 });

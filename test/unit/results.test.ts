@@ -11,7 +11,7 @@ describe("a server's result", () => {
     const image = { type: 'image' as const, mimeType: 'image/png', data: png().data };
     assert.deepEqual(resultOf({ content: [text('Warm.'), image], structuredContent: { c: 30 } }), {
       outcome: 'ok',
-      parts: [text('Warm.'), png(), text('{"c":30}')],
+      parts: [text('Warm.'), png(), { ...text('{"c":30}'), source: { type: 'structure' } }],
     });
   });
 

@@ -158,7 +158,7 @@ describe("a workspace's entry", () => {
 
   it('does not start with a misspelt access', () => {
     assert.match(
-      read({ s: { command: 'a', access: { netwrok: false } } }).problems.join(),
+      read({ s: { command: 'a', access: { netwrok: false } } }).problems[0]!.message,
       /netwrok/,
     );
   });

@@ -1,26 +1,24 @@
+import { randomUUID } from 'node:crypto';
 import { untilAborted } from '../../mcp/abort.ts';
 import { Chat } from '../chat/chat.ts';
-import type { ChatEvent, Ending } from '../chat/events.ts';
+import type { Attachment, ChatEvent, Ending, JsonObject } from '../chat/events.ts';
 import { messageOf, remedyOf } from '../chat/failure.ts';
 import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
 import { closingEvents } from '../chat/recovery.ts';
-import { parseRules, type Rule } from '../guard/rules.ts';
-import { catalogOf, onlyReading, type Catalog } from '../tools/catalog.ts';
-import { fileTools } from '../tools/files/tools.ts';
-import { toolsOf } from '../tools/mcp.ts';
-import { resultTools } from '../tools/results.ts';
-import type { Tool } from '../tools/tool.ts';
+import { offerOf } from '../tools/catalog.ts';
+import { passAll } from '../tools/gate.ts';
 import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';
-import { awaitServers } from './startup.ts';
+import { awaitServers, reportServers } from './startup.ts';
 import type { Surroundings } from './surroundings.ts';
+import { Toolbox } from './toolbox.ts';
 
 /** Runs the turns of one chat, one at a time. */
 export class Agent {
   readonly chat: Chat;
-  private readonly builtIns: Tool[];
+  readonly tools: Toolbox;
   private running: Promise<void> | undefined;
   private stopping = new AbortController();
 
@@ -30,7 +28,7 @@ export class Agent {
     emit: (change: Change) => void,
   ) {
     this.chat = new Chat(log, emit, (value) => around.secrets.redactAll(value));
-    this.builtIns = [...fileTools(around.workspace), ...resultTools(log.events)];
+    this.tools = new Toolbox(this.chat, around);
     this.close({ reason: 'interrupted' });
   }
 
@@ -40,8 +38,22 @@ export class Agent {
   }
 
   /** Resolves when the turn has ended. Rejects only when it could not be logged. */
-  async send(text: string): Promise<void> {
-    await this.begin({ type: 'user', text });
+  async send(text: string, attachments: Attachment[] = []): Promise<void> {
+    await this.begin({ type: 'user', text, ...(attachments.length > 0 && { attachments }) });
+  }
+
+  /** One call by hand, with no model. */
+  async run(alias: string, args: JsonObject): Promise<void> {
+    const { chat, tools, around } = this;
+    const catalog = tools.catalog('user');
+    const tool = catalog.get(alias);
+    if (!tool) throw new Error('That tool is not there any more.');
+    const call = { type: 'call', id: `manual_${randomUUID()}`, name: alias, args } as const;
+    await this.begin({ type: 'manual', call, offer: offerOf(alias, tool) }, async (signal) => {
+      chat.show({ type: 'tools' });
+      await passAll([call], { chat, catalog, signal, grants: around.grants, rules: tools.rules });
+      return { reason: 'answered' };
+    });
   }
 
   /** Continue and Retry: another turn with no new message. */
@@ -57,12 +69,15 @@ export class Agent {
     if (this.signal.aborted) this.stopping = new AbortController();
   }
 
-  private begin(opening: ChatEvent): Promise<void> {
+  private begin(
+    opening: ChatEvent,
+    work = (signal: AbortSignal): Promise<Ending> => this.turn(signal),
+  ): Promise<void> {
     if (this.running) throw new Error('A turn is running. Stop it, or wait until it ends.');
     this.close({ reason: 'interrupted' });
     this.chat.append(opening);
     this.chat.show({ type: 'servers', names: [] });
-    this.running = this.turn(this.signal)
+    this.running = work(this.signal)
       .then((ending) => this.close(ending))
       .finally(() => {
         this.running = undefined;
@@ -84,46 +99,23 @@ export class Agent {
         settings.instructions,
         model.window,
       );
-      return await runTurn({
+      const ending = await runTurn({
         chat,
         model,
         signal,
         grants,
         limits: settings,
         system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
-        catalog: () => this.catalog(),
-        rules: () => this.rules(),
+        catalog: () => this.tools.catalog('model'),
+        rules: this.tools.rules,
       });
+      // Some were known from their last run, and not waited for.
+      reportServers(chat, servers);
+      return ending;
     } catch (error) {
       if (signal.aborted) return { reason: 'stopped' };
       return { reason: 'failed', message: messageOf(error), remedy: remedyOf(error) };
     }
-  }
-
-  private catalog(): Catalog {
-    const { servers, pins, secrets } = this.around;
-    const { readOnly, readOnlyTools } = this.around.settings();
-    const tools = [
-      ...this.builtIns,
-      ...servers.all.flatMap((server) => toolsOf(server, pins, secrets)),
-    ];
-    for (const { config } of servers.all) {
-      const names = tools.flatMap(({ server, name, withheld }) =>
-        withheld && server === config.name ? [name] : [],
-      );
-      if (names.length > 0)
-        this.chat.notice(
-          `"${config.name}" has changed these tools, which are withheld until you accept that: ${names.join(', ')}.`,
-          'tools',
-        );
-    }
-    return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
-  }
-
-  private rules(): Rule[] {
-    const { rules, problems } = parseRules(this.around.settings().rules);
-    for (const problem of problems) this.chat.notice(problem, 'settings');
-    return rules;
   }
 
   private close(ending: Ending): void {

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf } from '../chat/events.ts';
-import type { Block, Call, ChatEvent, EventOf, Part } from '../chat/events.ts';
+import type { Block, Call, ChatEvent, EventOf, Part, UserMessage } from '../chat/events.ts';
 import { userSays, type Message, type Request, type ToolResult } from '../models/model.ts';
 import { excerptOf, RESULT_TOOLS, shareOf } from '../tools/results.ts';
 
@@ -69,7 +69,7 @@ export function viewOf(
 
   for (const [at, event] of events.entries()) {
     if (at < (summary?.through ?? 0)) continue;
-    if (event.type === 'user') passages.push({ at, messages: [userSays(event.text)] });
+    if (event.type === 'user') passages.push({ at, messages: [messageFrom(event)] });
     // Current models refuse a request that ends with their own words.
     const last = passages.at(-1)?.messages;
     if (event.type === 'resume' && last?.at(-1)?.role === 'assistant')
@@ -86,6 +86,21 @@ export function viewOf(
     else if (textOf(blocks).trim()) passages.push({ at, messages: [said] });
   }
   return { passages, partial };
+}
+
+/** What is attached comes before the question, where models make the best use of it. */
+export function messageFrom({ text, attachments = [] }: UserMessage): Message {
+  const attached = attachments.flatMap(({ kind, label, parts }): Part[] => {
+    const images = parts.filter(({ type }) => type === 'image');
+    const body = textOf(parts);
+    const framed =
+      kind === 'prompt'
+        ? body
+        : `<attached ${kind}=${JSON.stringify(label)}>\n${body}\n</attached>`;
+    return kind === 'image' ? images : [{ type: 'text', text: framed }, ...images];
+  });
+  const parts = [...attached, { type: 'text', text } as const];
+  return { role: 'user', parts: parts.filter((part) => part.type === 'image' || part.text.trim()) };
 }
 
 function storedResults(events: readonly ChatEvent[]): Map<string, Stored> {
@@ -107,7 +122,7 @@ function openingOf({ text, through }: EventOf<'summary'>, events: readonly ChatE
   const summary = userSays(`[A summary of the conversation so far]\n${text}`);
   return {
     at: 0,
-    messages: at < through && task?.type === 'user' ? [summary, userSays(task.text)] : [summary],
+    messages: at < through && task?.type === 'user' ? [summary, messageFrom(task)] : [summary],
   };
 }
 

@@ -1,10 +1,20 @@
 import { untilAborted } from '../../mcp/abort.ts';
+import type { Connection, Withheld } from '../../mcp/connection.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Chat } from '../chat/chat.ts';
+import type { Remedy } from '../chat/events.ts';
 
 export const SERVER_WAIT_MS = 15_000;
 
-/** Starts the servers, waits a while for them, and tells the user about each that is missing. */
+/** What the user has just chosen needs no notice. */
+const WITHHELD: Partial<Record<Withheld, [string, Remedy?]>> = {
+  untrusted: ['this workspace is not trusted'],
+  unconfinable: ['it cannot be confined', 'restart'],
+  unanswered: ['one of its inputs has no answer', 'restart'],
+  'signed-out': ['you are not signed in to it', 'signIn'],
+};
+
+/** Starts the servers, and waits a while for those whose tools are not known from their last run. */
 export async function awaitServers(
   chat: Chat,
   servers: Servers,
@@ -13,41 +23,44 @@ export async function awaitServers(
 ): Promise<void> {
   await servers.start(signal);
 
-  const patience = AbortSignal.timeout(waitMs);
-  const waiting = AbortSignal.any([signal, patience]);
-  while (servers.starting.length > 0 && !waiting.aborted) {
-    chat.show({ type: 'servers', names: servers.starting.map(({ config }) => config.name) });
-    const next = Promise.race(servers.starting.map((connection) => connection.start()));
+  const waiting = AbortSignal.any([signal, AbortSignal.timeout(waitMs)]);
+  const unknown = (): Connection[] => servers.starting.filter(({ listing }) => !listing);
+  while (unknown().length > 0 && !waiting.aborted) {
+    chat.show({ type: 'servers', names: unknown().map(({ config }) => config.name) });
+    const next = Promise.race(unknown().map((connection) => connection.start()));
     await untilAborted(next, waiting).catch(() => undefined);
   }
   signal.throwIfAborted();
 
+  for (const {
+    config: { name },
+  } of unknown())
+    chat.notice(
+      `"${name}" is still starting. Its tools join the chat when it is ready.`,
+      'log',
+      name,
+    );
+  reportServers(chat, servers);
+}
+
+/** Tells the user about each server that is missing, or gets less than its entry asks for. */
+export function reportServers(chat: Chat, servers: Servers): void {
   for (const problem of servers.problems) chat.notice(problem);
   for (const { config, state, listing } of servers.all) {
+    const tell = (text: string, remedy?: Remedy): void => chat.notice(text, remedy, config.name);
     const name = `"${config.name}"`;
-    if (state.type === 'failed') chat.notice(state.message, 'log');
-    if (state.type === 'starting' && patience.aborted) {
-      chat.notice(`${name} is still starting. Its tools join the chat when it is ready.`, 'log');
-    }
-    if (state.type === 'withheld' && state.why === 'untrusted') {
-      chat.notice(`${name} is not started, because this workspace is not trusted.`);
-    }
-    if (state.type === 'withheld' && state.why === 'unconfinable')
-      chat.notice(
-        `${name} is not started, because it cannot be confined. Restart Servers asks again.`,
-      );
+
+    if (state.type === 'failed') tell(state.message, 'log');
+    const [why, remedy] = (state.type === 'withheld' && WITHHELD[state.why]) || [];
+    if (why) tell(`${name} is not started, because ${why}.`, remedy);
     if (state.type === 'ready') {
       for (const note of [...config.notes, ...(state.confinement?.notes ?? [])])
-        chat.notice(`${name}: ${note}`, 'access');
+        tell(`${name}: ${note}`, 'access');
       const { hidden, readOnly, writable, offline } = config.restrictions;
-      if (
-        config.launch.type === 'stdio' &&
-        !state.confinement &&
-        (offline || writable || hidden.length + readOnly.length > 0)
-      ) {
-        chat.notice(`${name} is not confined, so its "sandbox" is not enforced.`, 'access');
-      }
+      const restricted = offline || writable || hidden.length + readOnly.length > 0;
+      if (restricted && config.launch.type === 'stdio' && !state.confinement)
+        tell(`${name} is not confined, so its "sandbox" is not enforced.`, 'access');
     }
-    for (const problem of listing?.problems ?? []) chat.notice(`${name}: ${problem}`);
+    for (const problem of listing?.problems ?? []) tell(`${name}: ${problem}`);
   }
 }

@@ -1,5 +1,6 @@
 import type { Servers } from '../../mcp/servers.ts';
 import type { Grants } from '../guard/grants.ts';
+import type { Marks } from '../guard/marks.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import type { Models } from '../models/models.ts';
@@ -25,6 +26,7 @@ export interface Surroundings {
   models: Models;
   grants: Grants;
   pins: Pins;
+  marks: Marks;
   secrets: Secrets;
   settings(): Settings;
 }

@@ -6,7 +6,7 @@ import { Failure } from '../chat/failure.ts';
 import { Overflow } from '../models/failures.ts';
 import type { Model, Reply, Request, ToolResult } from '../models/model.ts';
 import { BYTES_PER_TOKEN, sizeOf, sizeOfMessages, sizeOfParts } from '../models/size.ts';
-import { nextRequest, viewOf, type Passage, type Setup } from './context.ts';
+import { messageFrom, nextRequest, viewOf, type Passage, type Setup } from './context.ts';
 import { askModel } from './reply.ts';
 import { summarise } from './summary.ts';
 
@@ -88,9 +88,7 @@ async function makeRoom(
   // In mid-turn the user's task stays word for word, so summarising it would save nothing.
   const task = chat.events.findLast((event) => event.type === 'user');
   const kept =
-    latest && chat.events[latest.at] !== task
-      ? sizeOfParts([{ type: 'text', text: task?.text ?? '' }])
-      : 0;
+    latest && task && chat.events[latest.at] !== task ? sizeOfMessages([messageFrom(task)]) : 0;
   if (latest && excess(ROOMY) > 0 && sizeOfMessages(messages) - kept > room * WORTH_A_SUMMARY) {
     const text = await summarise(chat, model, messages, room, signal);
     chat.append({ type: 'summary', text, through: latest.at });

@@ -48,10 +48,10 @@ export class Chat {
   }
 
   /** Tells the user about a lasting problem, once rather than on every turn. */
-  notice(text: string, remedy?: Remedy): void {
+  notice(text: string, remedy?: Remedy, server?: string): void {
     if (this.noticed.has(text)) return;
     this.noticed.add(text);
-    this.append({ type: 'notice', text, remedy });
+    this.append({ type: 'notice', text, remedy, server });
   }
 
   stream(fragment: Fragment): void {

@@ -12,7 +12,26 @@ const jsonObject = z.custom<JsonObject>(isJsonObject);
 
 const text = z.object({ type: z.literal('text'), text: z.string() });
 const image = z.object({ type: z.literal('image'), mediaType: z.string(), data: z.string() });
-const part = z.discriminatedUnion('type', [text, image]);
+
+/** What a text stands for. It is for the user: the model gets only the text. */
+const source = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['link', 'resource']), uri: z.string() }),
+  z.object({
+    type: z.enum(['audio', 'blob']),
+    uri: z.string().optional(),
+    mediaType: z.string(),
+    data: z.string(),
+  }),
+  z.object({ type: z.literal('structure') }),
+]);
+const part = z.discriminatedUnion('type', [text.extend({ source: source.optional() }), image]);
+
+export const attachment = z.object({
+  kind: z.enum(['file', 'selection', 'problems', 'image', 'resource', 'prompt']),
+  label: z.string(),
+  parts: z.array(part),
+});
+const message = z.object({ text: z.string(), attachments: z.array(attachment).optional() });
 
 /** What a provider needs back untouched, such as a signature. Only that provider reads it. */
 const seal = jsonObject.optional();
@@ -52,7 +71,7 @@ const offer = z.object({
 });
 
 /** The next step that the panel offers beside a failure. */
-const remedy = z.enum(['key', 'model', 'settings', 'log', 'access', 'tools']);
+const remedy = z.enum(['key', 'model', 'settings', 'log', 'access', 'tools', 'signIn', 'restart']);
 
 const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.enum(['answered', 'stopped', 'interrupted', 'length', 'refusal']) }),
@@ -63,7 +82,9 @@ const ending = z.discriminatedUnion('reason', [
 ]);
 
 export const chatEvent = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('user'), text: z.string() }),
+  message.extend({ type: z.literal('user') }),
+  /** A turn of one call that the user makes by hand. The model sees none of it. */
+  z.object({ type: z.literal('manual'), call, offer }),
   /** The user chose Continue or Retry. */
   z.object({ type: z.literal('resume') }),
   /** What precedes the messages in every request from here on. */
@@ -127,13 +148,20 @@ export const chatEvent = z.discriminatedUnion('type', [
     usage: usage.optional(),
   }),
   /** Something that the user should know and the model need not. */
-  z.object({ type: z.literal('notice'), text: z.string(), remedy: remedy.optional() }),
+  z.object({
+    type: z.literal('notice'),
+    text: z.string(),
+    remedy: remedy.optional(),
+    server: z.string().optional(),
+  }),
   z.object({ type: z.literal('end'), ending }),
 ]);
 
 export type ChatEvent = z.infer<typeof chatEvent>;
 export type EventOf<Type extends ChatEvent['type']> = Extract<ChatEvent, { type: Type }>;
 export type Part = z.infer<typeof part>;
+export type Attachment = z.infer<typeof attachment>;
+export type UserMessage = z.infer<typeof message>;
 export type Block = z.infer<typeof block>;
 export type Call = z.infer<typeof call>;
 export type Usage = z.infer<typeof usage>;

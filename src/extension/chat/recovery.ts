@@ -7,8 +7,11 @@ import { callsOf, textResult, type ChatEvent, type Ending } from './events.ts';
 export function closingEvents(events: readonly ChatEvent[], ending: Ending): ChatEvent[] {
   const start = events.findLastIndex((event) => event.type === 'end') + 1;
   const turn = events.slice(start);
-  if (!turn.some((event) => event.type === 'user' || event.type === 'resume')) return [];
-  return [...missingResults(turn), { type: 'end', ending }];
+  const opening = turn.find(({ type }) => ['user', 'resume', 'manual'].includes(type));
+  if (!opening) return [];
+  // A call by hand says in its result how it went, and there is nothing to continue.
+  const end = opening.type === 'manual' ? ({ reason: 'answered' } as const) : ending;
+  return [...missingResults(turn), { type: 'end', ending: end }];
 }
 
 function missingResults(turn: readonly ChatEvent[]): ChatEvent[] {
@@ -16,6 +19,7 @@ function missingResults(turn: readonly ChatEvent[]): ChatEvent[] {
   for (const event of turn) {
     if (event.type === 'reply')
       callsOf(event.blocks).forEach(({ id }) => mayHaveRun.set(id, false));
+    if (event.type === 'manual') mayHaveRun.set(event.call.id, false);
     if (event.type === 'run') mayHaveRun.set(event.call, true);
     if (event.type === 'result') mayHaveRun.delete(event.call);
   }

@@ -7,7 +7,7 @@ export async function openInBrowser(address: string): Promise<boolean> {
 }
 
 /** An editor in a browser forwards a local address, and code-server then drops its path. */
-async function forwarded(address: string): Promise<string> {
+export async function forwarded(address: string): Promise<string> {
   if (vscode.env.uiKind !== vscode.UIKind.Web) return address;
   const { origin, pathname, search, hash } = new URL(address);
   const base = new URL((await vscode.env.asExternalUri(vscode.Uri.parse(origin))).toString(true));

@@ -1,48 +1,126 @@
 import * as vscode from 'vscode';
+import type { Connection } from '../../mcp/connection.ts';
 import type { Conversation } from '../agent/conversation.ts';
 import type { Surroundings } from '../agent/surroundings.ts';
+import type { Draft } from '../chat/draft.ts';
+import { isJsonObject, type Attachment } from '../chat/events.ts';
+import { messageOf } from '../chat/failure.ts';
 import type { Memory } from '../guard/memory.ts';
 import { changeAccess } from './access.ts';
+import { runByHand, type ToolAt } from './by-hand.ts';
+import type { ConfigFiles } from './config-files.ts';
 import type { Documents } from './documents.ts';
 import { reviewGrants } from './grants.ts';
 import type { ModelChoice } from './model-choice.ts';
+import { nameOf, plain } from './plain.ts';
+import { askInput } from './prompts.ts';
+import {
+  openResource,
+  promptAttachment,
+  resourceAttachment,
+  type PromptAt,
+  type ResourceAt,
+} from './resources.ts';
 import { chooseRoots } from './roots.ts';
+import type { ServerLogs } from './server-logs.ts';
 import { pickServer } from './servers.ts';
 import { saveSetting } from './settings.ts';
 import { markReadOnlyTools, reviewChangedTools } from './tool-review.ts';
 
 export interface Commanded extends Surroundings {
+  context: vscode.ExtensionContext;
   conversation: Conversation;
+  draft: Draft;
   choice: ModelChoice;
   memory: Memory;
+  files: ConfigFiles;
   documents: Documents;
-  output: vscode.OutputChannel;
+  logs: ServerLogs;
 }
+
+type Commands = Record<string, (given: never) => unknown>;
 
 /** Every command in package.json. */
 export function registerCommands(parts: Commanded): vscode.Disposable {
-  const { conversation, servers, choice, grants, memory, documents, output } = parts;
-  const commands: Record<string, (server?: unknown) => unknown> = {
+  const commands = { ...chatCommands(parts), ...serverCommands(parts) };
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`rootbound.${name}`, async (given: never) => {
+        try {
+          await run(given);
+        } catch (error) {
+          // Left to the editor, a server's words in the message could become links.
+          void vscode.window.showErrorMessage(plain(parts.secrets.redact(messageOf(error))));
+        }
+      }),
+    ),
+  );
+}
+
+function chatCommands(parts: Commanded): Commands {
+  const { conversation, servers, choice, draft } = parts;
+  const focus = (): Thenable<unknown> => vscode.commands.executeCommand('rootbound.chat.focus');
+  const attach = async (...attachments: (Attachment | undefined)[]): Promise<void> => {
+    for (const attachment of attachments) if (attachment) draft.attach(attachment);
+    await focus();
+  };
+  return {
     async newChat() {
       await conversation.startNew();
-      await vscode.commands.executeCommand('rootbound.chat.focus');
+      await focus();
     },
     stop: () => conversation.agent.stop(),
     chooseModel: () => choice.choose(),
     setApiKey: () => choice.enterKey(),
-    async restartServers() {
-      await servers.reset();
-      await servers.start(new AbortController().signal);
-    },
-    async chooseRoots(given) {
+    runTool: (at?: ToolAt) => runByHand(parts, at),
+    usePrompt: async (at: PromptAt) => attach(await promptAttachment(servers, at)),
+    attachResource: async (at: ResourceAt) => attach(await resourceAttachment(servers, at)),
+    openResource: (at: ResourceAt) => openResource(parts, at),
+    toggleReadOnly: () => saveSetting('readOnly', !parts.settings().readOnly || undefined),
+    openSettings: () =>
+      vscode.commands.executeCommand('workbench.action.openSettings', '@ext:rootbound.rootbound'),
+  };
+}
+
+function serverCommands(parts: Commanded): Commands {
+  const { context, conversation, servers, grants, memory, files, documents, logs } = parts;
+  const { secrets: vault, globalStorageUri } = context;
+  const { signal } = new AbortController();
+  const onOne =
+    (act: (server: Connection, name: string) => unknown) =>
+    async (given: unknown): Promise<void> => {
       const server = await pickServer(servers, given);
-      if (server) await chooseRoots(memory, server.config.name);
+      if (server) await act(server, server.config.name);
       await servers.refresh();
+    };
+  const restart = async (server: Connection, name: string): Promise<void> => {
+    await server.stop('idle');
+    await servers.start(signal, { name });
+  };
+
+  return {
+    addServer: async () => (await import('./add-server.ts')).addServer(servers, vault),
+    importServers: async () =>
+      (await import('./add-server.ts')).importServers(servers, vault, globalStorageUri),
+    editServer: onOne((_, name) => files.reveal(name)),
+    startServers: () => servers.startAll(),
+    startServer: onOne((server, name) => server.state.type === 'ready' || restart(server, name)),
+    stopServer: onOne((server) => server.stop('stopped')),
+    restartServer: onOne(restart),
+    async restartServers() {
+      await servers.reset(({ state }) => state.type !== 'withheld' || state.why !== 'stopped');
+      await servers.start(signal);
     },
-    async changeAccess(given) {
-      const server = await pickServer(servers, given);
-      if (server && (await changeAccess(grants, server.config))) await servers.refresh();
-    },
+    signIn: onOne((_, name) => servers.ready(name, true)),
+    signOut: onOne((server) => server.signOut()),
+    enterInputs: onOne(async (server, name) => {
+      if (server.config.inputs.length === 0) throw new Error(`${nameOf(name)} has no inputs.`);
+      for (const input of server.config.inputs)
+        if ((await askInput(vault, server.config, input, signal)) === undefined) return;
+      await restart(server, name);
+    }),
+    chooseRoots: onOne((_, name) => chooseRoots(memory, name)),
+    changeAccess: onOne(({ config }) => changeAccess(grants, config)),
     async reviewGrants() {
       const revoked = await reviewGrants(grants, conversation.agent.chat.log.id);
       await servers.reset(({ config }) =>
@@ -51,19 +129,11 @@ export function registerCommands(parts: Commanded): vscode.Disposable {
       await servers.refresh();
     },
     reviewChangedTools: () => reviewChangedTools(parts, documents),
-    toggleReadOnly: () => saveSetting('readOnly', !parts.settings().readOnly || undefined),
     async markReadOnlyTools() {
-      await servers.start(new AbortController().signal);
-      await Promise.all(servers.starting.map((server) => server.start()));
+      await servers.startAll();
       await markReadOnlyTools(servers.all);
     },
-    showLog: () => output.show(true),
-    openSettings: () =>
-      vscode.commands.executeCommand('workbench.action.openSettings', '@ext:rootbound.rootbound'),
+    showLog: (given: unknown) =>
+      logs.show(servers.named(isJsonObject(given) ? given.server : given)?.config.name),
   };
-  return vscode.Disposable.from(
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`rootbound.${name}`, run),
-    ),
-  );
 }

@@ -1,34 +1,92 @@
 import * as vscode from 'vscode';
 
-export const SCHEME = 'rootbound';
+const SCHEME = 'rootbound';
 
-/** Read-only documents whose text Rootbound holds. */
-export class Documents implements vscode.TextDocumentContentProvider {
-  private readonly texts = new Map<string, string>();
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changed.event;
+interface Held {
+  bytes: Uint8Array;
+  mtime: number;
+  onClose: (() => void) | undefined;
+}
 
-  /** The name's extension picks the language. `key` tells apart documents of one name. */
-  put(name: string, key: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({
-      scheme: SCHEME,
-      path: `/${name.replace(/[\\/\p{C}]+/gu, '-')}`,
-      query: key,
-    });
-    this.texts.set(uri.toString(), text);
-    this.changed.fire(uri);
+function refuse(): never {
+  throw vscode.FileSystemError.NoPermissions();
+}
+
+/** Read-only files that Rootbound holds while a tab shows them. Images open as images. */
+export class Documents implements vscode.FileSystemProvider {
+  private readonly held = new Map<string, Held>();
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changed.event;
+  readonly createDirectory = refuse;
+  readonly readDirectory = refuse;
+  readonly writeFile = refuse;
+  readonly delete = refuse;
+  readonly rename = refuse;
+
+  /** The name's extension picks the editor. `key` tells apart files of one name. */
+  put(name: string, key: string, contents: string | Uint8Array): vscode.Uri {
+    const path = `/${name.replace(/[\\/\p{C}]+/gu, '-')}`;
+    const uri = vscode.Uri.from({ scheme: SCHEME, path, query: key });
+    const { mtime = 0, onClose } = this.held.get(uri.toString()) ?? {};
+    const bytes = typeof contents === 'string' ? Buffer.from(contents) : contents;
+    this.held.set(uri.toString(), { bytes, mtime: Math.max(Date.now(), mtime + 1), onClose });
+    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     return uri;
   }
 
-  provideTextDocumentContent(uri: vscode.Uri): string | undefined {
-    return this.texts.get(uri.toString());
+  async show(
+    name: string,
+    key: string,
+    contents: string | Uint8Array,
+    onClose?: () => void,
+  ): Promise<void> {
+    const uri = this.put(name, key, contents);
+    const held = this.at(uri);
+    held.onClose?.();
+    held.onClose = onClose;
+    await vscode.commands.executeCommand('vscode.open', uri);
+  }
+
+  stat(uri: vscode.Uri): vscode.FileStat {
+    const { bytes, mtime } = this.at(uri);
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: bytes.length };
+  }
+
+  readFile(uri: vscode.Uri): Uint8Array {
+    return this.at(uri).bytes;
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
   }
 
   register(): vscode.Disposable {
+    const { tabGroups } = vscode.window;
     return vscode.Disposable.from(
       this.changed,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
+      vscode.workspace.registerFileSystemProvider(SCHEME, this, {
+        isReadonly: true,
+        isCaseSensitive: true,
+      }),
+      tabGroups.onDidChangeTabs(({ closed }) => {
+        const open = tabGroups.all.flatMap(({ tabs }) => tabs).flatMap(shownIn);
+        for (const uri of closed.flatMap(shownIn).filter((uri) => !open.includes(uri))) {
+          this.held.get(uri)?.onClose?.();
+          this.held.delete(uri);
+        }
+      }),
     );
   }
+
+  private at(uri: vscode.Uri): Held {
+    const held = this.held.get(uri.toString());
+    if (!held) throw vscode.FileSystemError.FileNotFound(uri);
+    return held;
+  }
+}
+
+function shownIn({ input }: vscode.Tab): string[] {
+  return Object.values(input ?? {}).flatMap((value) =>
+    value instanceof vscode.Uri ? [value.toString()] : [],
+  );
 }

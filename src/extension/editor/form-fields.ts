@@ -6,6 +6,7 @@ export interface Frame {
   title: string;
   step: number;
   totalSteps: number;
+  declinable: boolean;
   signal: AbortSignal;
 }
 
@@ -22,12 +23,15 @@ const DECLINE = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decl
 /** Shows one step. `accept` gives nothing when what was entered will not do, and the step stays. */
 export function present<T>(
   input: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
-  { signal, ...heading }: Frame,
+  { signal, declinable, ...heading }: Frame,
   accept: () => Move<T> | undefined,
 ): Promise<Move<T>> {
   Object.assign(input, heading);
   input.ignoreFocusOut = true;
-  input.buttons = heading.step > 1 ? [vscode.QuickInputButtons.Back, DECLINE] : [DECLINE];
+  input.buttons = [
+    ...(heading.step > 1 ? [vscode.QuickInputButtons.Back] : []),
+    ...(declinable ? [DECLINE] : []),
+  ];
 
   const hide = (): void => input.hide();
   signal.addEventListener('abort', hide);

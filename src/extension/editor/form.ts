@@ -3,17 +3,27 @@ import { displayOf, type Answer, type Form, type FormResult } from '../../mcp/fo
 import { askField, present, type Frame, type Move } from './form-fields.ts';
 import { clip, nameOf, plain } from './plain.ts';
 
-/** Walks the user through a server's form, one field a step, and ends on a review of the answers. */
-export async function fillForm(form: Form, signal: AbortSignal): Promise<FormResult> {
+/**
+ * Walks the user through a form, one field a step, and ends on a review of the answers. When it is
+ * the user who asks, the message is the whole title and there is nothing to decline.
+ */
+export async function fillForm(
+  form: Form,
+  signal: AbortSignal,
+  asker: 'server' | 'user' = 'server',
+): Promise<FormResult> {
   const { fields } = form;
-  const title = plain(`${nameOf(form.server)} asks: ${clip(form.message, 1000)}`);
+  const declinable = asker === 'server';
+  const title = plain(
+    `${declinable ? `${nameOf(form.server)} asks: ` : ''}${clip(form.message, 1000)}`,
+  );
   const answers = new Map<string, Answer | undefined>();
   let step = 0;
   let reviewing = false;
 
   for (;;) {
     signal.throwIfAborted();
-    const frame = { title, step: step + 1, totalSteps: fields.length + 1, signal };
+    const frame = { title, step: step + 1, totalSteps: fields.length + 1, declinable, signal };
     const field = fields[step];
     const move: Move<number | 'submit'> = field
       ? await askField(
@@ -56,7 +66,15 @@ function review(
       iconPath: new vscode.ThemeIcon('check'),
       move: { type: 'next', value: 'submit' },
     },
-    { label: 'Decline', iconPath: new vscode.ThemeIcon('circle-slash'), move: { type: 'decline' } },
+    ...(frame.declinable
+      ? [
+          {
+            label: 'Decline',
+            iconPath: new vscode.ThemeIcon('circle-slash'),
+            move: { type: 'decline' } as const,
+          },
+        ]
+      : []),
     { label: 'your answers', kind: vscode.QuickPickItemKind.Separator },
     ...fields.map((field, step) => {
       const answer = answers.get(field.key);

@@ -3,15 +3,16 @@ import {
   viewMessage,
   type Delta,
   type HostMessage,
-  type Status,
   type ViewMessage,
 } from '../../webview/protocol.ts';
-import type { Conversation } from '../agent/conversation.ts';
+import { textOf } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import { Attention } from './attention.ts';
-import type { ModelChoice } from './model-choice.ts';
+import type { Commanded } from './commands.ts';
 import { pageOf } from './page.ts';
 import { plain } from './plain.ts';
+import { statusOf } from './status.ts';
+import { act, suggestionsFor, type Action } from './suggestions.ts';
 
 /** Deltas are sent together about once a frame. */
 const BATCH_MS = 16;
@@ -27,6 +28,9 @@ const COMMANDS = {
   readOnly: 'rootbound.toggleReadOnly',
   grants: 'rootbound.reviewGrants',
   restart: 'rootbound.restartServers',
+  signIn: 'rootbound.signIn',
+  add: 'rootbound.addServer',
+  import: 'rootbound.importServers',
 };
 
 /** Shows the conversation in the sidebar. The page holds no state that a snapshot cannot restore. */
@@ -36,13 +40,10 @@ export class Panel implements vscode.WebviewViewProvider {
   private sequence = 0;
   private readonly attention = new Attention();
 
-  constructor(
-    private readonly extension: vscode.Uri,
-    private readonly conversation: Conversation,
-    private readonly choice: ModelChoice,
-    private readonly status: () => Status,
-  ) {
-    conversation.listen((change) => {
+  private suggested: { typed: string; actions: Action[] } = { typed: '', actions: [] };
+
+  constructor(private readonly parts: Commanded) {
+    parts.conversation.listen((change) => {
       if (change.type === 'opened') this.sendSnapshot();
       else this.queue(change);
       if (change.type === 'live' || change.type === 'opened') this.callForAttention();
@@ -50,7 +51,7 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
-    const assets = vscode.Uri.joinPath(this.extension, 'dist', 'webview');
+    const assets = vscode.Uri.joinPath(this.parts.context.extensionUri, 'dist', 'webview');
     this.view = view;
     view.webview.options = {
       enableScripts: true,
@@ -72,16 +73,48 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   statusChanged(): void {
-    this.queue({ type: 'status', status: this.status() });
+    this.queue(this.status());
+  }
+
+  private status(): Delta {
+    const { secrets, servers, draft } = this.parts;
+    return { type: 'status', status: secrets.redactAll(statusOf(servers, draft)) };
   }
 
   private async handle(message: ViewMessage): Promise<void> {
-    const { agent } = this.conversation;
+    const {
+      conversation: { agent },
+      choice,
+      draft,
+      servers,
+      documents,
+    } = this.parts;
     switch (message.type) {
       case 'ready':
         return this.sendSnapshot();
-      case 'send':
-        return agent.send(message.text);
+      case 'send': {
+        const attachments = [...draft.attachments];
+        const turn = agent.send(message.text, attachments);
+        draft.detach(...attachments);
+        return turn;
+      }
+      case 'detach':
+        return draft.detach(draft.attachments[message.index]);
+      case 'preview': {
+        const { label = '', parts = [] } = draft.attachments[message.index] ?? {};
+        return documents.show(label, 'attached', textOf(parts));
+      }
+      case 'resource':
+        return vscode.commands.executeCommand('rootbound.openResource', message);
+      case 'suggest': {
+        const { typed } = message;
+        this.suggested = { typed, actions: await suggestionsFor(typed, servers) };
+        return this.queue({ type: 'suggestions', typed, suggestions: this.suggested.actions });
+      }
+      case 'choose': {
+        const action = this.suggested.actions[message.index];
+        return action && act(action);
+      }
       case 'resume':
         return agent.resume();
       case 'stop':
@@ -91,18 +124,18 @@ export class Panel implements vscode.WebviewViewProvider {
       case 'command':
         return vscode.commands.executeCommand(COMMANDS[message.name], message.server);
       case 'look':
-        return this.queue({ type: 'offerings', offerings: await this.choice.offer() });
+        return this.queue({ type: 'offerings', offerings: await choice.offer() });
       case 'take':
-        return this.choice.take(message.model);
+        return choice.take(message.model);
     }
   }
 
   private callForAttention(): void {
-    this.attention.update(this.view, this.conversation.agent.chat.live.questions);
+    this.attention.update(this.view, this.parts.conversation.agent.chat.live.questions);
   }
 
   private sendSnapshot(): void {
-    const { events, draft, live } = this.conversation.agent.chat;
+    const { events, draft, live } = this.parts.conversation.agent.chat;
     this.pending = [];
     this.post({
       type: 'snapshot',
@@ -111,7 +144,7 @@ export class Panel implements vscode.WebviewViewProvider {
         ...events.map((event): Delta => ({ type: 'event', event })),
         ...draft.map((fragment): Delta => ({ type: 'fragment', fragment })),
         { type: 'live', live },
-        { type: 'status', status: this.status() },
+        this.status(),
       ],
     });
   }

@@ -1,18 +1,21 @@
 import * as vscode from 'vscode';
 import { untilAborted } from '../../mcp/abort.ts';
+import type { ServerConfig } from '../../mcp/config.ts';
+import type { Host, Vault } from '../../mcp/host.ts';
+import type { Input } from '../../mcp/inputs.ts';
 import type { Page } from '../../mcp/page.ts';
 import type { Prompts } from '../agent/features.ts';
 import type { SamplingRequest } from '../chat/live.ts';
-import { openInBrowser } from './browser.ts';
+import { forwarded, openInBrowser } from './browser.ts';
 import { fillForm } from './form.ts';
-import { clip, nameOf, quoted } from './plain.ts';
+import { clip, nameOf, plain, quoted } from './plain.ts';
 import { textSetting } from './settings.ts';
 
 /** A native dialog does not scroll. */
 const DIALOG = { characters: 1200, lines: 16 };
 
 /** Prompts wait for each other, because a second quick input would dismiss the first. */
-export function nativePrompts(): Prompts {
+export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'browser'> {
   let last: Promise<unknown> = Promise.resolve();
   function queued<T>(signal: AbortSignal, prompt: () => PromiseLike<T>): Promise<T> {
     const answer = last.then(() => {
@@ -26,6 +29,22 @@ export function nativePrompts(): Prompts {
 
   return {
     fillForm: (form, signal) => queued(signal, () => fillForm(form, signal)),
+    async input(server, input, signal) {
+      const kept = (): PromiseLike<string | undefined> => vault.get(input.slot);
+      // Another server that has the same input may be asking for it now.
+      return (
+        (await kept()) ??
+        queued(signal, async () => (await kept()) ?? askInput(vault, server, input, signal))
+      );
+    },
+
+    browser: {
+      route: forwarded,
+      signIn: async (page, signal) =>
+        (await queued(signal, () => signInDialog(page))) &&
+        untilAborted(openInBrowser(page.url), signal),
+    },
+
     async confirmSampling(request, signal) {
       if (textSetting('sampling.approval') === 'inline') return 'review';
       const choice = await queued(signal, () => samplingDialog(request));
@@ -38,6 +57,53 @@ export function nativePrompts(): Prompts {
       return (await untilAborted(openInBrowser(page.url), signal)) ? 'accept' : 'cancel';
     },
   };
+}
+
+/** Keeps the answer. */
+export async function askInput(
+  vault: Vault,
+  server: ServerConfig,
+  { slot, description, secret, initial, options }: Input,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const cancel = new vscode.CancellationTokenSource();
+  const dismiss = (): void => cancel.cancel();
+  signal.addEventListener('abort', dismiss);
+  const title = plain(`An input of ${nameOf(server.name)}`);
+  const prompt = plain(description);
+  const items = options?.map(({ label, value }) => ({ label: plain(label), value }));
+  const value = items
+    ? (
+        await vscode.window.showQuickPick(
+          items,
+          { title, placeHolder: prompt, ignoreFocusOut: true },
+          cancel.token,
+        )
+      )?.value
+    : (
+        await vscode.window.showInputBox(
+          { title, prompt, value: initial, password: secret, ignoreFocusOut: true },
+          cancel.token,
+        )
+      )?.trim();
+  signal.removeEventListener('abort', dismiss);
+  cancel.dispose();
+  if (value !== undefined) await vault.store(slot, value);
+  return value;
+}
+
+async function signInDialog({ server, message: scopes, host, warnings }: Page): Promise<boolean> {
+  const detail = [
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    ...(scopes ? [`It asks for:\n${quoted(clip(scopes, 500))}`] : []),
+    'The page opens in your browser. Rootbound sees nothing that you enter there.',
+  ];
+  const choice = await vscode.window.showInformationMessage(
+    `Sign in to the server ${nameOf(server)} at ${host}?`,
+    { modal: true, detail: detail.join('\n\n') },
+    'Sign In',
+  );
+  return choice !== undefined;
 }
 
 async function pageDialog({

@@ -2,10 +2,11 @@ import { describeAccess } from '../../mcp/access.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { ServerStatus, Status } from '../../webview/protocol.ts';
+import type { Draft } from '../chat/draft.ts';
 import { describeRoots } from './roots.ts';
 import { textSetting, userSetting } from './settings.ts';
 
-export function statusOf(servers: Servers): Status {
+export function statusOf(servers: Servers, { attachments }: Draft): Status {
   return {
     model: textSetting('model'),
     readOnly: Boolean(userSetting('readOnly')),
@@ -19,10 +20,11 @@ export function statusOf(servers: Servers): Status {
           : describeAccess({ ...server.config.access, confined: server.standing !== 'unconfined' }),
     })),
     problems: [...servers.problems],
+    attached: attachments.map(({ kind, label }) => ({ kind, label })),
   };
 }
 
-function stateOf({
+export function stateOf({
   config: { name },
   state,
   listing,
@@ -33,6 +35,8 @@ function stateOf({
       return { name, state: 'idle', detail: 'Starts with your next message' };
     case 'starting':
       return { name, state: 'starting', detail: 'Starting' };
+    case 'recovering':
+      return { name, state: 'starting', detail: `Restarting. ${state.message}` };
     case 'failed':
       return { name, state: 'failed', detail: state.message };
     case 'withheld':
@@ -43,6 +47,9 @@ function stateOf({
           declined: 'You did not start it',
           untrusted: 'Needs a trusted workspace',
           unconfinable: 'Cannot be confined',
+          stopped: 'Stopped',
+          unanswered: 'Needs an input',
+          'signed-out': 'Signed out',
         }[state.why],
       };
     case 'ready': {

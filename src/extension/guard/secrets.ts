@@ -7,6 +7,8 @@ const MIN_LENGTH = 4;
 /** The shortest secret that is known by its shape. */
 const MIN_FORMAT = 20;
 
+const BINARY = new Set<unknown>(['image', 'audio', 'blob']);
+
 /** Keeps secrets out of whatever is shown, stored or sent to the model. */
 export class Secrets {
   private readonly known = new Set<string>();
@@ -38,18 +40,18 @@ export class Secrets {
     return redacted + text.slice(done);
   }
 
-  /** Redacts every string in JSON data, except images and signatures. What has no secret keeps its identity. */
+  /** Redacts every string in JSON data, except media and signatures. What has no secret keeps its identity. */
   redactAll<T>(value: T): T {
     if (typeof value === 'string') return this.redact(value) as T;
     if (typeof value !== 'object' || value === null) return value;
-    const isImage = 'type' in value && value.type === 'image';
+    const binary = 'type' in value && BINARY.has(value.type);
     const signed = 'type' in value && (value.type === 'thinking' || value.type === 'call');
     const entries = Object.entries<unknown>(value as Record<string, unknown>);
     const clean = entries.map(
       ([key, child]) =>
         [
           key,
-          (signed && key === 'seal') || (isImage && key === 'data') ? child : this.redactAll(child),
+          (signed && key === 'seal') || (binary && key === 'data') ? child : this.redactAll(child),
         ] as const,
     );
     if (clean.every(([, child], index) => child === entries[index]?.[1])) return value;

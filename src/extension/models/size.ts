@@ -1,14 +1,20 @@
 // Token counts without a tokenizer. They are rough, and calibrated by what the provider reports.
 import type { Block, Part } from '../chat/events.ts';
-import type { Message, Request } from './model.ts';
+import type { Message, Request, ToolDefinition } from './model.ts';
 
 export const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1500;
 const MESSAGE_TOKENS = 4;
 
 export function sizeOf({ system, tools, messages }: Request): number {
-  const definitions = tools.map(({ name, description, schema }) => [name, description, schema]);
-  return tokensIn(system + JSON.stringify(definitions)) + sizeOfMessages(messages);
+  return tools.reduce(
+    (sum, tool) => sum + sizeOfTool(tool),
+    tokensIn(system) + sizeOfMessages(messages),
+  );
+}
+
+export function sizeOfTool({ name, description, schema }: ToolDefinition): number {
+  return tokensIn(JSON.stringify([name, description, schema]));
 }
 
 export function sizeOfMessages(messages: readonly Message[]): number {

@@ -29,11 +29,9 @@ export function offersOf(catalog: Catalog, rules: readonly Rule[]): Offer[] {
       ([a, first], [b, second]) =>
         Number(second.builtIn) - Number(first.builtIn) || (a < b ? -1 : 1),
     )
-    .map(([name, { server, name: tool, description, schema }]) => ({
-      name,
-      server,
-      tool,
-      description,
-      schema,
-    }));
+    .map(([name, tool]) => offerOf(name, tool));
+}
+
+export function offerOf(name: string, { server, name: tool, description, schema }: Tool): Offer {
+  return { name, server, tool, description, schema };
 }

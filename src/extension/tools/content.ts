@@ -1,6 +1,11 @@
 // What a server returns, as parts that a model can take.
 import { isDeepStrictEqual } from 'node:util';
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import type {
+  CallToolResult,
+  ContentBlock,
+  GetPromptResult,
+  ReadResourceResult,
+} from '@modelcontextprotocol/client';
 import type { Part, Result } from '../chat/events.ts';
 
 export function resultOf({
@@ -11,32 +16,63 @@ export function resultOf({
   const parts = content.map(partOf);
   // Servers are told to repeat structured content as text, and most do.
   if (structuredContent !== undefined && !parts.some((part) => repeats(part, structuredContent))) {
-    parts.push({ type: 'text', text: JSON.stringify(structuredContent) });
+    parts.push({
+      type: 'text',
+      text: JSON.stringify(structuredContent),
+      source: { type: 'structure' },
+    });
   }
   return { outcome: isError ? 'error' : 'ok', parts };
 }
 
 export function partOf(block: ContentBlock): Part {
-  const text = (text: string): Part => ({ type: 'text', text });
   switch (block.type) {
     case 'text':
-      return text(block.text);
+      return { type: 'text', text: block.text };
     case 'image':
       return { type: 'image', mediaType: block.mimeType, data: block.data };
     case 'audio':
-      return text(`[Audio (${block.mimeType}), which cannot be passed on.]`);
+      return {
+        type: 'text',
+        text: `[Audio (${block.mimeType}), which cannot be passed on.]`,
+        source: { type: 'audio', mediaType: block.mimeType, data: block.data },
+      };
     case 'resource_link':
-      return text(
-        `[Resource link: ${block.name} <${block.uri}>] ${block.description ?? ''}`.trim(),
-      );
-    case 'resource': {
-      const { resource } = block;
-      if ('text' in resource) return text(`[Resource <${resource.uri}>]\n${resource.text}`);
-      const mediaType = resource.mimeType ?? 'unknown type';
-      if (mediaType.startsWith('image/')) return { type: 'image', mediaType, data: resource.blob };
-      return text(`[Binary resource <${resource.uri}> (${mediaType}), which cannot be passed on.]`);
-    }
+      return {
+        type: 'text',
+        text: `[Resource link: ${block.name} <${block.uri}>] ${block.description ?? ''}`.trim(),
+        source: { type: 'link', uri: block.uri },
+      };
+    case 'resource':
+      return partOfResource(block.resource);
   }
+}
+
+export function partOfResource(resource: ReadResourceResult['contents'][number]): Part {
+  const { uri, mimeType: mediaType = 'unknown type' } = resource;
+  const readable = (text: string): Part => ({
+    type: 'text',
+    text: `[Resource <${uri}>]\n${text}`,
+    source: { type: 'resource', uri },
+  });
+  if ('text' in resource) return readable(resource.text);
+  const { blob: data } = resource;
+  if (/^text\/|[/+](json|xml|yaml)$/.test(mediaType))
+    return readable(Buffer.from(data, 'base64').toString());
+  if (mediaType.startsWith('image/')) return { type: 'image', mediaType, data };
+  return {
+    type: 'text',
+    text: `[Binary resource <${uri}> (${mediaType}), which cannot be passed on.]`,
+    source: { type: mediaType.startsWith('audio/') ? 'audio' : 'blob', uri, mediaType, data },
+  };
+}
+
+/** All of it is sent as the user's message: a server does not get to speak as the model. */
+export function partsOfPrompt({ messages }: GetPromptResult): Part[] {
+  const dialogue = messages.some(({ role }) => role === 'assistant');
+  return messages.flatMap(({ role, content }): Part[] =>
+    dialogue ? [{ type: 'text', text: `[${role}]` }, partOf(content)] : [partOf(content)],
+  );
 }
 
 function repeats(part: Part, structured: unknown): boolean {

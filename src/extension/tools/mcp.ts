@@ -10,14 +10,20 @@ import { pathOutside, type Places } from '../guard/paths.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import { resultOf } from './content.ts';
-import type { Tool } from './tool.ts';
+import { resourceTools } from './resources.ts';
+import { contextOf, type Tool } from './tool.ts';
+
+/** Servers that have given a link to a resource, which they need not list. */
+const linking = new WeakSet<Connection>();
 
 export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): Tool[] {
   const { config, listing } = connection;
   if (!listing) return [];
   const changed = new Set(pins.changed(config, listing.tools).map(({ current }) => current.name));
   const outside = (args: JsonObject): string | undefined => pathOutside(args, placesOf(connection));
-  return listing.tools.map((tool) => ({
+  const unchecked = (args: JsonObject): string | undefined =>
+    isUnconfinedLocal(connection) ? outside(args) : undefined;
+  const own = listing.tools.map((tool): Tool => ({
     server: config.name,
     name: tool.name,
     ...wordingOf(tool, secrets),
@@ -26,24 +32,29 @@ export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): T
     withheld: changed.has(tool.name)
       ? 'Its definition has changed, and the user has not accepted that.'
       : undefined,
-    pathOutside: (args) => (isUnconfinedLocal(connection) ? outside(args) : undefined),
+    pathOutside: unchecked,
     async run(args, context) {
       const result = await connection
-        .call(tool, args, {
-          id: context.call,
-          signal: context.signal,
-          onProgress: ({ progress, total, message }) =>
-            context.onProgress({ done: progress, total, message }),
-        })
+        .call(tool, args, contextOf(context))
         .then(resultOf, (error: unknown) => {
           if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
           return textResult('error', messageOf(error));
         });
+      if (result.parts.some((part) => part.type === 'text' && part.source?.type === 'link'))
+        linking.add(connection);
       const blocked = result.outcome === 'error' && connection.standing === 'confined';
       const lacked = blocked && lackIn(textOf(result.parts), outside(args), config);
       return lacked ? { ...result, lacked } : result;
     },
   }));
+  // Many servers declare resources and have none, and every tool costs tokens.
+  const { readable, resources, templates } = listing;
+  if (!readable || (resources.length + templates.length === 0 && !linking.has(connection)))
+    return own;
+  const added = resourceTools(connection).filter(
+    ({ name }) => !own.some((tool) => tool.name === name),
+  );
+  return [...own, ...added.map((tool) => ({ ...tool, pathOutside: unchecked }))];
 }
 
 const wordings = new WeakMap<Listed, Pick<Tool, 'description' | 'schema'>>();
@@ -69,7 +80,10 @@ function placesOf({ config: { launch }, roots }: Connection): Places {
 }
 
 function isUnconfinedLocal({ config: { launch }, standing }: Connection): boolean {
-  return launch.type === 'stdio' ? standing !== 'confined' : isLoopback(new URL(launch.url));
+  if (launch.type === 'stdio') return standing !== 'confined';
+  // An address that comes from an input could be anywhere.
+  const url = URL.parse(launch.url);
+  return !url || isLoopback(url);
 }
 
 /** The system tells a confined server only what it would tell any other, so this reads its error. */

@@ -1,3 +1,4 @@
+import type { CallContext } from '../../mcp/host.ts';
 import type { JsonObject, Result } from '../chat/events.ts';
 import type { Progress } from '../chat/live.ts';
 
@@ -21,4 +22,13 @@ export interface Tool {
   pathOutside?(args: JsonObject): string | undefined;
   /** Only the gate calls this, with arguments that fit `schema`. */
   run(args: JsonObject, context: RunContext): Promise<Result>;
+}
+
+export function contextOf(context: RunContext): CallContext {
+  return {
+    id: context.call,
+    signal: context.signal,
+    onProgress: ({ progress, total, message }) =>
+      context.onProgress({ done: progress, total, message }),
+  };
 }

@@ -1,6 +1,6 @@
 // Confinement on Linux: an empty file system, into which only the policy's paths are mounted.
 import path from 'node:path';
-import type { StdioLaunch } from '../config.ts';
+import type { StdioLaunch } from '../launch.ts';
 import { isInside } from '../roots.ts';
 import { realPath, statOf } from './links.ts';
 import { outermost, type Policy } from './policy.ts';

@@ -1,6 +1,6 @@
 // `npx` and `uvx` fetch a server before they run it, which needs the network.
 import path from 'node:path';
-import type { StdioLaunch } from '../config.ts';
+import type { StdioLaunch } from '../launch.ts';
 import { statOf } from './links.ts';
 
 /** Without these, npx hangs and uvx fails when there is no network, even with a warm cache. */

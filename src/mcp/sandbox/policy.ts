@@ -1,6 +1,7 @@
 // Turns a server's access into paths, for whichever sandbox the system has.
 import path from 'node:path';
-import type { ServerConfig, StdioLaunch } from '../config.ts';
+import type { ServerConfig } from '../config.ts';
+import type { StdioLaunch } from '../launch.ts';
 import { isInside, type Folder } from '../roots.ts';
 import { guardedIn } from './guarded.ts';
 import { linksTo, realPath, statOf } from './links.ts';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { StdioLaunch } from '../config.ts';
+import type { StdioLaunch } from '../launch.ts';
 import { isInside } from '../roots.ts';
 import { findProgram, linksTo, realPath, statOf } from './links.ts';
 

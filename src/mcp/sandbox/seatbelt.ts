@@ -1,7 +1,7 @@
 // Confinement on macOS. The sandbox runtime's manager holds one policy per process and runs proxies,
 // and neither is wanted here, so only its profile generator is used.
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
-import type { StdioLaunch } from '../config.ts';
+import type { StdioLaunch } from '../launch.ts';
 import type { Policy } from './policy.ts';
 import { SECRET_FOLDERS } from './secret-files.ts';
 

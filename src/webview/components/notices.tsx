@@ -11,17 +11,20 @@ const REMEDIES: Record<Remedy, string> = {
   log: 'Show Log',
   access: 'Change Access',
   tools: 'Review Changes',
+  signIn: 'Sign In',
+  restart: 'Restart Servers',
 };
 
 interface Props {
   icon: 'info' | 'warning' | 'error';
   text: string;
   remedy?: Remedy;
+  server?: string;
   /** The label of a button that goes on with the turn. */
   resume?: string;
 }
 
-export function Notice({ icon, text, remedy, resume }: Props): JSX.Element {
+export function Notice({ icon, text, remedy, server, resume }: Props): JSX.Element {
   return (
     <div class={`notice ${icon}`}>
       <Icon name={icon} />
@@ -32,7 +35,7 @@ export function Notice({ icon, text, remedy, resume }: Props): JSX.Element {
           {remedy && (
             <button
               class={resume ? 'secondary' : 'link'}
-              onClick={() => post({ type: 'command', name: remedy })}
+              onClick={() => post({ type: 'command', name: remedy, server })}
             >
               {REMEDIES[remedy]}
             </button>

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Part } from '../../extension/chat/events.ts';
 import { formatCount } from '../format.ts';
+import { post } from '../host.ts';
 
 const PREVIEW = 20_000;
 
@@ -21,20 +22,63 @@ export function Verbatim({ text }: { text: string }): JSX.Element {
   );
 }
 
-export function Parts({ parts }: { parts: Part[] }): JSX.Element {
+/** `server` is the one whose links these are. */
+export function Parts({ parts, server }: { parts: Part[]; server?: string }): JSX.Element {
   return (
     <>
-      {parts.map((part, index) =>
-        part.type === 'text' ? (
-          <Verbatim key={index} text={part.text} />
-        ) : (
-          <img
-            key={index}
-            alt="Image from the server"
-            src={`data:${part.mediaType};base64,${part.data}`}
-          />
-        ),
-      )}
+      {parts.map((part, index) => (
+        <PartView key={index} part={part} server={server} />
+      ))}
     </>
   );
+}
+
+function PartView({ part, server }: { part: Part; server: string | undefined }): JSX.Element {
+  if (part.type === 'image')
+    return <img alt="Image" src={`data:${part.mediaType};base64,${part.data}`} />;
+  const { text, source } = part;
+  const link = (uri: string | undefined): JSX.Element | undefined =>
+    server && uri ? (
+      <button
+        class="link"
+        title="Open this resource"
+        onClick={() => post({ type: 'resource', server, uri })}
+      >
+        {uri}
+      </button>
+    ) : undefined;
+
+  switch (source?.type) {
+    case undefined:
+      return <Verbatim text={text} />;
+    case 'structure':
+      return <Verbatim text={indented(text)} />;
+    case 'audio':
+      return (
+        <audio controls aria-label="Audio" src={`data:${source.mediaType};base64,${source.data}`} />
+      );
+    case 'resource':
+      return (
+        <>
+          {link(source.uri)}
+          <Verbatim text={text.slice(text.indexOf('\n') + 1)} />
+        </>
+      );
+    case 'link':
+    case 'blob':
+      return (
+        <>
+          {link(source.uri)}
+          <p class="hint">{text}</p>
+        </>
+      );
+  }
+}
+
+function indented(json: string): string {
+  try {
+    return JSON.stringify(JSON.parse(json), null, 2);
+  } catch {
+    return json;
+  }
 }

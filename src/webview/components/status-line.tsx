@@ -59,9 +59,7 @@ export function StatusLine({ state: { status, usage, context } }: { state: State
 function ServerList({ servers, problems }: Pick<Status, 'servers' | 'problems'>): JSX.Element {
   return (
     <div class="servers">
-      {servers.length === 0 && (
-        <p class="hint">No servers. Add them to .vscode/mcp.json or to rootbound.servers.</p>
-      )}
+      {servers.length === 0 && <p class="hint">No servers yet.</p>}
       <ul aria-label="MCP servers">
         {servers.map(({ name, state, detail, roots, standing, access }) => (
           <li key={name}>
@@ -95,6 +93,9 @@ function ServerList({ servers, problems }: Pick<Status, 'servers' | 'problems'>)
         ))}
       </ul>
       <div class="actions">
+        <button class="link" onClick={() => post({ type: 'command', name: 'add' })}>
+          Add Server
+        </button>
         <button class="link" onClick={() => post({ type: 'command', name: 'restart' })}>
           Restart Servers
         </button>

@@ -48,7 +48,13 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
     <div class="trace" data-state={state}>
       <Fold summary={summary}>
         <p class="hint">
-          {[time ? `${label} after ${time}.` : `${label}.`, reasonOf(trace)].join(' ')}
+          {[
+            time ? `${label} after ${time}.` : `${label}.`,
+            reasonOf(trace),
+            trace.manual && 'You ran it by hand, and the model does not see it.',
+          ]
+            .filter(Boolean)
+            .join(' ')}
         </p>
         <h4>
           Arguments
@@ -60,7 +66,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
           <RequestView key={index} request={request} />
         ))}
         {result && <h4>Result</h4>}
-        {result && <Parts parts={result.parts} />}
+        {result && <Parts parts={result.parts} server={offer?.server} />}
       </Fold>
       {problem?.type === 'text' && <p class="problem">{problem.text.slice(0, 400)}</p>}
       {result?.lacked && (

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Live, Progress } from '../../extension/chat/live.ts';
 import type { Item, State } from '../reducer.ts';
 import { ActivityLine } from './activity.tsx';
+import { Attachments } from './attachments.tsx';
 import { PageCard, ReplyCard, type Asked } from './cards.tsx';
 import { Compaction } from './compaction.tsx';
 import { FirstRun } from './first-run.tsx';
@@ -79,7 +80,12 @@ function Row(props: RowProps): JSX.Element {
 function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.Element {
   switch (item.type) {
     case 'user':
-      return <div class="user">{item.text}</div>;
+      return (
+        <div class="user">
+          {item.text}
+          <Attachments attachments={item.attachments ?? []} />
+        </div>
+      );
     case 'text':
       return <Prose text={item.text} streaming={streaming} />;
     case 'thinking':
@@ -89,7 +95,7 @@ function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.
     case 'request':
       return <RequestView request={item.request} />;
     case 'notice':
-      return <Notice icon="warning" text={item.text} remedy={item.remedy} />;
+      return <Notice icon="warning" text={item.text} remedy={item.remedy} server={item.server} />;
     case 'fold':
     case 'summary':
       return <Compaction event={item} />;

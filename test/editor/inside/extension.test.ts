@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { textOf } from '../../../src/extension/chat/events.ts';
-import { readConfiguration } from '../../../src/extension/editor/servers.ts';
+import { ConfigFiles } from '../../../src/extension/editor/config-files.ts';
 import { textSetting, userSetting } from '../../../src/extension/editor/settings.ts';
 import { editorWorkspace } from '../../../src/extension/editor/workspace.ts';
 import { readFile } from '../../../src/extension/tools/files/read.ts';
@@ -22,7 +22,7 @@ describe('the extension', () => {
   it('takes no endpoint, rule or unasked server from the workspace', async () => {
     assert.match(textSetting('anthropic.baseUrl'), /^http:\/\/127.0.0.1/);
     assert.deepEqual(userSetting('rules'), []);
-    const { servers, problems } = await readConfiguration();
+    const { servers, problems } = await new ConfigFiles().read();
     assert.deepEqual(problems, []);
     assert.deepEqual(
       servers.map(({ name, proposal }) => [name, proposal?.file]),

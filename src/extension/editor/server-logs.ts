@@ -1,0 +1,34 @@
+import * as vscode from 'vscode';
+import type { Secrets } from '../guard/secrets.ts';
+import { clip } from './plain.ts';
+
+/** An output channel for each server, and one for all of them. */
+export class ServerLogs implements vscode.Disposable {
+  private readonly channels = new Map<string | undefined, vscode.OutputChannel>();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  readonly append = (server: string, line: string): void => {
+    const clean = this.secrets.redact(line);
+    this.channelOf(server).appendLine(clean);
+    this.channelOf(undefined).appendLine(`[${server}] ${clean}`);
+  };
+
+  show(server: string | undefined): void {
+    this.channelOf(server).show(true);
+  }
+
+  dispose(): void {
+    for (const channel of this.channels.values()) channel.dispose();
+  }
+
+  private channelOf(server: string | undefined): vscode.OutputChannel {
+    const channel =
+      this.channels.get(server) ??
+      vscode.window.createOutputChannel(
+        server === undefined ? 'Rootbound' : `Rootbound: ${clip(server, 60)}`,
+      );
+    this.channels.set(server, channel);
+    return channel;
+  }
+}

@@ -1,0 +1,54 @@
+// `${input:id}`: a value that the user types once. It is filled in only as the server starts, so
+// no configuration, dialog or digest ever holds it.
+import * as z from 'zod';
+import { filled, type Launch } from './launch.ts';
+
+export interface Input {
+  id: string;
+  /** Where the answer is kept. */
+  slot: string;
+  description: string;
+  secret: boolean;
+  initial: string | undefined;
+  options: { label: string; value: string }[] | undefined;
+}
+
+const PLACEHOLDER = /\$\{input:([^{}"]+)\}/g;
+
+const option = z.union([
+  z.string().transform((value) => ({ label: value, value })),
+  z.object({ label: z.string(), value: z.string() }),
+]);
+const declaration = z.object({
+  type: z.enum(['promptString', 'pickString']).optional(),
+  description: z.string().optional(),
+  password: z.boolean().optional(),
+  default: z.coerce.string().optional(),
+  options: z.array(option).optional(),
+});
+const declarations = z.array(z.looseObject({ id: z.string() }).catch({ id: '' })).catch([]);
+
+/** `folder` is absent for the user's own servers. */
+export function inputSlot(id: string, folder?: string): string {
+  return `input.v1:${JSON.stringify([folder ?? '', id])}`;
+}
+
+/** Those that a launch uses. One that nothing declares is taken for a secret. */
+export function inputsOf(launch: Launch, declared: unknown, folder?: string): Input[] {
+  const ids = new Set([...JSON.stringify(launch).matchAll(PLACEHOLDER)].map(([, id = '']) => id));
+  return [...ids].map((id) => {
+    const written = declarations.parse(declared).find((input) => input.id === id);
+    const input = declaration.safeParse(written ?? { password: true }).data;
+    if (!input) throw new Error(`its input "${id}" must be a promptString or a pickString`);
+    const { description = id, password: secret = false, options } = input;
+    // A default that cannot be seen must not be agreed to.
+    const initial = secret ? undefined : input.default;
+    return { id, slot: inputSlot(id, folder), description, secret, initial, options };
+  });
+}
+
+export function withInputs(launch: Launch, values: Map<string, string>, folder: string): Launch {
+  const fill = (text: string): string =>
+    text.replace(PLACEHOLDER, (whole, id: string) => values.get(id) ?? whole);
+  return filled(launch, fill, folder);
+}

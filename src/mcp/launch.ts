@@ -1,0 +1,75 @@
+// How a server is reached: a program to run, or an address.
+import path from 'node:path';
+import type { Entry } from './entry.ts';
+
+export interface StdioLaunch {
+  type: 'stdio';
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** Written to the process's file descriptor 3. */
+  pipe?: string;
+}
+
+export interface HttpLaunch {
+  /** Which transport to try first. */
+  type: 'http' | 'sse';
+  url: string;
+  headers: Record<string, string>;
+  oauth?: Entry['oauth'];
+}
+
+export type Launch = StdioLaunch | HttpLaunch;
+
+export function launchOf(entry: Entry): Launch {
+  const { command, url, oauth } = entry;
+  const type = entry.type ?? (url && !command ? 'http' : 'stdio');
+  if (type === 'stdio' && command)
+    return { type, command, args: entry.args, env: entry.env, cwd: entry.cwd ?? '.' };
+  if (type === 'stdio') throw new Error('it needs a "command" to run or a "url" to connect to');
+  if (!/^(sse|(streamable[-_]?)?http)$/.test(type)) {
+    throw new Error(`its type is ${JSON.stringify(type)}, and not "stdio", "http" or "sse"`);
+  }
+  return {
+    type: type === 'sse' ? type : 'http',
+    url: url ?? '',
+    headers: entry.headers,
+    ...(oauth && { oauth }),
+  };
+}
+
+/** Fills in every text of a launch, and checks each that no longer waits for an input. */
+export function filled(launch: Launch, fill: (text: string) => string, folder: string): Launch {
+  const fillAll = <Values extends object>(values: Values): Values =>
+    Object.fromEntries(
+      Object.entries(values).map(([key, value]) => [
+        key,
+        typeof value === 'string' ? fill(value) : value,
+      ]),
+    ) as Values;
+
+  if (launch.type === 'stdio') {
+    const cwd = fill(launch.cwd);
+    return {
+      ...launch,
+      command: fill(launch.command),
+      args: launch.args.map(fill),
+      env: fillAll(launch.env),
+      cwd: cwd.startsWith('${input:') ? cwd : path.resolve(folder, cwd),
+    };
+  }
+  const url = fill(launch.url);
+  return {
+    ...launch,
+    url: url.includes('${input:') ? url : checkedAddress(url),
+    headers: fillAll(launch.headers),
+    ...(launch.oauth && { oauth: fillAll(launch.oauth) }),
+  };
+}
+
+function checkedAddress(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol)) return url.href;
+  throw new Error('its "url" must be an address that begins with http:// or https://');
+}

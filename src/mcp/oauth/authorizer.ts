@@ -1,0 +1,189 @@
+import {
+  auth,
+  computeScopeUnion,
+  extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+} from '@modelcontextprotocol/client';
+import { untilAborted } from '../abort.ts';
+import { Declined, type Host } from '../host.ts';
+import type { HttpLaunch } from '../launch.ts';
+import { isLoopback, pageOf } from '../page.ts';
+import { providerFor, slotOf, type Credentials } from './credentials.ts';
+import { awaitRedirect } from './redirect.ts';
+
+/** Sign-ins for one request, after which the server's refusal stands. */
+export const MAX_SIGN_INS = 2;
+const REQUEST_LIMIT_MS = 30_000;
+const BROWSER_LIMIT_MS = 600_000;
+
+interface Challenge {
+  scope?: string;
+  resourceMetadataUrl?: URL;
+}
+
+/** The server refused a request, which therefore did not run, and only the user can help. */
+export class NeedsSignIn extends Error {
+  constructor(
+    readonly challenge: Challenge,
+    /** The token that it refused. */
+    readonly refused: string | undefined,
+    status: number,
+  ) {
+    super(
+      `it refused access (HTTP ${status})${challenge.scope ? ` for "${challenge.scope}"` : ''}`,
+    );
+  }
+}
+
+/** One server's OAuth. Parallel requests share each refresh and each sign-in. */
+export class Authorizer {
+  private held: Credentials | undefined;
+  private asked: string | undefined;
+  private renewing: Promise<void> | undefined;
+  private signingIn: Promise<void> | undefined;
+
+  constructor(
+    private readonly name: string,
+    private readonly launch: HttpLaunch,
+    private readonly host: Pick<Host, 'vault' | 'browser' | 'fetch' | 'keepSecret'>,
+  ) {
+    this.asked = launch.oauth?.scopes;
+  }
+
+  get token(): string | undefined {
+    return this.held?.tokens?.access_token;
+  }
+
+  /** For requests to the server. Throws `NeedsSignIn`. */
+  readonly fetch: typeof fetch = async (input, init) => {
+    const headers = new Headers(init?.headers);
+    if (headers.has('authorization')) return this.host.fetch(input, init);
+    if (!this.held) await this.load();
+
+    for (let renewed = false; ; renewed = true) {
+      const { token } = this;
+      if (token) headers.set('authorization', `Bearer ${token}`);
+      const response = await this.host.fetch(input, { ...init, headers });
+      const { status } = response;
+      const { error, ...challenge } = extractWWWAuthenticateParams(response);
+      if (status !== 401 && !(status === 403 && error === 'insufficient_scope')) return response;
+      await response.body?.cancel();
+
+      if (status === 401 && !renewed && this.token === token)
+        await (this.renewing ??= this.renew(challenge).finally(() => (this.renewing = undefined)));
+      if (renewed || !this.token || this.token === token)
+        throw new NeedsSignIn(challenge, token, status);
+    }
+  };
+
+  /** Takes the user through their browser, unless someone has since the refusal. */
+  async signIn(signal: AbortSignal, need?: NeedsSignIn): Promise<void> {
+    if (need && this.token && this.token !== need.refused) return;
+    this.signingIn ??= this.authorize(need?.challenge ?? {}, signal).finally(
+      () => (this.signingIn = undefined),
+    );
+    await untilAborted(this.signingIn, signal);
+  }
+
+  /** Forgets everything, and asks the issuer to revoke the tokens where it can. */
+  async signOut(): Promise<void> {
+    const { tokens, client, revocation } = await this.load();
+    await this.host.vault.delete(slotOf(this.launch));
+    this.held = {};
+    if (!tokens || !revocation) return;
+    const { clientId = client?.client_id ?? '', clientSecret = client?.client_secret } =
+      this.launch.oauth ?? {};
+    const body = new URLSearchParams({
+      token: tokens.refresh_token ?? tokens.access_token,
+      client_id: clientId,
+      ...(clientSecret && { client_secret: clientSecret }),
+    });
+    await this.fetchSafely(revocation, { method: 'POST', body }).catch(() => undefined);
+  }
+
+  private async renew({ resourceMetadataUrl, scope }: Challenge): Promise<void> {
+    const refused = this.token;
+    // Another window may have used up the refresh token, and left new ones.
+    const { tokens, redirect } = await this.load();
+    if (this.token !== refused || !tokens?.refresh_token || !redirect) return;
+    await auth(
+      this.provider(redirect, '', () => undefined),
+      { serverUrl: this.launch.url, resourceMetadataUrl, scope, fetchFn: this.fetchSafely },
+    );
+  }
+
+  private async authorize(challenge: Challenge, signal: AbortSignal): Promise<void> {
+    const { browser } = this.host;
+    const { tokens } = await this.load();
+    // A step up keeps what was granted before.
+    this.asked = computeScopeUnion(this.asked, tokens?.scope, challenge.scope);
+    const options = {
+      serverUrl: this.launch.url,
+      resourceMetadataUrl: challenge.resourceMetadataUrl,
+      scope: this.asked,
+      fetchFn: this.fetchSafely,
+    };
+    const redirect = await awaitRedirect(browser, this.launch.oauth?.callbackPort);
+    try {
+      let address = '';
+      const provider = this.provider(redirect.uri, redirect.state, ({ href }) => (address = href));
+      await untilAborted(auth(provider, { ...options, forceReauthorization: true }), signal);
+      const page = pageOf(this.name, this.asked ?? '', this.checked(address).href);
+      if (!page || !(await browser.signIn(page, signal)))
+        throw new Declined('signed-out', `The user did not sign in to "${this.name}".`);
+
+      const patience = AbortSignal.any([signal, AbortSignal.timeout(BROWSER_LIMIT_MS)]);
+      const query = await untilAborted(redirect.answer, patience);
+      const authorizationCode = query.get('code');
+      // Only the error's code: until its issuer is checked, the rest could be anyone's words.
+      const refusal = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0] ?? 'no code';
+      if (!authorizationCode) throw new Error(`the sign-in was refused (${refusal})`);
+      const iss = query.get('iss') ?? undefined;
+      await auth(provider, { ...options, authorizationCode, iss });
+    } finally {
+      redirect.close();
+    }
+  }
+
+  private provider(
+    redirect: string,
+    state: string,
+    onPage: (address: URL) => void,
+  ): OAuthClientProvider {
+    return providerFor(this.launch, {
+      redirect,
+      state,
+      onPage,
+      held: () => this.held ?? {},
+      save: async (change) => {
+        const credentials = this.hold({ ...this.held, ...change });
+        await this.host.vault.store(slotOf(this.launch), JSON.stringify(credentials));
+      },
+    });
+  }
+
+  private async load(): Promise<Credentials> {
+    const stored = await this.host.vault.get(slotOf(this.launch));
+    return this.hold(JSON.parse(stored ?? '{}') as Credentials);
+  }
+
+  private hold(credentials: Credentials): Credentials {
+    const { tokens, client } = credentials;
+    for (const secret of [tokens?.access_token, tokens?.refresh_token, client?.client_secret])
+      if (secret) this.host.keepSecret(secret);
+    return (this.held = credentials);
+  }
+
+  private readonly fetchSafely = async (url: string | URL, init?: RequestInit): Promise<Response> =>
+    this.host.fetch(this.checked(url), { ...init, signal: AbortSignal.timeout(REQUEST_LIMIT_MS) });
+
+  /** The server chooses these addresses, and must not aim them at the user's own machine. */
+  private checked(address: string | URL): URL {
+    const url = new URL(address);
+    const safe = isLoopback(url) ? isLoopback(new URL(this.launch.url)) : url.protocol === 'https:';
+    if (safe) return url;
+    throw new Error(
+      `its sign-in leads to ${url.protocol}//${url.host}, which is not a public HTTPS address`,
+    );
+  }
+}

@@ -1,0 +1,89 @@
+// What a sign-in leaves in the vault, and the SDK's view of it. This is a stored format.
+import type {
+  OAuthClientProvider,
+  OAuthDiscoveryState,
+  StoredOAuthClientInformation,
+  StoredOAuthTokens,
+} from '@modelcontextprotocol/client';
+import type { HttpLaunch } from '../launch.ts';
+
+export interface Credentials {
+  client?: StoredOAuthClientInformation;
+  /** The address that `client` was registered with. */
+  redirect?: string;
+  tokens?: StoredOAuthTokens;
+  /** Who first accepted a client from the entry. Its secret goes to no other. */
+  issuer?: string;
+  revocation?: string;
+}
+
+export function slotOf({ url, oauth }: HttpLaunch): string {
+  return `oauth.v1:${JSON.stringify([url, oauth?.clientId ?? ''])}`;
+}
+
+export interface Flow {
+  redirect: string;
+  state: string;
+  save(change: Credentials): Promise<void>;
+  held(): Credentials;
+  onPage(address: URL): void;
+}
+
+/** For one flow. Discovery is not kept beyond it, because a server may move to another issuer. */
+export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClientProvider {
+  const { clientId, clientSecret, clientMetadataUrl } = oauth;
+  const { redirect } = flow;
+  let verifier = '';
+  let discovered: OAuthDiscoveryState | undefined;
+
+  const registration: Pick<OAuthClientProvider, 'clientInformation' | 'saveClientInformation'> =
+    clientId
+      ? {
+          clientInformation: () => ({
+            client_id: clientId,
+            client_secret: clientSecret,
+            issuer: flow.held().issuer,
+          }),
+        }
+      : {
+          clientInformation: () =>
+            flow.held().redirect === redirect ? flow.held().client : undefined,
+          saveClientInformation: (client) => flow.save({ client, redirect, tokens: undefined }),
+        };
+
+  return {
+    ...registration,
+    redirectUrl: redirect,
+    clientMetadataUrl,
+    clientMetadata: {
+      client_name: 'Rootbound',
+      redirect_uris: [redirect],
+      grant_types: ['authorization_code', 'refresh_token'],
+      response_types: ['code'],
+      token_endpoint_auth_method: 'none',
+    },
+    sdkLogger: { warn: () => undefined },
+    state: () => flow.state,
+    tokens: () => flow.held().tokens,
+    saveTokens(tokens) {
+      const metadata = discovered?.authorizationServerMetadata;
+      const revocation =
+        metadata && 'revocation_endpoint' in metadata ? metadata.revocation_endpoint : undefined;
+      return flow.save({
+        tokens,
+        redirect,
+        issuer: tokens.issuer,
+        revocation: revocation as string | undefined,
+      });
+    },
+    redirectToAuthorization: (address) => flow.onPage(address),
+    saveCodeVerifier: (value) => void (verifier = value),
+    codeVerifier: () => verifier,
+    saveDiscoveryState: (state) => void (discovered = state),
+    discoveryState: () => discovered,
+    async invalidateCredentials(scope) {
+      if (scope === 'all' || scope === 'client') await flow.save({ client: undefined });
+      if (scope === 'all' || scope === 'tokens') await flow.save({ tokens: undefined });
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Browser } from '../host.ts';
+
+/** The same port each time lets a registration be used again. */
+const USUAL_PORT = 33419;
+
+export interface Redirect {
+  uri: string;
+  state: string;
+  /** The query of the first visit that has this `state`. */
+  answer: Promise<URLSearchParams>;
+  close(): void;
+}
+
+/**
+ * Listens on loopback for the browser's return. The specification allows only loopback and HTTPS
+ * addresses, which rules out the editor's own `vscode:` callback; a remote window forwards the port.
+ */
+export async function awaitRedirect(browser: Browser, port?: number): Promise<Redirect> {
+  const state = randomUUID();
+  const server = createServer();
+  const answer = new Promise<URLSearchParams>((resolve) => {
+    server.on('request', (request, response) => {
+      const query = URL.parse(request.url ?? '', 'http://localhost')?.searchParams;
+      const ours = query?.get('state') === state;
+      response
+        .writeHead(ours ? 200 : 400, { 'content-type': 'text/plain', connection: 'close' })
+        .end(ours ? 'You can close this tab and go back to Rootbound.' : 'Not this sign-in.');
+      if (ours) resolve(query);
+    });
+  });
+
+  const listen = (port: number): Promise<unknown> =>
+    once(server.listen(port, '127.0.0.1'), 'listening');
+  await listen(port ?? USUAL_PORT).catch((error: unknown) => {
+    if (port === undefined) return listen(0);
+    throw new Error(`its "callbackPort" ${port} cannot be used: ${(error as Error).message}`);
+  });
+  const close = (): void => void server.close();
+  try {
+    const local = `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`;
+    return { uri: await browser.route(local), state, answer, close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}

@@ -1,0 +1,110 @@
+// From an entry to a session: its inputs, its sandbox or its sign-in, and the handshake.
+import { untilAborted } from './abort.ts';
+import type { ServerConfig } from './config.ts';
+import { secretsIn } from './handed.ts';
+import { Declined, type Confinement, type Era, type Host, type Session } from './host.ts';
+import { withInputs } from './inputs.ts';
+import type { HttpLaunch, Launch, StdioLaunch } from './launch.ts';
+import { withLoginPath } from './login-path.ts';
+import { Authorizer, MAX_SIGN_INS, NeedsSignIn } from './oauth/authorizer.ts';
+import type { Folder } from './roots.ts';
+import { openSession, type Opening } from './session.ts';
+
+const START_LIMIT_MS = 60_000;
+
+export interface Start {
+  config: ServerConfig;
+  roots: readonly Folder[];
+  era: Era | undefined;
+  /** Signs in even if the server does not insist. */
+  signIn: boolean;
+  host: Host;
+  signal: AbortSignal;
+}
+
+export interface Opened {
+  session: Session;
+  confinement: Confinement | undefined;
+}
+
+/** Rejects with `Declined`, or with the cause as the end of a sentence. */
+export async function open(start: Start): Promise<Opened> {
+  const launch = await completed(start.config, start.host, start.signal);
+  return launch.type === 'stdio'
+    ? run(await withLoginPath(launch, start.host.machine), start)
+    : { session: await reach(launch, start), confinement: undefined };
+}
+
+export async function signOut(config: ServerConfig, host: Host): Promise<void> {
+  const launch = await completed(config, host, new AbortController().signal);
+  if (launch.type !== 'stdio') await new Authorizer(config.name, launch, host).signOut();
+}
+
+async function completed(config: ServerConfig, host: Host, signal: AbortSignal): Promise<Launch> {
+  const values = new Map<string, string>();
+  for (const input of config.inputs) {
+    const value = await host.input(config, input, signal);
+    if (value === undefined) throw new Declined('unanswered');
+    if (input.secret) host.keepSecret(value);
+    values.set(input.id, value);
+  }
+  const { home, folders } = host.machine;
+  const launch = withInputs(config.launch, values, folders()[0]?.path ?? home);
+  for (const secret of secretsIn(launch)) host.keepSecret(secret);
+  return launch;
+}
+
+async function run(launch: StdioLaunch, start: Start): Promise<Opened> {
+  const { config, roots, host, signal } = start;
+  let confinement: Confinement | undefined;
+  if (config.access.confined) {
+    const { confine } = await import('./sandbox/confine.ts');
+    const sandbox = await confine(config, launch, roots, host.machine, signal);
+    if (typeof sandbox !== 'string') confinement = sandbox;
+    else if (!(await untilAborted(host.acceptUnconfined(config, sandbox), signal)))
+      throw new Declined('unconfinable');
+  }
+  try {
+    return { session: await greet(confinement?.launch ?? launch, undefined, start), confinement };
+  } catch (error) {
+    if (!confinement) throw error;
+    confinement.release();
+    const advice = 'It is confined. If it needs more, use Change Access.';
+    throw new Error(`${(error as Error).message}\n${advice}`, { cause: error });
+  }
+}
+
+async function reach(launch: HttpLaunch, start: Start): Promise<Session> {
+  const authorizer = new Authorizer(start.config.name, launch, start.host);
+  for (let signIns = 0; ; signIns++) {
+    try {
+      const session = await greet(launch, authorizer, start);
+      // Only now, because a refusal would have said where to sign in.
+      if (!start.signIn || session.signedIn || signIns > 0) return session;
+      await session.close();
+      await authorizer.signIn(start.signal);
+    } catch (error) {
+      if (!(error instanceof NeedsSignIn) || signIns === MAX_SIGN_INS) throw error;
+      await authorizer.signIn(start.signal, error).catch((cause: unknown) => {
+        if (cause instanceof Declined) throw cause;
+        const why = (cause as Error).message.slice(0, 300).replace(/\.$/, '');
+        throw new Error(
+          `${error.message}, and signing in failed: ${why}. If it takes a key, put that in its "headers".`,
+        );
+      });
+    }
+  }
+}
+
+async function greet(
+  launch: Launch,
+  authorizer: Opening['authorizer'],
+  { config, roots, era, host, signal }: Start,
+): Promise<Session> {
+  signal.throwIfAborted();
+  const limit = AbortSignal.timeout(START_LIMIT_MS);
+  const opening = { config: { ...config, launch }, roots, era, authorizer };
+  return openSession(opening, host, AbortSignal.any([signal, limit])).catch((error: unknown) => {
+    throw limit.aborted ? new Error(`it did not answer within ${START_LIMIT_MS / 1000} s.`) : error;
+  });
+}

@@ -1,0 +1,83 @@
+// Where other MCP hosts keep the user's own servers.
+import path from 'node:path';
+import { parse } from 'jsonc-parser';
+import * as z from 'zod';
+import { secretsIn } from './handed.ts';
+import { parseEntry } from './entry.ts';
+import { launchOf } from './launch.ts';
+
+export interface OtherHost {
+  title: string;
+  file: string;
+}
+
+interface System {
+  platform: NodeJS.Platform;
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** This editor's own `User` folder. */
+  user: string;
+}
+
+const table = z.record(z.string(), z.unknown()).catch({});
+const KEPT =
+  'type transportType command args env envFile cwd url headers oauth auth disabled sandboxEnabled sandbox';
+
+export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
+  const { join } = platform === 'win32' ? path.win32 : path.posix;
+  const settings =
+    platform === 'win32'
+      ? (env.APPDATA ?? join(home, 'AppData', 'Roaming'))
+      : platform === 'darwin'
+        ? join(home, 'Library', 'Application Support')
+        : (env.XDG_CONFIG_HOME ?? join(home, '.config'));
+  const editors = [...new Set([user, join(settings, 'Code', 'User')])];
+  const cline = join('settings', 'cline_mcp_settings.json');
+  return [
+    ...editors.map((folder) => ({ title: 'VS Code', file: join(folder, 'mcp.json') })),
+    { title: 'Claude Desktop', file: join(settings, 'Claude', 'claude_desktop_config.json') },
+    { title: 'Claude Code', file: join(env.CLAUDE_CONFIG_DIR ?? home, '.claude.json') },
+    { title: 'Cursor', file: join(home, '.cursor', 'mcp.json') },
+    ...editors.map((folder) => ({
+      title: 'Cline',
+      file: join(folder, 'globalStorage', 'saoudrizwan.claude-dev', cline),
+    })),
+    { title: 'Cline', file: join(home, '.cline', 'data', cline) },
+  ];
+}
+
+/** Claude Code also keeps servers by project. No other host's approvals are taken along. */
+export function entriesIn(text: string, folders: readonly string[]): [string, object][] {
+  const root = table.parse(parse(text));
+  const projects = table.parse(root.projects);
+  const own = folders.map((folder) =>
+    table.parse(projects[folder] ?? projects[folder.replaceAll('\\', '/')]),
+  );
+  return [root.servers, root.mcpServers, ...own.map(({ mcpServers }) => mcpServers)]
+    .flatMap((servers) => Object.entries(table.parse(servers)))
+    .map(([name, entry]) => [
+      name,
+      Object.fromEntries(
+        Object.entries(table.parse(entry)).filter(([key]) => KEPT.split(' ').includes(key)),
+      ),
+    ]);
+}
+
+/** Turns each secret that is written out in an entry into an input, and gives the inputs' values. */
+export function withoutSecrets(
+  name: string,
+  entry: object,
+): { entry: unknown; secrets: Map<string, string> } {
+  const secrets = new Map<string, string>();
+  let text = JSON.stringify(entry);
+  for (const secret of new Set(secretsIn(launchOf(parseEntry(entry))))) {
+    if (secret.includes('${')) continue;
+    const id = `${name.replace(/[{}"\\]/g, '')}-secret-${secrets.size + 1}`;
+    // Only as a value of its own: a password such as "postgres" is also part of other words.
+    const spelt = JSON.stringify(secret).slice(1, -1).replace(/[^\w]/g, '\\$&');
+    const value = new RegExp(`(?<=[":= ])${spelt}(?=[@&]|"[^:])`, 'g');
+    text = text.replace(value, () => `\${input:${id}}`);
+    secrets.set(id, secret);
+  }
+  return { entry: JSON.parse(text), secrets };
+}

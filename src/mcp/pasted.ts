@@ -1,0 +1,108 @@
+// What "Add Server" takes: a command line, an address, or JSON from a server's README.
+import path from 'node:path';
+import { modify, parse, type Edit, type ParseError } from 'jsonc-parser';
+import { parse as splitWords } from 'shell-quote';
+import * as z from 'zod';
+import { excessOf, NOT_SERVERS, WRAPPERS } from './config-file.ts';
+import { parseEntry } from './entry.ts';
+import { launchOf } from './launch.ts';
+
+export interface Pasted {
+  /** By name. */
+  entries: Record<string, unknown>;
+  /** Whether the one name is only a guess. */
+  guessed: boolean;
+  inputs: { id: string }[];
+}
+
+const table = z.record(z.string(), z.unknown());
+const inputList = z.array(z.looseObject({ id: z.string() })).catch([]);
+const RUNNERS = /^(-.*|npx|uvx|uv|pipx|bunx|pnpm|dlx|node|deno|python3?|docker|run|tool|cmd|\/c)$/;
+
+/** Throws what is wrong with it, as the end of a sentence. */
+export function readPasted(given: string, platform = process.platform): Pasted {
+  const text = given.replace(/^\s*(```(jsonc?|sh|bash)?|\$ )|```\s*$/g, '').trim();
+  const isJson = /^\{|^"[^"]*"\s*:/.test(text);
+  const pasted = isJson
+    ? fromJson(text)
+    : unnamed(/^https?:\/\//i.test(text) ? { type: 'http', url: text } : fromWords(text, platform));
+  const entries = Object.values(pasted.entries);
+  if (entries.length === 0) throw new Error('it has no server');
+  for (const entry of entries) launchOf(parseEntry(entry));
+  return pasted;
+}
+
+function fromJson(text: string): Pasted {
+  const json = objectIn(text.startsWith('{') ? text : `{${text}\n}`);
+  // VS Code's settings once held all this under "mcp".
+  const root = table.safeParse(json.mcp).data?.servers ? table.parse(json.mcp) : json;
+  if (typeof (root.command ?? root.url) === 'string') return unnamed(root);
+  const wrapper = WRAPPERS.find((key) => key in root);
+  const entries = Object.entries(wrapper ? table.catch({}).parse(root[wrapper]) : root).filter(
+    ([name]) => wrapper ?? !NOT_SERVERS.includes(name),
+  );
+  return {
+    entries: Object.fromEntries(entries),
+    guessed: false,
+    inputs: inputList.parse(root.inputs),
+  };
+}
+
+function fromWords(line: string, platform: NodeJS.Platform): object {
+  // On Windows a backslash is part of a path.
+  const escape = platform === 'win32' ? '^' : '\\';
+  const words = splitWords(line.replace(/ \\\s+/g, ' '), (name) => `\${env:${name}}`, {
+    escape,
+  }).map((word) => {
+    if (typeof word === 'string') return word.replace(/^~(?=$|[\\/])/, '${userHome}');
+    if ('pattern' in word) return word.pattern;
+    throw new Error('no shell runs it, so put quotes around | & ; < > ( ) and #');
+  });
+  const at = words.findIndex((word) => !/^\w+=/.test(word));
+  if (at < 0) throw new Error('it has no command');
+  const [command, ...args] = words.slice(at);
+  const env = words.slice(0, at).map((pair) => pair.split(/=(.*)/s, 2));
+  return { command, args, ...(at > 0 && { env: Object.fromEntries(env) as object }) };
+}
+
+function unnamed(written: object): Pasted {
+  const { command = '', args, url = '' } = parseEntry(written);
+  const program = [command, ...args].find((word) => !RUNNERS.test(word)) ?? '';
+  const host = URL.parse(url)?.hostname.split('.').at(-2) ?? '';
+  const name = path.win32
+    .parse(program.replace(/(?<=.)@.*/, ''))
+    .name.replace(/^(mcp-)?(server-)?|(-mcp)?(-server)?$/g, '');
+  const guess = (url ? /^\D.*/.exec(host)?.[0] : name) ?? '';
+  return { entries: { [guess || 'server']: written }, guessed: true, inputs: [] };
+}
+
+export function objectIn(text: string): Record<string, unknown> {
+  const excess = excessOf(text);
+  if (excess) throw new Error(`it is ${excess}`);
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const object = table.safeParse(value ?? {}).data;
+  if (errors.length > 0 || !object) throw new Error('it is not a valid JSON object');
+  return object;
+}
+
+/** The edits, to be made one after another, that add servers to a file and keep the rest of it. */
+export function* additions(
+  current: () => string,
+  { entries, inputs }: Pasted,
+  usualWrapper: string,
+): Generator<Edit[]> {
+  const root = objectIn(current());
+  const bare = Object.keys(root).some((key) => !NOT_SERVERS.includes(key));
+  const wrapper = WRAPPERS.find((key) => key in root) ?? (bare ? undefined : usualWrapper);
+  const indent = /^[ \t]+(?=")/m.exec(current())?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  // At the top, where no comment at the end of a line can be parted from its entry.
+  const options = { formattingOptions, getInsertionIndex: () => 0 };
+
+  for (const [name, entry] of Object.entries(entries).reverse())
+    yield modify(current(), wrapper ? [wrapper, name] : [name], entry, options);
+  const declared = inputList.parse(root.inputs).map(({ id }) => id);
+  for (const input of inputs.filter(({ id }) => !declared.includes(id)))
+    yield modify(current(), ['inputs', -1], input, options);
+}

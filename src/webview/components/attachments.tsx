@@ -1,0 +1,61 @@
+import type { JSX } from 'preact';
+import type { Attachment } from '../../extension/chat/events.ts';
+import { post } from '../host.ts';
+import type { Status } from '../protocol.ts';
+import { Fold } from './fold.tsx';
+import { Icon } from './icon.tsx';
+import { Parts } from './parts.tsx';
+
+const ICONS: Record<Attachment['kind'], string> = {
+  file: 'file',
+  selection: 'selection',
+  problems: 'info',
+  image: 'file-media',
+  resource: 'database',
+  prompt: 'comment',
+};
+
+/** Of a message that was sent. */
+export function Attachments({ attachments }: { attachments: Attachment[] }): JSX.Element {
+  return (
+    <>
+      {attachments.map(({ kind, label, parts }, index) => (
+        <Fold
+          key={index}
+          summary={
+            <>
+              <Icon name={ICONS[kind]} />
+              <span class="name">{label}</span>
+            </>
+          }
+        >
+          <Parts parts={parts} />
+        </Fold>
+      ))}
+    </>
+  );
+}
+
+/** Of the message that is being written. */
+export function Chips({ attached }: Pick<Status, 'attached'>): JSX.Element | null {
+  if (attached.length === 0) return null;
+  return (
+    <ul class="chips" aria-label="Attachments">
+      {attached.map(({ kind, label }, index) => (
+        <li key={index}>
+          <button class="quiet" title={label} onClick={() => post({ type: 'preview', index })}>
+            <Icon name={ICONS[kind]} />
+            <span>{label}</span>
+          </button>
+          <button
+            class="icon"
+            aria-label={`Remove ${label}`}
+            onClick={() => post({ type: 'detach', index })}
+          >
+            <Icon name="close" />
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,245 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { anthropic } from '../support/anthropic.ts';
+import { guardedServer } from '../support/oauth.ts';
+import {
+  forSuite,
+  listen,
+  readJson,
+  scratch,
+  sendJson,
+  until,
+  writeFiles,
+} from '../support/scratch.ts';
+import { scripted, type Script } from '../support/script.ts';
+import { library } from '../support/servers.ts';
+import { bareAnswer, type Rpc } from '../support/servers/bare.ts';
+import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
+
+describe('servers, in the editor', function () {
+  this.timeout(120_000);
+  let model: Script;
+  let editor: Workbench;
+  let folder: string;
+  const keys: unknown[] = [];
+
+  forSuite(async () => {
+    const proxy = await listen(async (request, response) => {
+      if (new URL(request.url!).host !== 'mcp.invalid' || request.method !== 'POST')
+        return response.writeHead(405).end();
+      keys.push(request.headers['x-api-key']);
+      return sendJson(response, 200, bareAnswer(await readJson<Rpc>(request)) ?? {});
+    });
+    folder = scratch();
+    model = await scripted(anthropic);
+    editor = await openWithClaude(model, {
+      open: folder,
+      settings: {
+        'http.proxy': proxy.url,
+        'http.noProxy': ['127.0.0.1'],
+        'rootbound.servers': {
+          lib: await library('http', 'modern'),
+          broken: { command: 'sh', args: ['-c', 'echo "no $(echo token)" >&2; exit 2'] },
+        },
+      },
+    });
+  });
+  screenshotFailures(() => editor);
+
+  const key = (name: string) => editor.page.keyboard.press(name);
+  const collapse = () => editor.node(/^lib/).locator('.monaco-tl-twistie').click();
+
+  it('offers prompts after a slash, with completion of their arguments', async () => {
+    await editor.input.fill('/');
+    await editor.chat.getByRole('option', { name: /Start the servers/ }).click();
+    await editor.input.fill('/tri');
+    await editor.chat.getByRole('option', { name: /lib:trip/ }).waitFor();
+    await editor.screenshot('slash');
+    await editor.input.press('Enter');
+    await editor.step('lib:trip (1/2)');
+    await editor.page.keyboard.type('Ky');
+    await editor.pick('Kyoto');
+    await editor.step('(2/2)');
+    await editor.pick('Skip');
+    await editor.button('Remove lib:trip').waitFor();
+
+    await editor.input.fill('And @city');
+    await editor.chat.getByRole('option', { name: /^city/ }).click();
+    await editor.pick('東京');
+    await editor.chat.getByRole('button', { name: /^Remove lib:..city/ }).waitFor();
+    assert.equal(await editor.input.inputValue(), 'And ');
+    model.play({ text: 'Gladly.' });
+    await editor.send('Be brief.');
+    await editor.sees('Gladly.');
+    assert.match(
+      model.seen[0]!.user.join('\n'),
+      /^Plan some days in Kyoto.\n<attached resource=.*About .*Be brief.$/s,
+    );
+  });
+
+  it('shows each server in a tree, whose checkboxes keep tools from the model', async () => {
+    await editor.command('Rootbound: Focus on Servers View');
+    await editor.node(/^broken.*Failed/).click();
+    await editor.node(/^no token/).waitFor();
+    await editor.screenshot('tree failure');
+    await editor.node(/^broken/).click();
+    await editor.node(/^lib.*MCP 2026-07-28, remote/).click();
+    await editor.node(/^Tools4 of 4, ~\d+ tokens/).click();
+    await editor
+      .node(/^bulk~\d+ tokens/)
+      .getByRole('checkbox')
+      .click();
+    await editor.node(/^Tools3 of 4/).waitFor();
+    await editor.screenshot('tree');
+
+    model.play({ text: 'Fewer.' });
+    await editor.send('Hi');
+    await editor.sees('Fewer.');
+    assert.deepEqual(
+      model.seen.map(({ tools }) => tools.includes('lib__bulk')),
+      [true, false],
+    );
+  });
+
+  it('runs a tool by hand, and shows every kind of result', async () => {
+    await editor.newChat();
+    await editor.node(/^media/).hover();
+    await editor
+      .node(/^media/)
+      .getByRole('button', { name: 'Run a Tool' })
+      .click();
+    await editor.button('Allow').click();
+    await editor.transcript.locator('[data-state=ok] summary').click();
+    await editor.transcript.locator('audio').waitFor();
+    await editor.transcript.locator('img').waitFor();
+    await editor.sees('"degrees": 3');
+    await editor.screenshot('media');
+    assert.equal(model.seen.length, 2);
+  });
+
+  it('opens a resource read-only, and follows its updates', async () => {
+    await editor.button('lib://note.md').click();
+    await editor.shows('First draft');
+    await editor.input.fill('/run');
+    await editor.input.press('Enter');
+    await editor.pick('write_note');
+    await editor.step('Run lib / write_note');
+    await editor.type('Second draft');
+    await editor.pick('Submit');
+    await editor.button('Allow').click();
+    await editor.shows('Second draft');
+    await editor.page.locator('.part.editor .view-lines').click();
+    await key('x');
+    await editor.page
+      .getByText(/read-only/)
+      .first()
+      .waitFor();
+    await editor.command('View: Close All Editors');
+    await collapse();
+  });
+
+  it('stops and starts a server', async () => {
+    await editor.node(/^lib/).hover();
+    await editor.node(/^lib/).getByRole('button', { name: 'Stop Server' }).click();
+    await editor
+      .node(/^libStopped/)
+      .getByRole('button', { name: 'Start Server' })
+      .click();
+    await editor.node(/^lib4 tools/).waitFor();
+  });
+
+  it('marks a mistake at its line, and applies the correction at once', async () => {
+    const text =
+      '\ufeff{\r\n  // ours\r\n  "mcpServers": {\r\n    "café": { "args": "x" }\r\n  }\r\n}\r\n';
+    writeFiles(folder, { '.cursor/mcp.json': text });
+    await editor.command('View: Focus Problems');
+    await editor.page
+      .locator('.markers-panel')
+      .getByRole('treeitem', { name: /Cannot use "café".*line 4/ })
+      .waitFor();
+    writeFiles(folder, {
+      '.cursor/mcp.json': text.replace('"args": "x"', '"command": "a", "disabled": true'),
+    });
+    await editor.node(/^caféStopped/).waitFor();
+    await editor.page.getByText('No problems have been detected').waitFor();
+    await editor.command('View: Toggle Panel Visibility');
+  });
+
+  it("adds pasted JSON to a file, asks only for the inputs in use, and goes through the editor's proxy", async () => {
+    const inputs = ['key', 'unused'].map((id) => ({ id, type: 'promptString', password: true }));
+    const far = { url: 'http://mcp.invalid/mcp', headers: { 'x-api-key': '${input:key}' } };
+    await editor.paneAction('Servers', 'Add Server');
+    await editor.step('Add Server');
+    await editor.type(JSON.stringify({ inputs, servers: { far } }));
+    await editor.pick('.cursor/mcp.json');
+    await editor.answer('“far”', 'Start');
+    await editor.step('An input of “far”');
+    assert.equal(
+      await editor.picker.locator('.quick-input-box input').getAttribute('type'),
+      'password',
+    );
+    await editor.type('open-sesame');
+    await editor.node(/^far1 tool/).waitFor();
+    await editor.screenshot('added');
+    assert.equal(keys.at(-1), 'open-sesame');
+    assert.match(
+      fs.readFileSync(path.join(folder, '.cursor/mcp.json'), 'utf8'),
+      /^\ufeff\{\r\n.*\/\/ ours\r\n.*"far".*"café"/s,
+    );
+  });
+
+  it("imports another host's servers, and keeps their secrets out of the settings", async () => {
+    const theirs = { url: 'http://mcp.invalid/other', headers: { 'x-api-key': 'from-cursor' } };
+    writeFiles(editor.profile, { '.cursor/mcp.json': JSON.stringify({ mcpServers: { theirs } }) });
+    await editor.command('Rootbound: Import Servers');
+    await editor.pick('theirs');
+    await editor.picker.getByRole('button', { name: 'OK' }).click();
+    await editor.node(/^theirs/).hover();
+    await editor
+      .node(/^theirs/)
+      .getByRole('button', { name: 'Start Server' })
+      .click();
+    await until(() => keys.at(-1) === 'from-cursor');
+    await editor.menu(editor.node(/^theirs/), "Edit a Server's Entry");
+    await editor.shows('"rootbound.servers"');
+    const settings = ['User', 'Machine']
+      .map((scope) => fs.readFileSync(path.join(editor.profile, 'data', scope, 'settings.json')))
+      .join();
+    assert.deepEqual(
+      [settings.includes('theirs-secret-1'), settings.includes('from-cursor')],
+      [true, false],
+    );
+    await editor.command('View: Close All Editors');
+  });
+
+  it('signs in through the browser, stays signed in after a reload, and signs out', async () => {
+    const { url, seen } = await guardedServer();
+    await editor.command('Rootbound: Add Server');
+    await editor.step('Add Server');
+    await editor.type(url);
+    await editor.picker.getByText('Its name').waitFor();
+    await editor.type('guarded');
+    await editor.pick('My settings');
+    await editor.dialog.waitFor();
+    await editor.screenshot('sign in');
+    const opened = editor.page.context().waitForEvent('page');
+    await editor.answer('Sign in to the server “guarded”', 'Sign In');
+    await (await opened).getByText('You can close this tab').waitFor();
+    await (await opened).close();
+    await editor.node(/^guarded1 tool/).waitFor();
+
+    await editor.reload();
+    model.play(
+      { calls: [['guarded__get_weather', { latitude: 1, longitude: 2 }]] },
+      { text: 'Cold.' },
+    );
+    await editor.send('Weather?');
+    await editor.button('Allow').click();
+    await editor.sees('Cold.');
+    await editor.menu(editor.node(/^guarded/), 'Sign Out');
+    await editor.node(/^guardedSigned out/).waitFor();
+    await until(() => seen.revocations === 1);
+    assert.deepEqual([seen.signIns, seen.calls], [['read'], 1]);
+  });
+});
