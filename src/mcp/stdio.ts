@@ -24,6 +24,7 @@ export class ProcessTransport implements Transport {
   cause: string | undefined;
   private child: ChildProcess | undefined;
   private closing: Promise<void> | undefined;
+  private closed: Promise<unknown> | undefined;
   private stderrTail = '';
 
   constructor(
@@ -58,6 +59,7 @@ export class ProcessTransport implements Transport {
       this.cause ??= output ? `${how}. Its last output:\n${output}` : `${how}.`;
       this.onclose?.();
     });
+    this.closed = new Promise((resolve) => child.on('close', resolve));
     await once(child, 'spawn');
   }
 
@@ -90,6 +92,8 @@ export class ProcessTransport implements Transport {
     }
     // A child that left the group may still hold the pipes.
     setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), GRACE_MS).unref();
+    // The client takes another transport only once it has heard of this one's end.
+    await this.closed;
   }
 
   private readMessages(stdout: Readable): void {

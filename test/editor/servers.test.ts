@@ -47,8 +47,7 @@ describe('servers, in the editor', function () {
   });
   screenshotFailures(() => editor);
 
-  const key = (name: string) => editor.page.keyboard.press(name);
-  const collapse = () => editor.node(/^lib/).locator('.monaco-tl-twistie').click();
+  const toggle = (row: RegExp) => editor.node(row).locator('.monaco-tl-twistie').click();
 
   it('offers prompts after a slash, with completion of their arguments', async () => {
     await editor.input.fill('/');
@@ -80,12 +79,13 @@ describe('servers, in the editor', function () {
 
   it('shows each server in a tree, whose checkboxes keep tools from the model', async () => {
     await editor.command('Rootbound: Focus on Servers View');
+    await editor.drag('.part.sidebar .monaco-sash.horizontal', { y: 440 });
     await editor.node(/^broken.*Failed/).click();
     await editor.node(/^no token/).waitFor();
     await editor.screenshot('tree failure');
     await editor.node(/^broken/).click();
     await editor.node(/^lib.*MCP 2026-07-28, remote/).click();
-    await editor.node(/^Tools4 of 4, ~\d+ tokens/).click();
+    await toggle(/^Tools4 of 4, ~\d+ tokens/);
     await editor
       .node(/^bulk~\d+ tokens/)
       .getByRole('checkbox')
@@ -130,13 +130,13 @@ describe('servers, in the editor', function () {
     await editor.button('Allow').click();
     await editor.shows('Second draft');
     await editor.page.locator('.part.editor .view-lines').click();
-    await key('x');
+    await editor.page.keyboard.press('x');
     await editor.page
       .getByText(/read-only/)
       .first()
       .waitFor();
     await editor.command('View: Close All Editors');
-    await collapse();
+    await toggle(/^lib/);
   });
 
   it('stops and starts a server', async () => {

@@ -58,6 +58,15 @@ describe('starting a server', () => {
     assert.deepEqual(host.notices(), []);
   });
 
+  it('greets a modern server that is too slow for the probe', async () => {
+    const { command, args } = stdioFixture('modern');
+    const host = await startHost({
+      servers: { s: { command: 'sh', args: ['-c', 'sleep 4; exec "$@"', '', command, ...args] } },
+    });
+    const { state } = await host.servers.ready('s');
+    assert.equal(state.type === 'ready' && state.session.era, 'modern');
+  });
+
   it('works under a name such as io.github.acme/db.v2', async () => {
     const host = await startHost({
       servers: { 'io.github.acme/db.v2': await bareHttp() },

@@ -71,6 +71,15 @@ export class Workbench {
     await header.getByRole('button', { name }).click();
   }
 
+  async drag(sash: string, to: { x?: number; y?: number }) {
+    const handle = this.page.locator(`${sash}:not(.disabled)`).first();
+    await handle.hover();
+    const { x, y } = { ...(await handle.boundingBox())!, ...to };
+    await this.page.mouse.down();
+    await this.page.mouse.move(x, y, { steps: 3 });
+    await this.page.mouse.up();
+  }
+
   /** A row of the Servers view. */
   node(text: string | RegExp) {
     return this.page.locator('.part.sidebar .monaco-list-row').filter({ hasText: text }).first();

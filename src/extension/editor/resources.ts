@@ -1,5 +1,6 @@
 // A server's resources and prompts, at the user's own request.
 import path from 'node:path';
+import { unescape } from 'node:querystring';
 import type { ReadResourceResult } from '@modelcontextprotocol/client';
 import * as vscode from 'vscode';
 import type { Connection } from '../../mcp/connection.ts';
@@ -53,7 +54,7 @@ export async function resourceAttachment(
   const { contents } = await patiently(connection, (session, signal) =>
     session.read(uri, { signal }),
   );
-  return { kind: 'resource', label: uri, parts: contents.map(partOfResource) };
+  return { kind: 'resource', label: unescape(uri), parts: contents.map(partOfResource) };
 }
 
 /** In a read-only editor, which follows the server's updates for as long as it is open. */
@@ -99,7 +100,7 @@ export async function openResource(
 }
 
 export function fileNameOf(uri: string, mediaType = ''): string {
-  const name = path.posix.basename(uri.replace(/[?#].*/s, '')) || 'resource';
+  const name = unescape(path.posix.basename(uri.replace(/[?#].*/s, ''))) || 'resource';
   const subtype = /[/+](json|xml|html|markdown|csv|yaml|png|jpeg|gif|webp|pdf|wav)\b/.exec(
     mediaType,
   )?.[1];
