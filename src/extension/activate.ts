@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { Servers } from '../mcp/servers.ts';
 import { Conversation } from './agent/conversation.ts';
 import { clientFeatures } from './agent/features.ts';
@@ -40,7 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const servers: Servers = new Servers(
     {
       version: (context.extension.packageJSON as { version: string }).version,
-      features: clientFeatures(shared, prompts, () => conversation.agent),
+      features: clientFeatures(shared, prompts, (id) => conversation.agentOf(id)),
       machine: machineOf(context),
       vault,
       browser: prompts.browser,
@@ -73,14 +73,14 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     logs,
     files,
-    vscode.window.registerWebviewViewProvider('rootbound.chat', panel),
+    panel.register(),
     tree.register(),
     registerCommands(parts),
     documents.register(),
     watchServers(servers, files),
     onSettingsChange(() => panel.statusChanged()),
   );
-  shutDown = () => Promise.allSettled([conversation.close(), servers.close()]);
+  shutDown = () => Promise.allSettled([conversation.stopAll(), servers.close()]);
 }
 
 export async function deactivate(): Promise<void> {

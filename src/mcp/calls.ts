@@ -11,6 +11,7 @@ import { NEVER } from './handshake.ts';
 import { UnknownOutcome, type CallContext } from './host.ts';
 import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import type { Attribute, Requests } from './requests.ts';
+import type { WatcherOf } from './tap.ts';
 
 const MAX_ROUNDS = 100;
 const POLL_MS = 250;
@@ -29,7 +30,9 @@ export interface Round {
 export type Send<T> = (round: Round) => Promise<T>;
 
 interface Flight {
-  id: string | undefined;
+  /** What the transports know this call's messages by, as their `relatedRequestId`. */
+  ticket: number;
+  context: CallContext;
   clock: Clock;
   signal: AbortSignal;
 }
@@ -37,6 +40,7 @@ interface Flight {
 /** The calls in flight to one server, with their clocks and the questions that they cause. */
 export class Calls {
   private readonly flights = new Set<Flight>();
+  private tickets = 0;
 
   constructor(
     private readonly config: ServerConfig,
@@ -53,10 +57,10 @@ export class Calls {
   async call<T>(send: Send<T>, context: CallContext): Promise<T> {
     const clock = new Clock(this.config.timeoutMs);
     const signal = AbortSignal.any([context.signal, clock.signal, this.ended]);
-    const flight = { id: context.id, clock, signal };
+    const flight = { ticket: ++this.tickets, context, clock, signal };
     this.flights.add(flight);
     try {
-      return await this.rounds(send, flight, context);
+      return await this.rounds(send, flight);
     } catch (error) {
       if (!clock.signal.aborted) throw error;
       throw new UnknownOutcome(
@@ -73,13 +77,28 @@ export class Calls {
     const flights = [...this.flights];
     const only = flights.length === 1 ? flights[0] : undefined;
     const signal = AbortSignal.any([asked, only?.signal ?? this.ended]);
-    return paused(flights, () => answer({ server: this.config, call: only?.id, signal }));
+    const [chat, ...others] = new Set(flights.map(({ context }) => context.chat));
+    const asker = {
+      server: this.config,
+      call: only?.context.id,
+      chat: others.length === 0 ? chat : undefined,
+      signal,
+    };
+    return paused(flights, () => answer(asker));
+  };
+
+  /** Who follows the wire for the call with this ticket or, with none, for the only call. */
+  readonly watcherOf: WatcherOf = (ticket) => {
+    const [only, ...others] = [...this.flights].filter(
+      (flight) => ticket === undefined || flight.ticket === ticket,
+    );
+    return others.length === 0 ? only?.context.onWire : undefined;
   };
 
   /** A server may ask for something instead of finishing, and is then called again. */
-  private async rounds<T>(send: Send<T>, flight: Flight, context: CallContext): Promise<T> {
-    const { id, clock, signal } = flight;
-    const asker = { server: this.config, call: id, signal };
+  private async rounds<T>(send: Send<T>, flight: Flight): Promise<T> {
+    const { ticket, context, clock, signal } = flight;
+    const asker = { server: this.config, call: context.id, chat: context.chat, signal };
     const opened = new Set<string>();
     let progress: Progress = { progress: 0 };
     const onprogress = (latest: Progress): void => {
@@ -89,13 +108,12 @@ export class Calls {
     };
     const round: Round = {
       input: {},
-      // The transports know a call's messages by `relatedRequestId`.
       options: {
         signal,
         onprogress,
         timeout: NEVER,
         allowInputRequired: true,
-        relatedRequestId: id ?? 'none',
+        relatedRequestId: ticket,
       },
       timeoutMs: this.config.timeoutMs,
       answer: (requests) =>

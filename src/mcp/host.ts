@@ -24,6 +24,7 @@ export interface Asker {
   server: ServerConfig;
   /** The call that caused the request, when that can be known. */
   call: string | undefined;
+  chat: string | undefined;
   signal: AbortSignal;
 }
 
@@ -95,9 +96,18 @@ export interface Host {
   log(server: string, line: string): void;
 }
 
+/** A JSON-RPC message, or the HTTP exchange that carried one. */
+export interface WireMessage {
+  kind: 'sent' | 'received' | 'http';
+  label: string;
+  body: object;
+}
+
 export interface CallContext {
   /** Absent for a request that is no tool call of a chat's. */
   id?: string;
+  chat?: string;
+  onWire?: (message: WireMessage) => void;
   signal: AbortSignal;
   onProgress?(progress: Progress): void;
 }

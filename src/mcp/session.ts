@@ -19,6 +19,7 @@ import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './requests.ts';
 import type { Folder } from './roots.ts';
+import { Tap } from './tap.ts';
 import { toolCall } from './tasks.ts';
 
 export interface Opening {
@@ -70,11 +71,13 @@ export async function openSession(
       tell((events) => events.onLost('its stream of notifications ended.'));
   };
 
+  const tap = new Tap(launch, calls.watcherOf);
   const transport = await handshake(
     client,
-    { launch, era, log, fetch: (authorizer ?? host).fetch },
+    { launch, era, log, fetch: tap.watching((authorizer ?? host).fetch) },
     signal,
   );
+  tap.attach(transport);
   const modern = client.getProtocolEra() === 'modern';
   const lister = new Lister(client, modern && transport instanceof HttpTransport, log);
   const changes = new Changes(

@@ -41,3 +41,12 @@ export function triggerIn(before: string): string | undefined {
   )?.[0];
   return word && word.charAt(0).normalize('NFKC') + word.slice(1);
 }
+
+export function formatExact(count: number, noun?: string): string {
+  return count.toLocaleString('en') + (noun ? ` ${noun}${count === 1 ? '' : 's'}` : '');
+}
+
+/** Unless told, browsers draw kanji in a Chinese font, and screen readers use an English voice. */
+export function languageOf(text: string): 'ja' | undefined {
+  return /[\u3041-\u30fa]/.test(text.slice(0, 2000)) ? 'ja' : undefined;
+}

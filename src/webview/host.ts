@@ -1,5 +1,6 @@
+import { effect, signal, type Signal } from '@preact/signals';
 import { useState } from 'preact/hooks';
-import type { ViewMessage } from './protocol.ts';
+import type { HostMessage, Query, Responses, Update, ViewMessage } from './protocol.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: ViewMessage): void;
@@ -12,6 +13,31 @@ const api = acquireVsCodeApi();
 export function post(message: ViewMessage): void {
   api.postMessage(message);
 }
+
+const waiting = new Map<number, (value: unknown) => void>();
+let lastId = 0;
+
+/** Resolves to undefined when the host has told the user why not. */
+export function ask<Asked extends Query>(
+  query: Asked,
+): Promise<Responses[Asked['type']] | undefined> {
+  return new Promise((resolve) => {
+    waiting.set(++lastId, resolve as (value: unknown) => void);
+    post({ type: 'query', id: lastId, query });
+  });
+}
+
+export function listen(onUpdate: (update: Update) => void): void {
+  window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => {
+    if (data.type !== 'response') return onUpdate(data);
+    waiting.get(data.id)?.(data.value);
+    waiting.delete(data.id);
+  });
+}
+
+/** The text in the message box. It outlives the page and the window. */
+export const unsent: Signal<string> = signal((api.getState()?.unsent as string | undefined) ?? '');
+effect(() => api.setState({ ...api.getState(), unsent: unsent.value }));
 
 /** State that outlives the page, for what is typed and not yet sent. */
 export function useKept<T>(key: string, initial: T): [T, (value: T) => void] {

@@ -1,34 +1,40 @@
 import { signal } from '@preact/signals';
-import { render, type JSX } from 'preact';
+import { Fragment, render, type JSX } from 'preact';
+import { Announcer } from './components/announcer.tsx';
 import { Composer } from './components/composer.tsx';
+import { OtherChats, Queue } from './components/pending.tsx';
 import { StatusLine } from './components/status-line.tsx';
 import { Transcript } from './components/transcript.tsx';
-import { post } from './host.ts';
-import type { HostMessage } from './protocol.ts';
+import { listen, post } from './host.ts';
 import { initialState, reduce } from './reducer.ts';
 
-const state = signal(initialState);
+const current = signal(initialState);
 
 function App(): JSX.Element | null {
-  if (state.value === initialState) return null;
-
+  const state = current.value;
+  if (state === initialState) return null;
   return (
     <>
-      <Transcript state={state.value} />
+      <Fragment key={state.chat.id}>
+        <Transcript state={state} />
+        <Announcer state={state} />
+      </Fragment>
       <footer>
-        <Composer state={state.value} />
-        <StatusLine state={state.value} />
+        <OtherChats chats={state.elsewhere} />
+        <Queue live={state.live} />
+        <Composer state={state} />
+        <StatusLine state={state} />
       </footer>
     </>
   );
 }
 
-window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => {
-  const before = state.value;
-  if (data.type === 'deltas' && before.sequence === undefined) return;
-  state.value = reduce(before, data);
-  // A message went missing.
-  if (state.value.sequence === undefined) post({ type: 'ready' });
+listen((update) => {
+  const before = current.value;
+  if (update.type === 'deltas' && before.sequence === undefined) return;
+  current.value = reduce(before, update);
+  // An update went missing.
+  if (current.value.sequence === undefined) post({ type: 'ready' });
 });
 
 render(<App />, document.body);

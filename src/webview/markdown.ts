@@ -1,50 +1,132 @@
 import MarkdownIt from 'markdown-it';
 import cjkFriendly from 'markdown-it-cjk-friendly';
+import { highlight } from './highlight.ts';
+import { mentionIn, WORDS } from './paths.ts';
+
+type Token = ReturnType<typeof markdown.parse>[number];
+
+const OPENS = /^(https?:\/\/|mailto:)/i;
+const CODE_ACTIONS = [
+  ['copy', 'Copy code'],
+  ['insert', 'Insert at the cursor'],
+].map(
+  ([act = '', label = '']) =>
+    `<button class="icon" data-act="${act}" title="${label}" aria-label="${label}"><span class="codicon codicon-${act}"></span></button>`,
+);
 
 // HTML is escaped. Images are off, since loading one would send out whatever its address holds.
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true })
   .use(cjkFriendly)
   .disable('image');
+const { escapeHtml } = markdown.utils;
+const { rules } = markdown.renderer;
 
 // The default also lets `command:` and `vscode:` through.
-markdown.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
-
+markdown.validateLink = (url) =>
+  OPENS.test(url) || mentionIn(markdown.normalizeLinkText(url)) !== undefined;
 // Otherwise README.md and main.py would be taken for web sites.
-markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false }).add('//', null);
 
 markdown.core.ruler.push('panel', ({ tokens }) => {
   for (const token of tokens) {
     // The page's policy forbids style attributes, which is how table columns are aligned.
     const alignment = /text-align:(\w+)/.exec(String(token.attrGet('style')))?.[1];
     if (alignment) token.attrs = [['class', alignment]];
-    for (const link of token.children?.filter(({ type }) => type === 'link_open') ?? []) {
-      link.attrSet('title', link.attrGet('href') ?? '');
-    }
+    // What can scroll must be within the keyboard's reach.
+    if (token.type === 'table_open') token.attrSet('tabindex', '0');
+    markLinks(token.children ?? []);
   }
 });
 
-export function renderMarkdown(text: string): string {
-  return markdown.render(text);
+/** A link to a path gets no `href`: only the host opens files, and only the workspace's. */
+function markLinks(tokens: Token[]): void {
+  let link: Token | undefined;
+  for (const token of tokens) {
+    if (token.type === 'link_open') {
+      link = token;
+      const address = String(token.attrGet('href'));
+      const mention = OPENS.test(address)
+        ? undefined
+        : mentionIn(markdown.normalizeLinkText(address));
+      token.attrSet('title', address);
+      if (mention)
+        [token.tag, token.attrs] = [
+          'span',
+          [
+            ['data-path', mention.path],
+            ['data-line', mention.line ?? ''],
+          ],
+        ];
+    } else if (link && token.type === 'link_close') [token.tag, link] = [link.tag, undefined];
+    else if (!link && (token.type === 'text' || token.type === 'code_inline'))
+      token.type = `unlinked_${token.type}`;
+  }
+}
+
+function pathAttributes(text: string): string {
+  const mention = mentionIn(text);
+  return mention
+    ? ` data-path="${escapeHtml(mention.path)}" data-line="${mention.line ?? ''}"`
+    : '';
+}
+
+rules.unlinked_code_inline = (tokens, index) => {
+  const code = tokens[index]?.content ?? '';
+  return `<code${pathAttributes(code)}>${escapeHtml(code)}</code>`;
+};
+
+// No entity holds anything that looks like a path, so words can be found after escaping.
+rules.unlinked_text = (tokens, index) =>
+  escapeHtml(tokens[index]?.content ?? '').replace(WORDS, (word) => {
+    const attributes = pathAttributes(word);
+    return attributes ? `<span${attributes}>${word}</span>` : word;
+  });
+
+rules.fence = rules.code_block = (tokens, index) => {
+  const { content = '', info = '' } = tokens[index] ?? {};
+  const html = highlight(content, /[\w+#]+/.exec(info)?.[0] ?? '') || escapeHtml(content);
+  return `<div class="code"><div class="tools">${CODE_ACTIONS.join('')}</div><pre tabindex="0"><code>${html}</code></pre></div>\n`;
+};
+
+/** The HTML of each top-level block, and the line where it begins. */
+function blocksOf(text: string): { html: string; line: number }[] {
+  const groups: Token[][] = [];
+  for (const token of markdown.parse(text, {})) {
+    if (token.level === 0 && token.nesting >= 0) groups.push([]);
+    groups.at(-1)?.push(token);
+  }
+  return groups.map((tokens) => ({
+    html: markdown.renderer.render(tokens, markdown.options, {}),
+    line: tokens[0]?.map?.[0] ?? 0,
+  }));
+}
+
+export function renderMarkdown(text: string): string[] {
+  return blocksOf(text).map(({ html }) => html);
 }
 
 /**
- * Renders a text that keeps growing, as pieces of HTML. Only the last two blocks can still
- * change, so those before them are rendered once and never parsed again.
+ * Renders a text that keeps growing. Only the last two blocks can still change, so those before
+ * them are rendered once and never parsed again.
  */
 export class GrowingMarkdown {
   private readonly settled: string[] = [];
   private offset = 0;
+  private length = 0;
+
+  /** Parsing a long block again for each few letters would take quadratic time. */
+  isDue(text: string): boolean {
+    return 50 * (text.length - this.length) >= this.length - this.offset;
+  }
 
   render(text: string): string[] {
     const rest = text.slice(this.offset);
-    const starts = markdown
-      .parse(rest, {})
-      .flatMap(({ level, nesting, map }) => (level === 0 && nesting >= 0 && map ? [map[0]] : []));
-    if (starts.length > 2) {
-      const finished = rest.split(/(?<=\n|\r(?!\n))/, starts.at(-2)).join('');
-      this.settled.push(renderMarkdown(finished));
-      this.offset += finished.length;
+    const blocks = blocksOf(rest);
+    if (blocks.length > 2) {
+      this.offset += rest.split(/(?<=\n|\r(?!\n))/, blocks.at(-2)?.line).join('').length;
+      for (const { html } of blocks.splice(0, blocks.length - 2)) this.settled.push(html);
     }
-    return [...this.settled, renderMarkdown(text.slice(this.offset))];
+    this.length = text.length;
+    return [...this.settled, ...blocks.map(({ html }) => html)];
   }
 }

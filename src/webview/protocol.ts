@@ -1,7 +1,8 @@
 // Every message between the extension host and the page. The page imports only the types.
 import * as z from 'zod';
-import type { Attachment } from '../extension/chat/events.ts';
+import type { Attachment, Part } from '../extension/chat/events.ts';
 import type { Answer, Change } from '../extension/chat/live.ts';
+import type { Meter } from '../extension/chat/meter.ts';
 
 export interface ServerStatus {
   name: string;
@@ -35,18 +36,55 @@ export interface Status {
   problems: string[];
 }
 
+/** A chat that goes on out of sight. `name` is its file's. */
+export interface Elsewhere {
+  name: string;
+  title: string;
+  waits: boolean;
+}
+
+/** Events come without their large bodies, which a `load` query gets. */
 export type Delta =
   | Change
+  /** `from` is the place in the log where the snapshot begins. */
+  | { type: 'chat'; id: string; from: number }
+  | { type: 'meter'; meter: Meter }
   | { type: 'status'; status: Status }
+  | { type: 'elsewhere'; chats: Elsewhere[] }
   | { type: 'offerings'; offerings: Offering[] }
   | { type: 'suggestions'; typed: string; suggestions: Suggestion[] };
 
-/** A snapshot is the deltas that lead from nothing to now. Later messages count up from it. */
-export interface HostMessage {
+/** A snapshot is the deltas that lead from nothing to now. Later updates count up from it. */
+export interface Update {
   type: 'snapshot' | 'deltas';
   sequence: number;
   deltas: Delta[];
 }
+
+/** One piece of what a `Source` holds. */
+export interface Body {
+  part: Part;
+  /** How many characters of its text are left out. */
+  omitted: number;
+  /** Of what went over a wire. `ms` counts from the first message. */
+  wire?: { kind: 'sent' | 'received' | 'http'; label: string; ms: number };
+}
+
+/** What each query resolves to, unless it fails. The host then tells the user why. */
+export interface Responses {
+  send: true;
+  run: true;
+  /** The text of the queued message. */
+  takeBack: string;
+  /** The user's messages, the latest first. */
+  recall: string[];
+  load: Body[];
+  /** Those of the paths that are files in the workspace. */
+  find: string[];
+}
+
+export type HostMessage =
+  Update | { type: 'response'; id: number; value: Responses[keyof Responses] | undefined };
 
 const count = z.int().positive();
 const scope = z.enum(['chat', 'workspace']);
@@ -70,9 +108,38 @@ const answer: z.ZodType<Answer> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('page') }),
 ]);
 
-export const viewMessage = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('ready') }),
+const source = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['result', 'wire']), call: z.string() }),
+  z.object({ type: z.literal('request'), step: z.string() }),
+  z.object({ type: z.literal('attachment'), message: z.int(), index: z.int() }),
+]);
+
+const query = z.discriminatedUnion('type', [
   z.object({ type: z.literal('send'), text: z.string() }),
+  z.object({
+    type: z.literal('run'),
+    server: z.string(),
+    alias: z.string(),
+    args: z.record(z.string(), z.unknown()),
+  }),
+  z.object({ type: z.literal('takeBack'), id: z.string() }),
+  z.object({ type: z.literal('recall') }),
+  z.object({ type: z.literal('load'), source }),
+  z.object({ type: z.literal('find'), paths: z.array(z.string()) }),
+]);
+
+export const viewMessage = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['ready', 'earlier']) }),
+  z.object({ type: z.literal('sendQueued') }),
+  z.object({ type: z.literal('query'), id: z.int(), query }),
+  z.object({ type: z.literal('unqueue'), id: z.string() }),
+  z.object({ type: z.literal('resend'), message: z.int(), text: z.string().optional() }),
+  z.object({ type: z.literal('paste'), mediaType: z.string(), data: z.string() }),
+  z.object({ type: z.enum(['copy', 'insert']), text: z.string() }),
+  z.object({ type: z.literal('copyCall'), call: z.string() }),
+  z.object({ type: z.literal('openBody'), source, index: z.int() }),
+  z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().optional() }),
+  z.object({ type: z.literal('openChat'), name: z.string() }),
   z.object({ type: z.enum(['detach', 'preview', 'choose']), index: z.int() }),
   z.object({ type: z.literal('suggest'), typed: z.string() }),
   z.object({ type: z.literal('resource'), server: z.string(), uri: z.string() }),
@@ -95,6 +162,7 @@ export const viewMessage = z.discriminatedUnion('type', [
       'signIn',
       'add',
       'import',
+      'runTool',
     ]),
     server: z.string().optional(),
   }),
@@ -104,3 +172,5 @@ export const viewMessage = z.discriminatedUnion('type', [
 ]);
 
 export type ViewMessage = z.infer<typeof viewMessage>;
+export type Query = z.infer<typeof query>;
+export type Source = z.infer<typeof source>;

@@ -1,7 +1,7 @@
-import type { Call, ChatEvent, Ending, EventOf, Offer, Usage } from '../extension/chat/events.ts';
+import type { Call, Ending, Entry, EventOf, Offer } from '../extension/chat/events.ts';
 import type { Fragment, Live } from '../extension/chat/live.ts';
-import { NO_USAGE, withUsageOf } from './usage.ts';
-import type { Delta, HostMessage, Offering, Status, Suggestion } from './protocol.ts';
+import type { Meter } from '../extension/chat/meter.ts';
+import type { Delta, Elsewhere, Offering, Status, Suggestion, Update } from './protocol.ts';
 
 /** All that is known about one call. */
 export interface Trace {
@@ -15,22 +15,32 @@ export interface Trace {
   result?: EventOf<'result'>;
 }
 
-export type Item =
+export type Logged = Entry & { index: number };
+
+/** A row of the transcript. Its key is the same in every snapshot. */
+export type Item = { key: string } & (
   | { type: 'text' | 'thinking'; text: string }
   | { type: 'trace'; trace: Trace }
   | { type: 'request'; request: EventOf<'request'> }
-  | { type: 'end'; ending: Ending }
-  | EventOf<'user' | 'notice' | 'fold' | 'summary'>;
+  | (EventOf<'user'> & { index: number })
+  /** `message` is the place in the log of the user's message that the turn answers. */
+  | { type: 'end'; ending: Ending; turn: Logged[]; message: number | undefined }
+  | EventOf<'notice' | 'fold' | 'summary' | 'forked'>
+);
 
 export interface State {
-  /** Of the last message applied. Absent while a snapshot is needed. */
+  /** Of the last update applied. Absent while a snapshot is needed. */
   sequence: number | undefined;
+  chat: { id: string; from: number };
   items: Item[];
+  /** The events of the turn that has not ended. */
+  turn: Logged[];
   draft: Fragment[];
+  /** The place in the log of the last message or reply, which the draft follows. */
+  anchor: number;
   offers: Offer[];
-  usage: Usage;
-  /** The tokens in the model's window after its last reply, and the window's size. */
-  context: { used: number; window: number | undefined };
+  meter: Meter | undefined;
+  elsewhere: Elsewhere[];
   /** Absent until the host has looked for models. */
   offerings: Offering[] | undefined;
   suggested: { typed: string; suggestions: Suggestion[] };
@@ -40,32 +50,52 @@ export interface State {
 
 export const initialState: State = {
   sequence: undefined,
+  chat: { id: '', from: 0 },
   items: [],
+  turn: [],
   draft: [],
+  anchor: -1,
   offers: [],
-  usage: NO_USAGE,
-  context: { used: 0, window: undefined },
+  meter: undefined,
+  elsewhere: [],
   offerings: undefined,
   suggested: { typed: '', suggestions: [] },
-  live: { activity: { type: 'idle' }, questions: [], progress: [] },
+  live: { activity: { type: 'idle' }, questions: [], progress: [], queue: [] },
   status: { model: '', readOnly: false, servers: [], problems: [], attached: [] },
 };
 
-/** Pure. Items that a message does not touch keep their identity, and so are not drawn again. */
-export function reduce(state: State, { type, sequence, deltas }: HostMessage): State {
+/** Pure. Items that an update does not touch keep their identity, and so are not drawn again. */
+export function reduce(state: State, { type, sequence, deltas }: Update): State {
   if (type === 'deltas' && state.sequence !== sequence - 1)
     return { ...state, sequence: undefined };
   const next = { ...(type === 'snapshot' ? initialState : state), sequence };
-  // One copy for the whole message, which the steps below may then change in place.
-  if (deltas.some((delta) => delta.type === 'event')) next.items = [...next.items];
+  // One copy for the whole update, which the steps below may then change in place.
+  if (deltas.some((delta) => delta.type === 'event'))
+    [next.items, next.turn] = [[...next.items], [...next.turn]];
   for (const delta of deltas) apply(next, delta);
   return next;
+}
+
+/** A streaming block has the key that it will have once logged, so its folds and selection stay. */
+export function rowsOf(blocks: readonly Fragment[], anchor: number): Item[] {
+  return blocks
+    .filter(({ text }) => text.trim())
+    .map(({ type, text }, count) => ({ type, text, key: `${anchor}.${count}` }));
 }
 
 function apply(state: State, delta: Delta): void {
   switch (delta.type) {
     case 'event':
-      return record(state, delta.event);
+      return record(state, delta);
+    case 'chat':
+      state.chat = delta;
+      return;
+    case 'meter':
+      state.meter = delta.meter;
+      return;
+    case 'elsewhere':
+      state.elsewhere = delta.chats;
+      return;
     case 'live':
       state.live = delta.live;
       return;
@@ -89,44 +119,57 @@ function apply(state: State, delta: Delta): void {
   }
 }
 
-function record(state: State, event: ChatEvent): void {
+function record(state: State, logged: Logged): void {
   const { items } = state;
-  state.usage = withUsageOf(event, state.usage);
+  const { event, index } = logged;
+  const key = String(index);
+  const traceOf = (call: Call, offer: Offer | undefined, manual?: true): Item => ({
+    key: `call ${call.id}`,
+    type: 'trace',
+    trace: { call, offer, manual, ran: false, requests: [] },
+  });
+  if (event.type === 'user' || event.type === 'resume' || event.type === 'manual')
+    [state.turn, state.anchor] = [[], index];
+  state.turn.push(logged);
+
   switch (event.type) {
     case 'user':
+      return void items.push({ ...event, key, index });
     case 'notice':
     case 'fold':
     case 'summary':
-      items.push(event);
-      return;
+    case 'forked':
+      return void items.push({ ...event, key });
     case 'resume':
     case 'spent':
+    case 'step':
+    case 'title':
+    case 'queued':
+    case 'unqueued':
       return;
     case 'setup':
       state.offers = event.tools;
-      state.context = { ...state.context, window: event.window };
       return;
-    case 'reply':
-      state.draft = [];
-      state.context = {
-        ...state.context,
-        used: event.usage
-          ? event.usage.input + event.usage.output
-          : (event.estimate ?? state.context.used),
-      };
+    case 'reply': {
+      const said = rowsOf(
+        event.blocks.filter((block) => block.type !== 'call'),
+        state.anchor,
+      );
       for (const block of event.blocks) {
-        if (block.type === 'call') {
-          const offer = state.offers.find(({ name }) => name === block.name);
-          items.push({ type: 'trace', trace: { call: block, offer, ran: false, requests: [] } });
-        } else if (block.text.trim()) items.push(block);
+        if (block.type === 'call')
+          items.push(
+            traceOf(
+              block,
+              state.offers.find(({ name }) => name === block.name),
+            ),
+          );
+        else if (block.text.trim()) items.push(...said.splice(0, 1));
       }
+      [state.draft, state.anchor] = [[], index];
       return;
+    }
     case 'manual':
-      items.push({
-        type: 'trace',
-        trace: { call: event.call, offer: event.offer, manual: true, ran: false, requests: [] },
-      });
-      return;
+      return void items.push(traceOf(event.call, event.offer, true));
     case 'decision':
       return amend(items, event.call, () => ({ decision: event }));
     case 'run':
@@ -136,11 +179,14 @@ function record(state: State, event: ChatEvent): void {
     case 'request':
       if (event.call)
         amend(items, event.call, ({ requests }) => ({ requests: [...requests, event] }));
-      else items.push({ type: 'request', request: event });
+      else items.push({ key, type: 'request', request: event });
       return;
-    case 'end':
-      state.draft = [];
-      if (event.ending.reason !== 'answered') items.push(event);
+    case 'end': {
+      const message = items.findLast((item) => item.type === 'user')?.index;
+      if (state.turn[0]?.event.type !== 'manual')
+        items.push({ ...event, key, turn: state.turn, message });
+      [state.draft, state.turn] = [[], []];
+    }
   }
 }
 
@@ -148,5 +194,5 @@ function amend(items: Item[], call: string, change: (trace: Trace) => Partial<Tr
   const index = items.findLastIndex((item) => item.type === 'trace' && item.trace.call.id === call);
   const item = items[index];
   if (item?.type === 'trace')
-    items[index] = { type: 'trace', trace: { ...item.trace, ...change(item.trace) } };
+    items[index] = { ...item, trace: { ...item.trace, ...change(item.trace) } };
 }

@@ -33,7 +33,7 @@ async function sampling(choice: 'allow' | 'deny' | 'review', options?: Options) 
     );
     return features.sample(
       { ...HAIKU, ...params },
-      { server, call: undefined, signal: new AbortController().signal },
+      { server, call: undefined, chat: undefined, signal: new AbortController().signal },
     );
   };
   /** Allows one request from the card with a standing grant, and denies whatever is asked later. */
@@ -145,7 +145,7 @@ describe('sampling', () => {
       host.reopen();
       assert.deepEqual([await sample(), await sample({}, 'impostor')].map(Boolean), [true, false]);
       const [granted] = host.grants.in(host.agent.chat.log.id);
-      await host.conversation.startNew();
+      host.conversation.startNew();
       assert.equal(Boolean(await sample()), scope === 'workspace');
       host.grants.revoke(granted!.id);
       assert.equal(await sample(), undefined);

@@ -129,7 +129,7 @@ export async function startHost(options: Options = {}) {
   const servers = new Servers(
     {
       version: '0.0.0',
-      features: clientFeatures(shared, prompts, () => conversation.agent),
+      features: clientFeatures(shared, prompts, (id) => conversation.agentOf(id)),
       machine: {
         platform: process.platform,
         home,
@@ -165,7 +165,7 @@ export async function startHost(options: Options = {}) {
     () => undefined,
   );
   let conversation: Conversation = new Conversation(chats, { ...shared, servers });
-  defer(() => Promise.all([conversation.close(), servers.close()]));
+  defer(() => Promise.all([conversation.stopAll(), servers.close()]));
 
   const events = <Type extends ChatEvent['type']>(type: Type) =>
     conversation.agent.chat.events.filter((event): event is EventOf<Type> => event.type === type);

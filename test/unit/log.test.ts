@@ -13,7 +13,7 @@ function stored(...texts: string[]) {
   const folder = scratch();
   const log = Log.create(folder);
   texts.forEach((text) => log.append(user(text)));
-  return Log.latest(folder)!;
+  return log.file;
 }
 
 function siblingsOf(file: string) {

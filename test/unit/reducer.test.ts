@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { ChatEvent } from '../../src/extension/chat/events.ts';
 import type { Delta } from '../../src/webview/protocol.ts';
-import { initialState, reduce } from '../../src/webview/reducer.ts';
+import { initialState, reduce, rowsOf } from '../../src/webview/reducer.ts';
 
-const event = (event: ChatEvent): Delta => ({ type: 'event', event });
+let index = 0;
+const event = (event: ChatEvent): Delta => ({ type: 'event', index: index++, at: 0, event });
 const fragment = (text: string): Delta => ({ type: 'fragment', fragment: { type: 'text', text } });
 const usage = { input: 10, output: 2, cacheRead: 4, cacheWrite: 0 };
 const call = (id: string) => ({ type: 'call' as const, id, name: 's__t', args: {} });
@@ -38,7 +39,7 @@ const snapshot = (deltas: Delta[]) =>
 
 describe("the panel's reducer", () => {
   it('keeps calls in their order, each with its own requests and result', () => {
-    const { items, draft, usage } = snapshot(TURN);
+    const { items, draft } = snapshot(TURN);
     const traces = items.flatMap((item) => (item.type === 'trace' ? [item.trace] : []));
     assert.deepEqual(
       traces.map(({ call, offer, requests, result }) => [
@@ -53,7 +54,6 @@ describe("the panel's reducer", () => {
       ],
     );
     assert.deepEqual(draft, [{ type: 'text', text: 'Done' }]);
-    assert.equal(usage.input, 20);
   });
 
   it('reaches the same state however the deltas are batched, and changes no earlier state', () => {
@@ -72,6 +72,20 @@ describe("the panel's reducer", () => {
         assert.deepEqual({ ...state, sequence: 0 }, snapshot(TURN));
       }),
     );
+  });
+
+  it('gives a streaming block the key that it has once it is logged', () => {
+    const { draft, anchor } = snapshot(TURN);
+    const reply = event({
+      type: 'reply',
+      blocks: [
+        { type: 'thinking', text: ' ' },
+        { type: 'text', text: 'Done' },
+      ],
+      finish: 'complete',
+      ms: 1,
+    });
+    assert.deepEqual(snapshot([...TURN, reply]).items.slice(-1), rowsOf(draft, anchor));
   });
 
   it('applies nothing after a gap, and wants a snapshot', () => {

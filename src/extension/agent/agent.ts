@@ -19,7 +19,7 @@ import { Toolbox } from './toolbox.ts';
 export class Agent {
   readonly chat: Chat;
   readonly tools: Toolbox;
-  private running: Promise<void> | undefined;
+  private running: Promise<Ending> | undefined;
   private stopping = new AbortController();
 
   constructor(
@@ -37,19 +37,43 @@ export class Agent {
     return this.stopping.signal;
   }
 
-  /** Resolves when the turn has ended. Rejects only when it could not be logged. */
-  async send(text: string, attachments: Attachment[] = []): Promise<void> {
-    await this.begin({ type: 'user', text, ...(attachments.length > 0 && { attachments }) });
+  get busy(): boolean {
+    return this.running !== undefined;
   }
 
-  /** One call by hand, with no model. */
-  async run(alias: string, args: JsonObject): Promise<void> {
+  /** For an answer to a card. */
+  get waits(): boolean {
+    return this.chat.live.questions.length > 0;
+  }
+
+  /**
+   * Begins a turn, or queues the message while one runs. Throws at once when the message cannot be
+   * logged, and resolves when the turn and those queued behind it have ended.
+   */
+  send(text: string, attachments: Attachment[] = []): Promise<void> {
+    const message = { text, ...(attachments.length > 0 && { attachments }) };
+    if (!this.running) return this.begin({ type: 'user', ...message });
+    this.chat.append({ type: 'queued', id: randomUUID(), ...message });
+    return Promise.resolve();
+  }
+
+  /** The queue goes on by itself after an answer, and waits for this after anything else. */
+  async sendQueued(): Promise<void> {
+    const [next] = this.chat.queue;
+    if (!next || this.running) return;
+    const turn = this.send(next.text, next.attachments);
+    this.chat.append({ type: 'unqueued', id: next.id });
+    await turn;
+  }
+
+  /** One call by hand, with no model. Throws at once when it cannot begin. */
+  run(alias: string, args: JsonObject): Promise<void> {
     const { chat, tools, around } = this;
     const catalog = tools.catalog('user');
     const tool = catalog.get(alias);
     if (!tool) throw new Error('That tool is not there any more.');
     const call = { type: 'call', id: `manual_${randomUUID()}`, name: alias, args } as const;
-    await this.begin({ type: 'manual', call, offer: offerOf(alias, tool) }, async (signal) => {
+    return this.begin({ type: 'manual', call, offer: offerOf(alias, tool) }, async (signal) => {
       chat.show({ type: 'tools' });
       await passAll([call], { chat, catalog, signal, grants: around.grants, rules: tools.rules });
       return { reason: 'answered' };
@@ -77,13 +101,20 @@ export class Agent {
     this.close({ reason: 'interrupted' });
     this.chat.append(opening);
     this.chat.show({ type: 'servers', names: [] });
-    this.running = work(this.signal)
-      .then((ending) => this.close(ending))
+    const { signal } = this;
+    const running = work(signal)
+      .then((ending) => {
+        this.close(ending);
+        return ending;
+      })
       .finally(() => {
         this.running = undefined;
         this.chat.show({ type: 'idle' });
       });
-    return this.running;
+    this.running = running;
+    return running.then(({ reason }) =>
+      reason === 'answered' && !signal.aborted ? this.sendQueued() : undefined,
+    );
   }
 
   private async turn(signal: AbortSignal): Promise<Ending> {
@@ -91,7 +122,8 @@ export class Agent {
     const { servers, workspace, grants } = around;
     const settings = around.settings();
     try {
-      const model = await untilAborted(around.models.open(settings.model, signal), signal);
+      const opening = around.models.open(settings.model, signal, (sent) => chat.traceRequest(sent));
+      const model = await untilAborted(opening, signal);
       await awaitServers(chat, servers, signal);
       const instructions = await instructionsFor(
         chat,
@@ -111,6 +143,12 @@ export class Agent {
       });
       // Some were known from their last run, and not waited for.
       reportServers(chat, servers);
+      const { attachments = [] } = chat.events.findLast((event) => event.type === 'user') ?? {};
+      if (!model.seesImages() && attachments.some(({ kind }) => kind === 'image'))
+        chat.notice(
+          `${model.name} cannot see images, so it got your message without them.`,
+          'model',
+        );
       return ending;
     } catch (error) {
       if (signal.aborted) return { reason: 'stopped' };

@@ -23,8 +23,8 @@ const OUTCOMES = { accept: 'answered', decline: 'declined', cancel: 'cancelled' 
 export function clientFeatures(
   around: Omit<Surroundings, 'servers'>,
   prompts: Prompts,
-  /** The agent that made a call, or else the one in view. */
-  agentOf: (call: string | undefined) => Agent,
+  /** The agent of a chat, or else the one in view. */
+  agentOf: (chat: string | undefined) => Agent,
 ): ClientFeatures {
   const { secrets } = around;
   const sampler = new Sampler(around, prompts.confirmSampling);
@@ -44,9 +44,10 @@ export function clientFeatures(
     asker: Asker,
     answer: (trace: Trace, chat: Chat, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    const { chat, signal: stop } = agentOf(asker.call);
+    const { chat, signal: stop } = agentOf(asker.chat);
     const signal = AbortSignal.any([asker.signal, stop]);
     const trace: Trace = { outcome: 'answered', detail: '' };
+    const began = Date.now();
     try {
       return await answer(trace, chat, signal);
     } catch (error) {
@@ -54,13 +55,13 @@ export function clientFeatures(
       if (!signal.aborted) trace.detail = `${trace.detail}\n\n${messageOf(error)}`.trim();
       throw error;
     } finally {
-      log(chat, feature, asker, trace);
+      log(chat, feature, asker, { ...trace, ms: Date.now() - began });
     }
   }
 
   return {
     rootsGiven: (uris, asker) =>
-      log(agentOf(asker.call).chat, 'roots', asker, {
+      log(agentOf(asker.chat).chat, 'roots', asker, {
         outcome: 'answered',
         detail: uris.join('\n'),
       }),
@@ -94,7 +95,7 @@ export function clientFeatures(
       }),
 
     async awaitPage({ server, host }, completed, asker) {
-      const { chat, signal: stop } = agentOf(asker.call);
+      const { chat, signal: stop } = agentOf(asker.chat);
       const done = new AbortController();
       const asked = chat.ask(
         { type: 'page', server, host },
@@ -107,7 +108,7 @@ export function clientFeatures(
     },
 
     pageCompleted: ({ url }, asker) =>
-      log(agentOf(asker.call).chat, 'elicitation', asker, { outcome: 'completed', detail: url }),
+      log(agentOf(asker.chat).chat, 'elicitation', asker, { outcome: 'completed', detail: url }),
 
     stopped: (message) => agentOf(undefined).chat.notice(message, 'log'),
   };

@@ -14,6 +14,7 @@ export async function askModel(
   request: Request,
   signal: AbortSignal,
 ): Promise<Reply> {
+  chat.beginStep({ messages: request.messages.length });
   const began = Date.now();
   chat.show({ type: model.loaded ? 'model' : 'loading', since: began });
   const onFragment = (fragment: Fragment): void => {

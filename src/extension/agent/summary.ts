@@ -28,6 +28,7 @@ export async function summarise(
     rest = rest.slice(piece.length);
     const prompt = `<conversation>\n${`${summary}\n\n${piece}`.trim()}\n</conversation>\n\n${TASK}`;
     const request = { system: '', tools: [], messages: [userSays(prompt)], sampling };
+    chat.beginStep({ messages: 1, purpose: 'summary' });
     const { blocks, usage } = await model.reply(request, () => undefined, signal);
     if (usage) chat.append({ type: 'spent', usage });
     summary = textOf(blocks).trim();

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ChatEvent, Remedy } from './events.ts';
+import type { ChatEvent, EventOf, Remedy } from './events.ts';
 import type {
   Activity,
   Answer,
@@ -11,11 +11,21 @@ import type {
   Question,
 } from './live.ts';
 import type { Log } from './log.ts';
+import { queueAfter, type Queue } from './queue.ts';
+import { TraceFile, type Exchange, type Sent } from './trace-file.ts';
+
+/** In the trace, of one string and of one message. The log has a result whole. */
+const KEPT = { string: 100_000, message: 500_000 };
+/** No secret is longer, so one that a cut runs through is still found. */
+const MARGIN = 12_000;
 
 /** One conversation: its log, what is in flight, and a stream of changes to both. */
 export class Chat {
+  readonly trace: TraceFile;
+  private waiting: Queue;
+  private step = '';
   private fragments: Fragment[] = [];
-  private state: Live = { activity: { type: 'idle' }, questions: [], progress: [] };
+  private state: Live;
   private readonly answers = new Map<string, (answer: Answer) => void>();
   private readonly noticed = new Set<string>();
 
@@ -24,7 +34,11 @@ export class Chat {
     private readonly emit: (change: Change) => void,
     /** Everything passes through this on its way to the log and the panel. */
     readonly redact: <T>(value: T) => T,
-  ) {}
+  ) {
+    this.trace = new TraceFile(log);
+    this.waiting = log.events.reduce(queueAfter, []);
+    this.state = { activity: { type: 'idle' }, questions: [], progress: [], queue: this.queued() };
+  }
 
   get events(): readonly ChatEvent[] {
     return this.log.events;
@@ -39,12 +53,51 @@ export class Chat {
     return this.state;
   }
 
+  get queue(): Queue {
+    return this.waiting;
+  }
+
   append(given: ChatEvent): void {
-    const event = this.redact(given);
-    this.log.append(event);
+    const { at, event } = this.log.append(this.redact(given));
     if (event.type === 'reply' || event.type === 'end') this.fragments = [];
-    this.emit({ type: 'event', event });
+    this.emit({ type: 'event', index: this.events.length - 1, at, event });
     if (event.type === 'result') this.report(event.call, undefined);
+
+    const before = this.waiting;
+    this.waiting = queueAfter(before, event);
+    if (this.waiting !== before) this.update({ queue: this.queued() });
+  }
+
+  beginStep(step: Pick<EventOf<'step'>, 'messages' | 'purpose'>): void {
+    this.step = randomUUID();
+    this.append({ type: 'step', id: this.step, ...step });
+  }
+
+  /** It is made from the log, so it holds no secret. */
+  traceRequest(sent: Sent): void {
+    this.trace.addRequest(this.step, sent);
+  }
+
+  traceExchange(
+    call: string,
+    { kind, label, body }: Pick<Exchange, 'kind' | 'label'> & { body: object },
+  ): void {
+    const json = JSON.stringify(body, (_, value: unknown) => {
+      if (typeof value !== 'string') return value;
+      if (value.length <= KEPT.string + MARGIN) return this.redact(value);
+      return `${this.redact(value.slice(0, KEPT.string + MARGIN)).slice(0, -MARGIN)}… [cut from ${value.length} characters]`;
+    });
+    const text =
+      json.length > KEPT.message
+        ? `${json.slice(0, KEPT.message)}… [cut from ${json.length} characters]`
+        : json;
+    this.trace.addExchange({
+      call,
+      at: Date.now(),
+      kind,
+      label: this.redact(label).slice(0, 200),
+      text,
+    });
   }
 
   /** Tells the user about a lasting problem, once rather than on every turn. */
@@ -97,6 +150,13 @@ export class Chat {
     this.answers.get(id)?.(answer);
     this.answers.delete(id);
     this.update({ questions: questions.filter((question) => question !== asked) });
+  }
+
+  private queued(): Live['queue'] {
+    return this.waiting.map(({ id, text, attachments = [] }) => ({
+      id,
+      text: text || attachments.map(({ label }) => label).join(', '),
+    }));
   }
 
   private update(change: Partial<Live>): void {

@@ -42,6 +42,13 @@ export class Draft {
     this.keep([...others, this.redact(given)]);
   }
 
+  /** For what has no name of its own. */
+  freeLabel(stem: string): string {
+    let count = 1;
+    while (this.held.some(({ label }) => label === `${stem} ${count}`)) count++;
+    return `${stem} ${count}`;
+  }
+
   detach(...attachments: (Attachment | undefined)[]): void {
     if (attachments.length > 0) this.keep(this.held.filter((held) => !attachments.includes(held)));
   }

@@ -81,8 +81,14 @@ const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.literal('failed'), message: z.string(), remedy: remedy.optional() }),
 ]);
 
-export const chatEvent = z.discriminatedUnion('type', [
+const chatEvent = z.discriminatedUnion('type', [
   message.extend({ type: z.literal('user') }),
+  /** Written during a turn. It is `unqueued` once it is sent or taken back. */
+  message.extend({ type: z.literal('queued'), id: z.string() }),
+  z.object({ type: z.literal('unqueued'), id: z.string() }),
+  z.object({ type: z.literal('title'), text: z.string() }),
+  /** The events before this one are a copy of the beginning of the chat in the file `from`. */
+  z.object({ type: z.literal('forked'), from: z.string() }),
   /** A turn of one call that the user makes by hand. The model sees none of it. */
   z.object({ type: z.literal('manual'), call, offer }),
   /** The user chose Continue or Retry. */
@@ -94,6 +100,13 @@ export const chatEvent = z.discriminatedUnion('type', [
     window: z.number().optional(),
     system: z.string(),
     tools: z.array(offer),
+  }),
+  /** A request goes to the model. The chat's trace file has it under `id`. */
+  z.object({
+    type: z.literal('step'),
+    id: z.string(),
+    messages: z.number(),
+    purpose: z.literal('summary').optional(),
   }),
   /** Only a `complete` reply holds calls. */
   z.object({
@@ -146,6 +159,9 @@ export const chatEvent = z.discriminatedUnion('type', [
     /** The model that a sampling request reached. */
     model: z.string().optional(),
     usage: usage.optional(),
+    /** How long the answer took, and how much of that was the model's. */
+    ms: z.number().optional(),
+    modelMs: z.number().optional(),
   }),
   /** Something that the user should know and the model need not. */
   z.object({
@@ -157,6 +173,9 @@ export const chatEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('end'), ending }),
 ]);
 
+export const entry = z.object({ at: z.number(), event: chatEvent });
+
+export type Entry = z.infer<typeof entry>;
 export type ChatEvent = z.infer<typeof chatEvent>;
 export type EventOf<Type extends ChatEvent['type']> = Extract<ChatEvent, { type: Type }>;
 export type Part = z.infer<typeof part>;

@@ -1,5 +1,5 @@
-// The part of a chat that exists only while a turn runs, and is never stored.
-import type { ChatEvent, JsonObject, Part } from './events.ts';
+// What a chat is doing at the moment.
+import type { Entry, JsonObject, Part } from './events.ts';
 
 /** A piece of the reply that is streaming. */
 export interface Fragment {
@@ -66,9 +66,11 @@ export interface Live {
   activity: Activity;
   questions: (Question & { id: string })[];
   progress: (Progress & { call: string })[];
+  queue: { id: string; text: string }[];
 }
 
 export type Change =
-  | { type: 'event'; event: ChatEvent }
+  /** `index` is its place in the log. */
+  | ({ type: 'event'; index: number } & Entry)
   | { type: 'fragment'; fragment: Fragment }
   | { type: 'live'; live: Live };

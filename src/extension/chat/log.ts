@@ -2,34 +2,41 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { chatEvent, type ChatEvent } from './events.ts';
+import { entry, type ChatEvent, type Entry } from './events.ts';
 import { Failure, messageOf } from './failure.ts';
 
 const HEADER = { format: 'rootbound-chat', version: 1 } as const;
-const header = z.object({
+
+export const header = z.object({
   format: z.literal(HEADER.format),
   version: z.number(),
-  id: z.string().optional(),
+  id: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional(),
 });
-const record = z.object({ at: z.number(), event: chatEvent });
 
 /**
  * A chat's file: a header line, then one event per line. Writes are synchronous, so an event is
  * in the file before anything acts on it.
  */
 export class Log {
+  private readonly recorded: ChatEvent[];
+
   private constructor(
     /** Stays the same when the chat goes on in another file. */
     readonly id: string,
-    private file: string,
-    /** The bytes of `file` that hold this chat's whole lines. */
+    private path: string,
+    /** The bytes of the file that hold this chat's whole lines. */
     private size: number,
-    private readonly recorded: ChatEvent[],
-  ) {}
+    private readonly timed: Entry[],
+  ) {
+    this.recorded = timed.map(({ event }) => event);
+  }
 
-  /** An empty log, whose file appears with its first event. */
-  static create(folder: string): Log {
-    return new Log(randomUUID(), newFile(folder), 0, []);
+  /** A new chat, which may begin as another did. Its file appears with its next event. */
+  static create(folder: string, beginning: readonly Entry[] = []): Log {
+    return new Log(randomUUID(), newFile(folder), 0, [...beginning]);
   }
 
   /** Reads a log and leaves its file as it is. A last line that was cut short is ignored. */
@@ -44,68 +51,56 @@ export class Log {
     if (version === undefined) throw unreadable('it does not begin like a chat');
     if (version !== HEADER.version) throw unreadable('a newer Rootbound wrote it');
 
-    const events = lines.slice(1).map((line, index) => {
-      const event = parseLine(record, line)?.event;
-      if (!event) throw unreadable(`line ${index + 2} is damaged or from a newer Rootbound`);
-      return event;
+    const entries = lines.slice(1).map((line, index) => {
+      const parsed = parseLine(entry, line);
+      if (!parsed) throw unreadable(`line ${index + 2} is damaged or from a newer Rootbound`);
+      return parsed;
     });
-    return new Log(id, file, whole, events);
+    return new Log(id, file, whole, entries);
   }
 
-  /** The file in `folder` that was written last. */
-  static latest(folder: string): string | undefined {
-    if (!fs.existsSync(folder)) return undefined;
-    return fs
-      .readdirSync(folder)
-      .filter((name) => name.endsWith('.jsonl'))
-      .map((name) => path.join(folder, name))
-      .map((file) => ({ file, written: fs.statSync(file).mtimeMs }))
-      .sort((a, b) => b.written - a.written)[0]?.file;
+  get file(): string {
+    return this.path;
   }
 
   get events(): readonly ChatEvent[] {
     return this.recorded;
   }
 
-  append(event: ChatEvent): void {
-    this.write(`${JSON.stringify({ at: Date.now(), event })}\n`);
-    this.recorded.push(event);
+  /** The events with their times. */
+  get entries(): readonly Entry[] {
+    return this.timed;
   }
 
-  /** Creates the file now, which makes this the latest chat even while it is empty. */
-  touch(): void {
-    this.write('');
-  }
-
-  private write(line: string): void {
+  append(event: ChatEvent): Entry {
+    const appended = { at: Date.now(), event };
+    const line = lineOf(appended);
     try {
-      if (this.size === 0)
-        this.moveTo(Buffer.from(`${JSON.stringify({ ...HEADER, id: this.id })}\n`));
-      else if (fs.statSync(this.file).size !== this.size) this.branch();
-      fs.appendFileSync(this.file, line);
-      this.size += Buffer.byteLength(line);
+      const size = fs.statSync(this.path, { throwIfNoEntry: false })?.size;
+      if (size !== this.size)
+        this.begin(size === undefined ? this.path : newFile(path.dirname(this.path)));
+      fs.appendFileSync(this.path, line);
     } catch (error) {
       throw new Failure(`Cannot save the chat: ${messageOf(error)}`);
     }
+    this.size += Buffer.byteLength(line);
+    this.timed.push(appended);
+    this.recorded.push(event);
+    return appended;
   }
 
   /**
-   * The file has bytes that are not ours: another window's events, or a write that was cut short.
-   * Going on in a copy mixes nothing, overwrites nothing and needs no lock.
+   * There is no file yet, or it has bytes that are not ours: another window's events, or a write
+   * that was cut short. Going on in a copy mixes nothing, overwrites nothing and needs no lock.
    */
-  private branch(): void {
-    this.moveTo(fs.readFileSync(this.file).subarray(0, this.size));
-  }
-
-  private moveTo(contents: Buffer): void {
-    const folder = path.dirname(this.file);
-    const file = newFile(folder);
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // Renamed into place, so that a full disk cannot leave half a copy as the latest chat.
-    fs.writeFileSync(`${this.file}.part`, contents, { mode: 0o600 });
-    fs.renameSync(`${this.file}.part`, file);
-    this.file = file;
-    this.size = contents.length;
+  private begin(file: string): void {
+    const contents = [{ ...HEADER, id: this.id }, ...this.timed].map(lineOf).join('');
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    // Renamed into place, so that a full disk cannot leave half a copy among the chats.
+    fs.writeFileSync(`${this.path}.part`, contents, { mode: 0o600 });
+    fs.renameSync(`${this.path}.part`, file);
+    this.path = file;
+    this.size = Buffer.byteLength(contents);
   }
 }
 
@@ -113,7 +108,11 @@ function newFile(folder: string): string {
   return path.join(folder, `${randomUUID()}.jsonl`);
 }
 
-function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
+function lineOf(record: object): string {
+  return `${JSON.stringify(record)}\n`;
+}
+
+export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
   try {
     return schema.parse(JSON.parse(line));
   } catch {

@@ -7,10 +7,12 @@ import { isJsonObject, type Attachment } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import type { Memory } from '../guard/memory.ts';
 import { changeAccess } from './access.ts';
+import { fileAttachment, problemsAttachment, selectionAttachment } from './attachments.ts';
 import { runByHand, type ToolAt } from './by-hand.ts';
 import type { ConfigFiles } from './config-files.ts';
 import type { Documents } from './documents.ts';
 import { reviewGrants } from './grants.ts';
+import { browseChats, deleteChat, exportChat, renameChat, shownChat } from './history.ts';
 import type { ModelChoice } from './model-choice.ts';
 import { nameOf, plain } from './plain.ts';
 import { askInput } from './prompts.ts';
@@ -25,6 +27,7 @@ import { chooseRoots } from './roots.ts';
 import type { ServerLogs } from './server-logs.ts';
 import { pickServer } from './servers.ts';
 import { saveSetting } from './settings.ts';
+import { fileAt, uriOf } from './text-editor.ts';
 import { markReadOnlyTools, reviewChangedTools } from './tool-review.ts';
 
 export interface Commanded extends Surroundings {
@@ -38,16 +41,16 @@ export interface Commanded extends Surroundings {
   logs: ServerLogs;
 }
 
-type Commands = Record<string, (given: never) => unknown>;
+type Commands = Record<string, (...given: never[]) => unknown>;
 
 /** Every command in package.json. */
 export function registerCommands(parts: Commanded): vscode.Disposable {
   const commands = { ...chatCommands(parts), ...serverCommands(parts) };
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`rootbound.${name}`, async (given: never) => {
+      vscode.commands.registerCommand(`rootbound.${name}`, async (...given: never[]) => {
         try {
-          await run(given);
+          await run(...given);
         } catch (error) {
           // Left to the editor, a server's words in the message could become links.
           void vscode.window.showErrorMessage(plain(parts.secrets.redact(messageOf(error))));
@@ -58,7 +61,7 @@ export function registerCommands(parts: Commanded): vscode.Disposable {
 }
 
 function chatCommands(parts: Commanded): Commands {
-  const { conversation, servers, choice, draft } = parts;
+  const { conversation, servers, choice, draft, workspace } = parts;
   const focus = (): Thenable<unknown> => vscode.commands.executeCommand('rootbound.chat.focus');
   const attach = async (...attachments: (Attachment | undefined)[]): Promise<void> => {
     for (const attachment of attachments) if (attachment) draft.attach(attachment);
@@ -66,10 +69,29 @@ function chatCommands(parts: Commanded): Commands {
   };
   return {
     async newChat() {
-      await conversation.startNew();
+      conversation.startNew();
       await focus();
     },
-    stop: () => conversation.agent.stop(),
+    stop: () => (conversation.agent.busy ? conversation.agent.stop() : conversation.stopAll()),
+    async showActiveChat() {
+      const { agents } = conversation;
+      const active = agents.find(({ waits }) => waits) ?? agents.find(({ busy }) => busy);
+      if (active && active !== conversation.agent) conversation.open(active.chat.log.file);
+      await focus();
+    },
+    showHistory: async () => (await browseChats(conversation)) && focus(),
+    renameChat: () => renameChat(conversation, shownChat(conversation)),
+    exportChat: () => exportChat(conversation, shownChat(conversation)),
+    deleteChat: () => deleteChat(conversation, shownChat(conversation)),
+    addToChat: async () => attach(await selectionAttachment(workspace)),
+    /** The explorer gives the file that was clicked and all that are selected, and `@` a path. */
+    async addFileToChat(file: vscode.Uri | string, selected?: vscode.Uri[]) {
+      const uri =
+        typeof file === 'string' ? await uriOf(workspace, await fileAt(workspace, file)) : file;
+      for (const each of selected?.length ? selected : [uri])
+        await attach(await fileAttachment(workspace, each));
+    },
+    attachProblems: async () => attach(await problemsAttachment(workspace)),
     chooseModel: () => choice.choose(),
     setApiKey: () => choice.enterKey(),
     runTool: (at?: ToolAt) => runByHand(parts, at),

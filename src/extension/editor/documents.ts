@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { textOf, type Part } from '../chat/events.ts';
 
 const SCHEME = 'rootbound';
 
@@ -45,6 +46,18 @@ export class Documents implements vscode.FileSystemProvider {
     held.onClose?.();
     held.onClose = onClose;
     await vscode.commands.executeCommand('vscode.open', uri);
+  }
+
+  showParts(name: string, key: string, parts: Part[]): Promise<void> {
+    const [only] = parts.length === 1 ? parts : [];
+    if (only?.type !== 'image')
+      return this.show(
+        only?.source?.type === 'structure' ? `${name}.json` : name,
+        key,
+        textOf(parts),
+      );
+    const extension = /^image\/(jpeg|gif|webp)$/.exec(only.mediaType)?.[1] ?? 'png';
+    return this.show(`${name}.${extension}`, key, Buffer.from(only.data, 'base64'));
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {

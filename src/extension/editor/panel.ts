@@ -1,3 +1,4 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import {
   viewMessage,
@@ -5,49 +6,41 @@ import {
   type HostMessage,
   type ViewMessage,
 } from '../../webview/protocol.ts';
-import { textOf } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
+import { titleOf } from '../chat/history.ts';
 import { Attention } from './attention.ts';
 import type { Commanded } from './commands.ts';
+import { Feed } from './feed.ts';
+import { Intents } from './intents.ts';
 import { pageOf } from './page.ts';
 import { plain } from './plain.ts';
 import { statusOf } from './status.ts';
-import { act, suggestionsFor, type Action } from './suggestions.ts';
-
-/** Deltas are sent together about once a frame. */
-const BATCH_MS = 16;
-
-const COMMANDS = {
-  key: 'rootbound.setApiKey',
-  model: 'rootbound.chooseModel',
-  settings: 'rootbound.openSettings',
-  log: 'rootbound.showLog',
-  roots: 'rootbound.chooseRoots',
-  access: 'rootbound.changeAccess',
-  tools: 'rootbound.reviewChangedTools',
-  readOnly: 'rootbound.toggleReadOnly',
-  grants: 'rootbound.reviewGrants',
-  restart: 'rootbound.restartServers',
-  signIn: 'rootbound.signIn',
-  add: 'rootbound.addServer',
-  import: 'rootbound.importServers',
-};
 
 /** Shows the conversation in the sidebar. The page holds no state that a snapshot cannot restore. */
 export class Panel implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
-  private pending: Delta[] = [];
-  private sequence = 0;
+  private readonly feed = new Feed((message) => this.post(message));
   private readonly attention = new Attention();
-
-  private suggested: { typed: string; actions: Action[] } = { typed: '', actions: [] };
+  private readonly intents: Intents;
 
   constructor(private readonly parts: Commanded) {
+    this.intents = new Intents(parts, this.feed);
     parts.conversation.listen((change) => {
       if (change.type === 'opened') this.sendSnapshot();
-      else this.queue(change);
-      if (change.type === 'live' || change.type === 'opened') this.callForAttention();
+      else if (change.type === 'elsewhere') this.feed.push(this.elsewhere());
+      else this.feed.follow(change);
+
+      if (change.type === 'event') {
+        if (['user', 'manual', 'title'].includes(change.event.type)) this.showTitle();
+      } else if (change.type !== 'fragment') this.callForAttention();
     });
+  }
+
+  register(): vscode.Disposable {
+    return vscode.Disposable.from(
+      this.attention,
+      vscode.window.registerWebviewViewProvider('rootbound.chat', this),
+    );
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -60,10 +53,7 @@ export class Panel implements vscode.WebviewViewProvider {
     };
     view.webview.onDidReceiveMessage((message: unknown) => {
       const parsed = viewMessage.safeParse(message);
-      if (!parsed.success) return;
-      this.handle(parsed.data).catch((error: unknown) =>
-        vscode.window.showErrorMessage(plain(messageOf(error))),
-      );
+      if (parsed.success) this.handle(parsed.data).catch(this.complain);
     });
     view.onDidChangeVisibility(() => this.callForAttention());
     view.onDidDispose(() => {
@@ -73,92 +63,65 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   statusChanged(): void {
-    this.queue(this.status());
+    this.feed.push(this.status());
   }
+
+  private async handle(message: ViewMessage): Promise<void> {
+    switch (message.type) {
+      case 'ready':
+      case 'earlier':
+        return this.sendSnapshot(message.type === 'earlier');
+      case 'query': {
+        const value = await this.intents.answer(message.query, this.complain).catch(this.complain);
+        // So that the page has seen what a query did by the time it resolves.
+        this.feed.flush();
+        return this.post({ type: 'response', id: message.id, value });
+      }
+      default:
+        return this.intents.act(message);
+    }
+  }
+
+  private readonly complain = (error: unknown): undefined =>
+    void vscode.window.showErrorMessage(plain(this.parts.secrets.redact(messageOf(error))));
 
   private status(): Delta {
     const { secrets, servers, draft } = this.parts;
     return { type: 'status', status: secrets.redactAll(statusOf(servers, draft)) };
   }
 
-  private async handle(message: ViewMessage): Promise<void> {
-    const {
-      conversation: { agent },
-      choice,
-      draft,
-      servers,
-      documents,
-    } = this.parts;
-    switch (message.type) {
-      case 'ready':
-        return this.sendSnapshot();
-      case 'send': {
-        const attachments = [...draft.attachments];
-        const turn = agent.send(message.text, attachments);
-        draft.detach(...attachments);
-        return turn;
-      }
-      case 'detach':
-        return draft.detach(draft.attachments[message.index]);
-      case 'preview': {
-        const { label = '', parts = [] } = draft.attachments[message.index] ?? {};
-        return documents.show(label, 'attached', textOf(parts));
-      }
-      case 'resource':
-        return vscode.commands.executeCommand('rootbound.openResource', message);
-      case 'suggest': {
-        const { typed } = message;
-        this.suggested = { typed, actions: await suggestionsFor(typed, servers) };
-        return this.queue({ type: 'suggestions', typed, suggestions: this.suggested.actions });
-      }
-      case 'choose': {
-        const action = this.suggested.actions[message.index];
-        return action && act(action);
-      }
-      case 'resume':
-        return agent.resume();
-      case 'stop':
-        return agent.stop();
-      case 'answer':
-        return agent.chat.answer(message.question, message.answer);
-      case 'command':
-        return vscode.commands.executeCommand(COMMANDS[message.name], message.server);
-      case 'look':
-        return this.queue({ type: 'offerings', offerings: await choice.offer() });
-      case 'take':
-        return choice.take(message.model);
-    }
+  private elsewhere(): Delta {
+    const [, ...hidden] = this.parts.conversation.agents;
+    const chats = hidden
+      .filter(({ busy, waits }) => busy || waits)
+      .map(({ chat, waits }) => ({
+        name: path.basename(chat.log.file),
+        title: titleOf(chat.events),
+        waits,
+      }));
+    return { type: 'elsewhere', chats };
+  }
+
+  private sendSnapshot(earlier = false): void {
+    this.feed.snapshot(
+      this.parts.conversation.agent.chat,
+      [this.status(), this.elsewhere()],
+      earlier,
+    );
+    this.showTitle();
+  }
+
+  private showTitle(): void {
+    if (this.view)
+      this.view.description = plain(titleOf(this.parts.conversation.agent.chat.events));
   }
 
   private callForAttention(): void {
-    this.attention.update(this.view, this.parts.conversation.agent.chat.live.questions);
+    this.attention.update(this.view, this.parts.conversation.agents);
   }
 
-  private sendSnapshot(): void {
-    const { events, draft, live } = this.parts.conversation.agent.chat;
-    this.pending = [];
-    this.post({
-      type: 'snapshot',
-      sequence: ++this.sequence,
-      deltas: [
-        ...events.map((event): Delta => ({ type: 'event', event })),
-        ...draft.map((fragment): Delta => ({ type: 'fragment', fragment })),
-        { type: 'live', live },
-        this.status(),
-      ],
-    });
-  }
-
-  private queue(delta: Delta): void {
-    // A hidden page is destroyed, and asks for a snapshot when it is shown again.
-    if (!this.view?.visible || this.pending.push(delta) > 1) return;
-    setTimeout(() => {
-      const deltas = this.pending.splice(0);
-      if (deltas.length > 0) this.post({ type: 'deltas', sequence: ++this.sequence, deltas });
-    }, BATCH_MS);
-  }
-
+  /** A hidden page is destroyed, and asks for a snapshot when it is shown again. */
   private post(message: HostMessage): void {
-    void this.view?.webview.postMessage(message);
+    if (this.view?.visible) void this.view.webview.postMessage(message);
   }
 }

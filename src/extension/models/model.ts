@@ -66,6 +66,8 @@ export interface Traits {
 export interface Model extends Pick<Traits, 'window' | 'loaded'> {
   /** `<provider>/<model id>` */
   name: string;
+  /** May turn out false only once the endpoint has refused an image. */
+  seesImages(): boolean;
   reply: Ask;
 }
 

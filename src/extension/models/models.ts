@@ -1,9 +1,10 @@
 import { untilAborted } from '../../mcp/abort.ts';
 import { Failure } from '../chat/failure.ts';
+import type { Sent } from '../chat/trace-file.ts';
 import { adapted, type Abilities } from './adapt.ts';
 import { innermost, requestFailure, type Culprit } from './failures.ts';
 import { ASSUMED_WINDOW } from './model.ts';
-import type { Description, Endpoint, Model, Provider } from './model.ts';
+import type { Ask, Description, Endpoint, Model, Provider } from './model.ts';
 import { overrideFor, type Override } from './overrides.ts';
 import { costOf, listPrice } from './prices.ts';
 import { addressOf, ENDPOINTS, kindOf, providerOf, PROVIDERS } from './providers.ts';
@@ -34,7 +35,8 @@ export class Models {
 
   constructor(private readonly access: Access) {}
 
-  async open(name: string, signal: AbortSignal): Promise<Model> {
+  /** `onSent` is told of each request for a reply, as it leaves. */
+  async open(name: string, signal: AbortSignal, onSent?: (sent: Sent) => void): Promise<Model> {
     if (!name) throw new Failure('No model is chosen yet. Choose one to go on.', 'model');
     const provider = providerOf(name);
     const id = name.slice(name.indexOf('/') + 1).trim();
@@ -43,7 +45,25 @@ export class Models {
       throw new Failure(`"${name}" is not a model. rootbound.model is ${form}.`, 'model');
     }
     const override = this.override(name);
-    const native = await (await this.connect(provider)).open(id, override.window, signal);
+    let opened = false;
+    const watched: typeof fetch = (url, init) => {
+      if (opened && typeof init?.body === 'string') {
+        const { origin, pathname } = new URL(url instanceof Request ? url.url : url);
+        onSent?.({ to: `POST ${origin}${pathname}`, body: init.body });
+      }
+      return this.access.fetch(url, init);
+    };
+    const native = await (await this.connect(provider, watched)).open(id, override.window, signal);
+    opened = true;
+    const send: Ask = (request, ...rest) => {
+      if (provider === 'vscode')
+        onSent?.({
+          to: "The editor's model, in a form of the editor's own",
+          body: JSON.stringify(request),
+        });
+      return native.reply(request, ...rest);
+    };
+
     const culprit = this.culprit(provider, name);
 
     const known = {
@@ -53,12 +73,13 @@ export class Models {
     const identity = JSON.stringify([name, culprit.host, known]);
     const abilities = this.abilities.get(identity) ?? known;
     this.abilities.set(identity, abilities);
-    const ask = adapted(native.reply, abilities, provider !== 'anthropic');
+    const ask = adapted(send, abilities, provider !== 'anthropic');
 
     const model: Model = {
       name,
       window: override.window ?? native.window ?? ASSUMED_WINDOW,
       loaded: native.loaded ?? true,
+      seesImages: () => abilities.images ?? true,
       async reply(request, onFragment, signal) {
         const reply = await untilAborted(ask(request, onFragment, signal), signal).catch(
           (error: unknown) => {
@@ -132,13 +153,13 @@ export class Models {
     return { baseUrl: href.replace(/\/+$/, ''), key, fetch: access.fetch };
   }
 
-  private async connect(provider: ProviderName): Promise<Provider> {
+  private async connect(provider: ProviderName, fetch = this.access.fetch): Promise<Provider> {
     if (provider === 'vscode') return this.access.vscode;
     const endpoint = await this.endpoint(provider);
     const { origin, host } = new URL(endpoint.baseUrl);
     if (!endpoint.key && origin === kindOf(provider).hosted)
       throw new Failure(`${host} needs an API key.`, 'key');
-    return ENDPOINTS[provider].connect(endpoint);
+    return ENDPOINTS[provider].connect({ ...endpoint, fetch });
   }
 
   private culprit(provider: ProviderName, model: string): Culprit {

@@ -57,7 +57,9 @@ async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Resu
   try {
     const running = tool.run(call.args, {
       call: call.id,
+      chat: chat.log.id,
       signal,
+      onWire: (message) => chat.traceExchange(call.id, message),
       onProgress: (progress) => chat.report(call.id, progress),
     });
     return await untilAborted(running, signal);

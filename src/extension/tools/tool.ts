@@ -2,7 +2,7 @@ import type { CallContext } from '../../mcp/host.ts';
 import type { JsonObject, Result } from '../chat/events.ts';
 import type { Progress } from '../chat/live.ts';
 
-export interface RunContext {
+export interface RunContext extends Pick<CallContext, 'chat' | 'onWire'> {
   call: string;
   signal: AbortSignal;
   onProgress(progress: Progress): void;
@@ -27,7 +27,9 @@ export interface Tool {
 export function contextOf(context: RunContext): CallContext {
   return {
     id: context.call,
+    chat: context.chat,
     signal: context.signal,
+    onWire: context.onWire,
     onProgress: ({ progress, total, message }) =>
       context.onProgress({ done: progress, total, message }),
   };

@@ -6,7 +6,7 @@ import type { Trace } from '../reducer.ts';
 import { respond, TextField, type Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
 import { Icon } from './icon.tsx';
-import { Verbatim } from './parts.tsx';
+import { Json, Verbatim } from './parts.tsx';
 
 export function ToolName({ trace: { call, offer } }: { trace: Trace }): JSX.Element {
   return (
@@ -72,7 +72,7 @@ export function ApprovalCard({
         </Fold>
       )}
       {draft.args === undefined ? (
-        <Verbatim text={given} />
+        <Json text={given} />
       ) : (
         <TextField
           label="Arguments"

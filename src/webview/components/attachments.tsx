@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import type { Attachment } from '../../extension/chat/events.ts';
 import { post } from '../host.ts';
 import type { Status } from '../protocol.ts';
+import { Bodies } from './bodies.tsx';
 import { Fold } from './fold.tsx';
 import { Icon } from './icon.tsx';
-import { Parts } from './parts.tsx';
 
 const ICONS: Record<Attachment['kind'], string> = {
   file: 'file',
@@ -15,11 +15,17 @@ const ICONS: Record<Attachment['kind'], string> = {
   prompt: 'comment',
 };
 
-/** Of a message that was sent. */
-export function Attachments({ attachments }: { attachments: Attachment[] }): JSX.Element {
+/** Of a message that was sent, which is at this place in the log. */
+export function Attachments({
+  attachments,
+  message,
+}: {
+  attachments: Attachment[];
+  message: number;
+}): JSX.Element {
   return (
     <>
-      {attachments.map(({ kind, label, parts }, index) => (
+      {attachments.map(({ kind, label }, index) => (
         <Fold
           key={index}
           summary={
@@ -29,7 +35,7 @@ export function Attachments({ attachments }: { attachments: Attachment[] }): JSX
             </>
           }
         >
-          <Parts parts={parts} />
+          <Bodies source={{ type: 'attachment', message, index }} none="It is empty." />
         </Fold>
       ))}
     </>

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Answer, Live } from '../../extension/chat/live.ts';
 import { visible } from '../format.ts';
 import { forget, post, useKept } from '../host.ts';
@@ -47,22 +48,27 @@ export function Labelled({
   );
 }
 
-export function TextField({
-  label,
-  value,
-  onInput,
-}: {
+interface FieldProps {
   label: string;
   value: string;
   onInput: (text: string) => void;
-}): JSX.Element {
+  onKeyDown?: (event: KeyboardEvent) => void;
+  /** It takes the focus when it appears. */
+  focused?: boolean;
+}
+
+export function TextField({ label, value, onInput, onKeyDown, focused }: FieldProps): JSX.Element {
+  const box = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => void (focused && box.current?.focus()), []);
   return (
     <Labelled label={label}>
       <textarea
+        ref={box}
         rows={1}
         aria-label={label}
         value={value}
         onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        onKeyDown={onKeyDown}
       />
       {visible(value) !== value && (
         <>

@@ -1,48 +1,67 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { post, useKept } from '../host.ts';
+import { languageOf } from '../format.ts';
+import { ask, post, unsent } from '../host.ts';
+import { keyOf } from '../keys.ts';
 import type { State } from '../reducer.ts';
 import { Chips } from './attachments.tsx';
-import { Icon } from './icon.tsx';
+import { Icon, IconButton } from './icon.tsx';
+import { useRecall } from './recall.ts';
 import { useSuggestions } from './suggestions.tsx';
 
+/** Puts a text into the message box, for the user to go on with. */
+export function compose(text: string): void {
+  unsent.value = text;
+  document.getElementById('message')?.focus();
+}
+
 export function Composer({ state }: { state: State }): JSX.Element {
-  const { items, live, status } = state;
+  const { live, status, chat } = state;
   const busy = live.activity.type !== 'idle';
-  const [text, edit] = useKept('unsent', '');
+  const text = unsent.value;
   const input = useRef<HTMLTextAreaElement>(null);
-  const sent = useRef('');
+  const sending = useRef(false);
+  const isEmpty = (typed: string): boolean => !typed.trim() && status.attached.length === 0;
 
-  // The text leaves the box only when it is in the log, so a message that is refused is not lost.
+  // A card or a chat that goes away takes the focus with it.
+  const catchFocus = (): void => {
+    if (
+      document.hasFocus() &&
+      document.activeElement === document.body &&
+      getSelection()?.isCollapsed
+    )
+      input.current?.focus();
+  };
+  useEffect(catchFocus, [
+    chat.id,
+    live.questions.length,
+    live.queue.length,
+    status.attached.length,
+    busy,
+  ]);
   useEffect(() => {
-    const typed = input.current?.value ?? '';
-    if (sent.current && typed.startsWith(sent.current)) edit(typed.slice(sent.current.length));
-    sent.current = '';
-  }, [items.findLast((item) => item.type === 'user')]);
-
-  useEffect(() => {
-    const focus = (): void => {
-      if (document.activeElement === document.body) input.current?.focus();
-    };
-    if (document.hasFocus()) focus();
-    window.addEventListener('focus', focus);
-    return () => window.removeEventListener('focus', focus);
+    window.addEventListener('focus', catchFocus);
+    return () => window.removeEventListener('focus', catchFocus);
   }, []);
 
+  // The text leaves the box only when it is in the log, so a message that is refused is not lost.
   const send = (): void => {
-    const typed = input.current?.value ?? '';
-    if (busy || (!typed.trim() && status.attached.length === 0)) return;
-    sent.current = typed;
-    post({ type: 'send', text: typed.trim() });
+    const typed = unsent.value;
+    if (sending.current || isEmpty(typed)) return;
+    sending.current = true;
+    void ask({ type: 'send', text: typed.trim() }).then((logged) => {
+      sending.current = false;
+      if (logged && unsent.value.startsWith(typed)) unsent.value = unsent.value.slice(typed.length);
+    });
   };
-
-  const suggestions = useSuggestions({ state, input, text, edit, send });
+  const suggestions = useSuggestions({ state, input, text, edit: compose, send });
+  const recall = useRecall();
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    // Safari ends the composition before the Enter that confirms it, and leaves only the key code.
-    if (event.isComposing || event.keyCode === 229 || event.shiftKey) return;
-    if (suggestions.takes(event.key)) return event.preventDefault();
-    if (event.key !== 'Enter') return;
+    const key = keyOf(event);
+    if (!key || event.shiftKey || !input.current) return;
+    if (suggestions.takes(key) || recall(key, input.current)) return event.preventDefault();
+    if (key !== 'Enter') return;
     event.preventDefault();
     if (!event.repeat) send();
   };
@@ -53,24 +72,26 @@ export function Composer({ state }: { state: State }): JSX.Element {
       <Chips attached={status.attached} />
       <textarea
         ref={input}
+        id="message"
         aria-label="Message"
-        placeholder="Ask, @ to attach, / for prompts"
+        lang={languageOf(text)}
+        placeholder={busy ? 'Queue a message' : 'Ask, @ to attach, / for prompts'}
         rows={1}
         value={text}
-        onInput={(event) => edit(event.currentTarget.value)}
+        onInput={(event) => (unsent.value = event.currentTarget.value)}
         onKeyDown={onKeyDown}
+        onPaste={pasteImages}
         {...suggestions.attributes}
       />
+      {busy && !isEmpty(text) && <IconButton icon="add" label="Queue" onClick={send} />}
       {busy ? (
-        <button class="icon" aria-label="Stop" title="Stop" onClick={() => post({ type: 'stop' })}>
-          <Icon name="stop-circle" />
-        </button>
+        <IconButton icon="stop-circle" label="Stop" onClick={() => post({ type: 'stop' })} />
       ) : (
         <button
           class="icon"
           aria-label="Send"
           title="Send (Enter)"
-          disabled={!text.trim() && status.attached.length === 0}
+          disabled={isEmpty(text)}
           onClick={send}
         >
           <Icon name="send" />
@@ -78,4 +99,24 @@ export function Composer({ state }: { state: State }): JSX.Element {
       )}
     </div>
   );
+}
+
+function pasteImages(event: ClipboardEvent): void {
+  const images = [...(event.clipboardData?.files ?? [])].filter(({ type }) =>
+    type.startsWith('image/'),
+  );
+  const text = event.clipboardData?.getData('text/plain');
+  // Office programs copy a picture along with their text, and file managers a name with a file.
+  if (images.length === 0 || (text && !images.some(({ name }) => text.includes(name)))) return;
+  event.preventDefault();
+  for (const image of images) {
+    const reader = new FileReader();
+    reader.onload = () =>
+      post({
+        type: 'paste',
+        mediaType: image.type,
+        data: (reader.result as string).replace(/^[^,]*,?/, ''),
+      });
+    reader.readAsDataURL(image);
+  }
 }

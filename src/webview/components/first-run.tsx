@@ -45,7 +45,7 @@ export function FirstRun({ offerings }: { offerings: Offering[] | undefined }): 
   );
 }
 
-function Option({
+export function Option({
   icon,
   label,
   detail,

@@ -5,3 +5,28 @@ export function Icon({ name }: { name: string }): JSX.Element {
   const spin = name === 'loading' ? ' codicon-modifier-spin' : '';
   return <span class={`codicon codicon-${name}${spin}`} aria-hidden="true" />;
 }
+
+interface ButtonProps {
+  icon: string;
+  label: string;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, onClick }: ButtonProps): JSX.Element {
+  const click = ({ currentTarget }: { currentTarget: HTMLElement }): void => {
+    onClick();
+    if (icon === 'copy') confirmOn(currentTarget);
+  };
+  return (
+    <button class="icon" aria-label={label} title={label} onClick={click}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+/** Copying has no other sign that it worked. */
+export function confirmOn(button: HTMLElement): void {
+  const { classList } = button.firstElementChild ?? button;
+  classList.replace('codicon-copy', 'codicon-check');
+  setTimeout(() => classList.replace('codicon-check', 'codicon-copy'), 1200);
+}

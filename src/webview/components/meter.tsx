@@ -1,17 +1,19 @@
 import type { JSX } from 'preact';
-import { formatCost, formatCount } from '../format.ts';
-import type { State } from '../reducer.ts';
+import type { Meter } from '../../extension/chat/meter.ts';
+import { formatCost, formatCount, formatExact } from '../format.ts';
 
 /** How full the window is, and what the chat has used so far. */
-export function Meter({ usage, context }: Pick<State, 'usage' | 'context'>): JSX.Element | null {
-  const { used, window } = context;
+export function MeterView({ usage, used, window }: Meter): JSX.Element | null {
   if (used === 0) return null;
   const percent = window && Math.min(100, Math.ceil((100 * used) / window));
-  const exact = (count: number): string => count.toLocaleString('en');
+
   return (
     <span class="meter">
       {window && (
-        <span class="context" title={`Context window: ${exact(used)} of ${exact(window)} tokens`}>
+        <span
+          class="context"
+          title={`Context window: ${formatExact(used)} of ${formatExact(window)} tokens`}
+        >
           <svg viewBox="0 0 12 12" role="img" aria-label="Context window">
             <circle cx="6" cy="6" r="4.5" />
             <circle cx="6" cy="6" r="4.5" pathLength={100} stroke-dasharray={`${percent} 100`} />
@@ -22,7 +24,7 @@ export function Meter({ usage, context }: Pick<State, 'usage' | 'context'>): JSX
       {usage.input > 0 && (
         <span
           class="tokens"
-          title={`${exact(usage.input)} tokens in, ${exact(usage.cacheRead)} of them cached; ${exact(usage.output)} out`}
+          title={`${formatExact(usage.input)} tokens in, ${formatExact(usage.cacheRead)} of them cached; ${formatExact(usage.output)} out`}
         >
           ↑{formatCount(usage.input)} ↓{formatCount(usage.output)}
         </span>

@@ -52,7 +52,7 @@ export function EndingView({ ending, current }: { ending: Ending; current: boole
   return <Notice icon={icon} text={text} {...(current && actions)} />;
 }
 
-function noticeOf(ending: Ending): Props {
+export function noticeOf(ending: Ending): Props {
   switch (ending.reason) {
     case 'failed':
       return { icon: 'error', text: ending.message, remedy: ending.remedy, resume: 'Retry' };

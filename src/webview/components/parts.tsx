@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Part } from '../../extension/chat/events.ts';
-import { formatCount } from '../format.ts';
+import { formatCount, languageOf } from '../format.ts';
+import { highlight } from '../highlight.ts';
 import { post } from '../host.ts';
 
 const PREVIEW = 20_000;
@@ -12,7 +13,9 @@ export function Verbatim({ text }: { text: string }): JSX.Element {
   const cut = !all && text.length > PREVIEW;
   return (
     <>
-      <pre tabIndex={0}>{cut ? text.slice(0, PREVIEW) : text}</pre>
+      <pre tabIndex={0} lang={languageOf(text)}>
+        {cut ? text.slice(0, PREVIEW) : text}
+      </pre>
       {cut && (
         <button class="link" onClick={() => setAll(true)}>
           Show all {formatCount(text.length)} characters
@@ -23,17 +26,7 @@ export function Verbatim({ text }: { text: string }): JSX.Element {
 }
 
 /** `server` is the one whose links these are. */
-export function Parts({ parts, server }: { parts: Part[]; server?: string }): JSX.Element {
-  return (
-    <>
-      {parts.map((part, index) => (
-        <PartView key={index} part={part} server={server} />
-      ))}
-    </>
-  );
-}
-
-function PartView({ part, server }: { part: Part; server: string | undefined }): JSX.Element {
+export function PartView({ part, server }: { part: Part; server?: string }): JSX.Element {
   if (part.type === 'image')
     return <img alt="Image" src={`data:${part.mediaType};base64,${part.data}`} />;
   const { text, source } = part;
@@ -52,7 +45,7 @@ function PartView({ part, server }: { part: Part; server: string | undefined }):
     case undefined:
       return <Verbatim text={text} />;
     case 'structure':
-      return <Verbatim text={indented(text)} />;
+      return <Json text={text} />;
     case 'audio':
       return (
         <audio controls aria-label="Audio" src={`data:${source.mediaType};base64,${source.data}`} />
@@ -75,10 +68,11 @@ function PartView({ part, server }: { part: Part; server: string | undefined }):
   }
 }
 
-function indented(json: string): string {
-  try {
-    return JSON.stringify(JSON.parse(json), null, 2);
-  } catch {
-    return json;
-  }
+export function Json({ text }: { text: string }): JSX.Element {
+  const html = useMemo(() => highlight(text, 'json'), [text]);
+  return html ? (
+    <pre tabIndex={0} dangerouslySetInnerHTML={{ __html: html }} />
+  ) : (
+    <Verbatim text={text} />
+  );
 }

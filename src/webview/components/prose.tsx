@@ -1,27 +1,93 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { languageOf } from '../format.ts';
+import { ask, post } from '../host.ts';
 import { GrowingMarkdown, renderMarkdown } from '../markdown.ts';
+import { morph, parseHtml } from '../morph.ts';
 import { Fold } from './fold.tsx';
-import { Icon } from './icon.tsx';
+import { confirmOn, Icon } from './icon.tsx';
 
 interface Props {
   text: string;
   streaming: boolean;
 }
 
+/** A stream that pauses for this long is drawn to its end. */
+const PAUSE_MS = 200;
+
+/** A reply's blocks, in an element that Preact leaves alone. */
+class Blocks {
+  readonly growing = new GrowingMarkdown();
+  private drawn: string[] = [];
+  /** Whether each path that was asked about is a file. */
+  private readonly files = new Map<string, boolean>();
+
+  draw(root: HTMLElement, blocks: string[]): void {
+    const unknown = new Set<string>();
+    for (const [index, html] of blocks.entries()) {
+      if (html === this.drawn[index]) continue;
+      const wanted = parseHtml(html);
+      for (const path of this.link(wanted)) unknown.add(path);
+      morph(root.children[index] ?? root.appendChild(document.createElement('div')), wanted);
+    }
+    while (root.children.length > blocks.length) root.lastChild?.remove();
+    this.drawn = blocks;
+    if (unknown.size > 0) void this.find(root, [...unknown]);
+  }
+
+  private async find(root: HTMLElement, paths: string[]): Promise<void> {
+    for (const path of paths) this.files.set(path, false);
+    const found = (await ask({ type: 'find', paths })) ?? [];
+    for (const path of found) this.files.set(path, true);
+    if (found.length > 0) this.link(root);
+  }
+
+  /** Makes links of the paths that are files, and gives those that are not known yet. */
+  private link(within: ParentNode): string[] {
+    return [...within.querySelectorAll<HTMLElement>('[data-path]')].flatMap((element) => {
+      const { path = '' } = element.dataset;
+      if (this.files.get(path)) Object.assign(element, { role: 'link', tabIndex: 0 });
+      return this.files.has(path) ? [] : [path];
+    });
+  }
+}
+
 export function Prose({ text, streaming }: Props): JSX.Element {
-  const [growing] = useState(() => new GrowingMarkdown());
-  const pieces = useMemo(
-    () => (streaming ? growing.render(text) : [renderMarkdown(text)]),
-    [text, streaming],
-  );
+  const root = useRef<HTMLDivElement>(null);
+  const [blocks] = useState(() => new Blocks());
+  const draw = (): void => {
+    if (root.current)
+      blocks.draw(root.current, streaming ? blocks.growing.render(text) : renderMarkdown(text));
+  };
+  useLayoutEffect(() => {
+    if (!streaming || blocks.growing.isDue(text)) return draw();
+    const timer = setTimeout(draw, PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text, streaming]);
   return (
-    <div class="prose">
-      {pieces.map((html, index) => (
-        <div key={index} dangerouslySetInnerHTML={{ __html: html }} />
-      ))}
-    </div>
+    <div
+      ref={root}
+      class="prose"
+      lang={languageOf(text)}
+      onClick={activate}
+      onKeyDown={onKeyDown}
+    />
   );
+}
+
+function onKeyDown(event: KeyboardEvent): void {
+  if (event.key === 'Enter' && (event.target as HTMLElement).role === 'link') activate(event);
+}
+
+function activate({ target }: Event): void {
+  const element = (target as HTMLElement).closest<HTMLElement>('[role=link], [data-act]');
+  if (!element) return;
+  const { path, line, act } = element.dataset;
+  if (path) return post({ type: 'openFile', path, line: Number(line) || undefined });
+  const text =
+    element.closest('.code')?.querySelector('code')?.textContent.replace(/\n$/, '') ?? '';
+  post({ type: act === 'copy' ? 'copy' : 'insert', text });
+  if (act === 'copy') confirmOn(element);
 }
 
 export function Thinking(props: Props): JSX.Element {

@@ -4,7 +4,7 @@ import { visible } from '../format.ts';
 import { useKept } from '../host.ts';
 import { Choice, Labelled, TextField, type Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
-import { Parts, Verbatim } from './parts.tsx';
+import { PartView, Verbatim } from './parts.tsx';
 
 export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
   const parts = request.messages.flatMap(({ role, parts }) =>
@@ -83,9 +83,9 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
             onInput={(text) => edit({ texts: texts.with(index, text) })}
           />
         ) : (
-          <Parts
+          <PartView
             key={index}
-            parts={[part.type === 'text' ? { ...part, text: visible(part.text) } : part]}
+            part={part.type === 'text' ? { ...part, text: visible(part.text) } : part}
           />
         );
       })}

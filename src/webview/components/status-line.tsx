@@ -4,7 +4,7 @@ import { post } from '../host.ts';
 import type { ServerStatus, Status } from '../protocol.ts';
 import type { State } from '../reducer.ts';
 import { Icon } from './icon.tsx';
-import { Meter } from './meter.tsx';
+import { MeterView } from './meter.tsx';
 
 const ICONS: Record<ServerStatus['state'], string> = {
   idle: 'circle-large-outline',
@@ -14,7 +14,7 @@ const ICONS: Record<ServerStatus['state'], string> = {
   failed: 'error',
 };
 
-export function StatusLine({ state: { status, usage, context } }: { state: State }): JSX.Element {
+export function StatusLine({ state: { status, meter } }: { state: State }): JSX.Element {
   const [open, setOpen] = useState(false);
   const { model, servers, problems } = status;
   const troubled = problems.length > 0 || servers.some(({ state }) => state === 'failed');
@@ -49,7 +49,7 @@ export function StatusLine({ state: { status, usage, context } }: { state: State
           <Icon name={status.readOnly ? 'lock' : 'unlock'} />
           {status.readOnly && 'Read-only'}
         </button>
-        <Meter usage={usage} context={context} />
+        {meter && <MeterView {...meter} />}
       </div>
       {open && <ServerList servers={servers} problems={problems} />}
     </>

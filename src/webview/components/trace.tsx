@@ -5,10 +5,12 @@ import { formatArguments, formatDuration } from '../format.ts';
 import { post } from '../host.ts';
 import type { Trace } from '../reducer.ts';
 import { ApprovalCard, argumentsOf, ToolName } from './approval-card.tsx';
+import { Bodies } from './bodies.tsx';
+import { CallActions } from './call-actions.tsx';
 import type { Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
 import { Icon } from './icon.tsx';
-import { Parts, Verbatim } from './parts.tsx';
+import { Json, Verbatim } from './parts.tsx';
 
 const STATES = {
   waiting: { icon: 'circle-large-outline', label: 'Waiting' },
@@ -61,14 +63,24 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
           {trace.decision?.args &&
             (trace.decision.edited ? ', as you edited them' : ', converted to fit the tool')}
         </h4>
-        <Verbatim text={argumentsOf(trace)} />
+        <Json text={argumentsOf(trace)} />
         {requests.map((request, index) => (
           <RequestView key={index} request={request} />
         ))}
         {result && <h4>Result</h4>}
-        {result && <Parts parts={result.parts} server={offer?.server} />}
+        {result && (
+          <Bodies
+            source={{ type: 'result', call: call.id }}
+            none="No output."
+            server={offer?.server}
+          />
+        )}
+        {ran && offer && offer.name !== offer.tool && (
+          <Wire call={call.id} version={result ?? requests.length} />
+        )}
+        <CallActions trace={trace} />
       </Fold>
-      {problem?.type === 'text' && <p class="problem">{problem.text.slice(0, 400)}</p>}
+      {problem?.type === 'text' && <p class="problem">{problem.text}</p>}
       {result?.lacked && (
         <p class="problem">
           The server is confined, and may not {result.lacked}.{' '}
@@ -90,6 +102,25 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         </div>
       )}
     </div>
+  );
+}
+
+function Wire({ call, version }: { call: string; version: unknown }): JSX.Element {
+  const summary = (
+    <>
+      <Icon name="arrow-swap" />
+      <span class="name">JSON-RPC</span>
+      <span class="hint">messages to and from the server</span>
+    </>
+  );
+  return (
+    <Fold summary={summary}>
+      <Bodies
+        source={{ type: 'wire', call }}
+        version={version}
+        none="None were sent, or they are no longer kept."
+      />
+    </Fold>
   );
 }
 

@@ -1,91 +1,105 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { Live, Progress } from '../../extension/chat/live.ts';
-import type { Item, State } from '../reducer.ts';
+import { post } from '../host.ts';
+import { rowsOf, type Item, type State } from '../reducer.ts';
 import { ActivityLine } from './activity.tsx';
-import { Attachments } from './attachments.tsx';
 import { PageCard, ReplyCard, type Asked } from './cards.tsx';
 import { Compaction } from './compaction.tsx';
 import { FirstRun } from './first-run.tsx';
-import { Icon } from './icon.tsx';
-import { EndingView, Notice } from './notices.tsx';
+import { useFollowing } from './following.ts';
+import { BranchMark, UserMessage } from './message.tsx';
+import { Notice } from './notices.tsx';
 import { Prose, Thinking } from './prose.tsx';
 import { SamplingCard } from './sampling-card.tsx';
 import { RequestView, TraceView } from './trace.tsx';
+import { TurnEnd } from './turn-end.tsx';
+import { Welcome } from './welcome.tsx';
 
-export function Transcript({
-  state: { items, draft, live, status, offerings },
-}: {
-  state: State;
-}): JSX.Element {
-  const scroller = useRef<HTMLElement>(null);
-  const following = useRef(true);
-  const lastUser = items.findLast(({ type }) => type === 'user');
+export function Transcript({ state }: { state: State }): JSX.Element {
+  const { chat, items, draft, anchor, live, status, offerings } = state;
+  const begun = items.findLast(
+    (item) => item.type === 'user' || (item.type === 'trace' && item.trace.manual),
+  );
+  const scroller = useFollowing([begun?.key, live.questions.at(-1)?.id]);
 
-  // The view follows the stream unless the user has scrolled up. Sending comes back down.
-  useLayoutEffect(() => void (following.current = true), [lastUser, live.questions.at(-1)?.id]);
-  useLayoutEffect(() => {
-    if (following.current) scroller.current?.scrollTo(0, scroller.current.scrollHeight);
-  });
-  const onScroll = ({ currentTarget: view }: { currentTarget: HTMLElement }): void => {
-    following.current = view.scrollHeight - view.scrollTop - view.clientHeight < 24;
-  };
-
-  const idle = live.activity.type === 'idle';
-  const lastOfTurn = items.findLastIndex(({ type }) => type !== 'request' && type !== 'notice');
-  // A streaming block has the key that it will have once logged, so an open fold stays open.
-  const rows = [...items, ...draft.filter(({ text }) => text.trim())];
+  // A stream changes none of these, so Preact passes over them at a glance.
+  const logged = useMemo(() => {
+    const resumable = live.activity.type === 'idle' && status.model !== '';
+    const last = items.findLast(({ type }) => type !== 'request' && type !== 'notice');
+    const questions = live.questions.filter((question) => question.type === 'call');
+    return items.map((item) => {
+      const id = item.type === 'trace' ? item.trace.call.id : undefined;
+      return (
+        <Row
+          key={item.key}
+          item={item}
+          chat={chat.id}
+          current={resumable && item === last}
+          question={questions.find(({ call }) => call === id)}
+          progress={live.progress.find(({ call }) => call === id)}
+        />
+      );
+    });
+  }, [items, live, status.model]);
+  const rows = [
+    ...logged,
+    ...rowsOf(draft, anchor).map((item) => (
+      <Row key={item.key} item={item} chat={chat.id} streaming />
+    )),
+  ];
 
   return (
-    <main ref={scroller} onScroll={onScroll}>
-      {rows.length + live.questions.length === 0 && status.model && <Welcome />}
-      <div role="log" aria-label="Conversation">
-        {rows.map((item, index) => {
-          const call = item.type === 'trace' ? item.trace.call.id : undefined;
-          return (
-            <Row
-              key={index}
-              item={item}
-              streaming={index >= items.length}
-              current={idle && status.model !== '' && index === lastOfTurn}
-              question={live.questions
-                .filter((question) => question.type === 'call')
-                .find((question) => question.call === call)}
-              progress={live.progress.find((progress) => progress.call === call)}
-            />
-          );
-        })}
-        {live.questions.map((question) => (
-          <Card key={question.id} question={question} />
-        ))}
+    <main ref={scroller}>
+      <div>
+        {rows.length + live.questions.length === 0 && status.model && <Welcome status={status} />}
+        {chat.from > 0 && (
+          <p class="mark earlier">
+            <button class="link" onClick={() => post({ type: 'earlier' })}>
+              Show earlier messages
+            </button>
+          </p>
+        )}
+        <div role="log" aria-label="Conversation" aria-live="off">
+          {rows}
+          {live.questions.map((question) => (
+            <Card key={question.id} question={question} />
+          ))}
+        </div>
+        {!status.model && live.questions.length === 0 && <FirstRun offerings={offerings} />}
+        <ActivityLine activity={live.activity} streaming={draft.at(-1)?.type} />
       </div>
-      {!status.model && live.questions.length === 0 && <FirstRun offerings={offerings} />}
-      <ActivityLine activity={live.activity} streaming={draft.at(-1)?.type} />
     </main>
   );
 }
 
 interface RowProps {
   item: Item;
-  streaming: boolean;
-  current: boolean;
-  question: Asked<'call'> | undefined;
-  progress: Progress | undefined;
+  chat: string;
+  streaming?: boolean;
+  current?: boolean;
+  question?: Asked<'call'>;
+  progress?: Progress;
 }
 
 function Row(props: RowProps): JSX.Element {
-  return useMemo(() => rowOf(props), Object.values(props));
+  const { item, streaming, current, question, progress } = props;
+  return useMemo(() => rowOf(props), [item, streaming, current, question, progress]);
 }
 
-function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.Element {
+function rowOf({
+  item,
+  chat,
+  streaming = false,
+  current = false,
+  question,
+  progress,
+}: RowProps): JSX.Element {
   switch (item.type) {
     case 'user':
-      return (
-        <div class="user">
-          {item.text}
-          <Attachments attachments={item.attachments ?? []} />
-        </div>
-      );
+      return <UserMessage message={item} chat={chat} />;
+    case 'forked':
+      return <BranchMark from={item.from} />;
     case 'text':
       return <Prose text={item.text} streaming={streaming} />;
     case 'thinking':
@@ -100,7 +114,7 @@ function rowOf({ item, streaming, current, question, progress }: RowProps): JSX.
     case 'summary':
       return <Compaction event={item} />;
     case 'end':
-      return <EndingView ending={item.ending} current={current} />;
+      return <TurnEnd item={item} current={current} />;
   }
 }
 
@@ -116,17 +130,4 @@ function Card({ question }: { question: Live['questions'][number] }): JSX.Elemen
     case 'page':
       return <PageCard {...question} />;
   }
-}
-
-function Welcome(): JSX.Element {
-  return (
-    <div class="welcome">
-      <Icon name="comment-discussion" />
-      <h2>Ask about this workspace</h2>
-      <p>
-        The model can read the folders that you opened and call your MCP servers. Every call shows
-        up here.
-      </p>
-    </div>
-  );
 }

@@ -24,7 +24,10 @@ export type Confirm = (
 ) => Promise<'allow' | 'deny' | 'review'>;
 
 /** Filled in as a request goes on, so that what was spent is logged however it ends. */
-export type Trace = Pick<EventOf<'request'>, 'outcome' | 'detail' | 'model' | 'usage'>;
+export type Trace = Pick<
+  EventOf<'request'>,
+  'outcome' | 'detail' | 'model' | 'usage' | 'ms' | 'modelMs'
+>;
 
 type Allowance = GrantOf<'sampling'>;
 
@@ -143,7 +146,9 @@ export class Sampler {
     try {
       const model = await models.open(name, signal);
       trace.model = name;
+      const began = Date.now();
       const reply = await model.reply(request, () => undefined, signal);
+      trace.modelMs = Date.now() - began;
       trace.usage = reply.usage;
       if (paying && reply.usage)
         grants.spend(paying.id, reply.usage.input + reply.usage.output - mostOf(request));

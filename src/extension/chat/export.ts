@@ -1,0 +1,80 @@
+import { textOf, type ChatEvent, type EventOf, type Part } from './events.ts';
+import { titleOf } from './history.ts';
+import type { Log } from './log.ts';
+import { TraceFile } from './trace-file.ts';
+
+/** Everything that is stored about a chat. */
+export function jsonOf(log: Log): string {
+  const { id, entries, events } = log;
+  const trace = new TraceFile(log).all();
+  return `${JSON.stringify({ format: 'rootbound-export', version: 1, id, title: titleOf(events), entries, trace }, null, 2)}\n`;
+}
+
+/** A chat for people to read. Only the model's replies are Markdown: other text is fenced. */
+export function markdownOf({ events }: Log): string {
+  const results = new Map(
+    events.flatMap((event) => (event.type === 'result' ? [[event.call, event]] : [])),
+  );
+  const judged = new Map(
+    events.flatMap((event) => (event.type === 'decision' ? [[event.call, event.args]] : [])),
+  );
+  const callOf = ({ id, name, args }: EventOf<'manual'>['call']): string[] => [
+    `### ${escaped(name)} (${results.get(id)?.outcome ?? 'running'})`,
+    fenced(JSON.stringify(judged.get(id) ?? args, null, 2), 'json'),
+    fenced(wordsOf(results.get(id)?.parts ?? [])),
+  ];
+
+  function sectionsOf(event: ChatEvent): string[] {
+    switch (event.type) {
+      case 'user': {
+        const attached = (event.attachments ?? []).flatMap(({ label, parts }) => [
+          `Attached: ${escaped(label)}`,
+          fenced(wordsOf(parts)),
+        ]);
+        return ['## You', fenced(event.text), ...attached, '## Rootbound'];
+      }
+      case 'reply':
+        return event.blocks.flatMap((block) =>
+          block.type === 'call' ? callOf(block) : block.type === 'text' ? [closed(block.text)] : [],
+        );
+      case 'manual':
+        return ['## You, by hand', ...callOf(event.call)];
+      case 'end': {
+        const { ending } = event;
+        return ending.reason === 'answered'
+          ? []
+          : [`> The turn ended: ${escaped('message' in ending ? ending.message : ending.reason)}`];
+      }
+      default:
+        return [];
+    }
+  }
+
+  return `${[`# ${escaped(titleOf(events))}`, ...events.flatMap(sectionsOf)].filter(Boolean).join('\n\n')}\n`;
+}
+
+function wordsOf(parts: Part[]): string {
+  return textOf(
+    parts.map((part) => (part.type === 'image' ? { type: 'text', text: '[An image]' } : part)),
+  );
+}
+
+function fenced(text: string, language = 'text'): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return text && `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** A reply that was stopped within a code block would take the rest of the file into it. */
+function closed(markdown: string): string {
+  let open = '';
+  for (const [, fence = '', after = ''] of markdown.matchAll(/^(`{3,}|~{3,})([^`\n]*)$/gm)) {
+    if (!open) open = fence;
+    else if (fence.startsWith(open) && !after.trim()) open = '';
+  }
+  return `${markdown}\n${open}`.trim();
+}
+
+function escaped(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\\`*_<>[\]&#!~|]/g, '\\$&');
+}

@@ -1,0 +1,123 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { entry, textOf, type ChatEvent } from './events.ts';
+import { header, parseLine } from './log.ts';
+import { TraceFile } from './trace-file.ts';
+
+export interface Stored {
+  file: string;
+  id: string;
+  title: string;
+  written: number;
+  /** What the user and the model said. */
+  text: string;
+  /** Files that hold only the beginning of this one, which went on in a copy. */
+  outgrown: string[];
+}
+
+const MAX_TITLE = 80;
+const SPOKEN = /"type":"(user|queued|reply|title|manual|forked)"/;
+
+/** The name that the user gave a chat, or else how it began. */
+export function titleOf(events: readonly ChatEvent[]): string {
+  const named = events.findLast((event) => event.type === 'title' || event.type === 'forked');
+  if (named?.type === 'title') return named.text;
+  // A branch is told from its original by the message that it begins with.
+  const own = events.slice(named ? events.lastIndexOf(named) : 0);
+  const first = own.find((event) => event.type === 'user' || event.type === 'manual');
+  const words =
+    first?.type === 'manual' ? first.offer.tool : first?.text || first?.attachments?.[0]?.label;
+  const title = (words ?? '').trim().slice(0, MAX_TITLE).replace(/\s+/g, ' ').toWellFormed();
+  return named ? `${title} (branch)` : title;
+}
+
+/** The chats that a workspace has stored. */
+export class History {
+  private readonly known = new Map<string, Stored & { size: number }>();
+
+  constructor(private readonly folder: string) {}
+
+  /** The latest first. One that cannot be opened is listed too, and says why when it is chosen. */
+  async list(): Promise<Stored[]> {
+    const names = await fs.readdir(this.folder).catch(() => []);
+    const all: Stored[] = [];
+    for (const name of names.filter((name) => name.endsWith('.jsonl')))
+      all.push({ ...(await this.describe(path.join(this.folder, name))), outgrown: [] });
+    all.sort((a, b) => b.written - a.written);
+
+    const copies = new Map<string, Stored[]>();
+    const listed: Stored[] = [];
+    for (const chat of all) {
+      const later = copies.get(chat.id) ?? [];
+      const grown = await grownFrom(chat, later);
+      if (grown) grown.outgrown.push(chat.file);
+      else {
+        listed.push(chat);
+        copies.set(chat.id, [...later, chat]);
+      }
+    }
+    return listed;
+  }
+
+  async remove(file: string): Promise<void> {
+    const all = await this.list();
+    const chat = all.find((chat) => chat.file === file);
+    if (!chat) return;
+    for (const gone of [...chat.outgrown, file]) {
+      await fs.rm(gone);
+      this.known.delete(gone);
+    }
+    if (!all.some((other) => other !== chat && other.id === chat.id)) new TraceFile(chat).remove();
+  }
+
+  private async describe(file: string): Promise<Stored> {
+    const { size, mtimeMs: written } = await fs.stat(file);
+    const known = this.known.get(file);
+    if (known?.size === size) return known;
+
+    const [first = '', ...lines] = (await fs.readFile(file, 'utf8')).split('\n');
+    const events = lines.flatMap(
+      (line) => (SPOKEN.test(line) && parseLine(entry, line)?.event) || [],
+    );
+    const said = events.map((event) =>
+      'blocks' in event ? textOf(event.blocks) : 'text' in event ? event.text : '',
+    );
+    const name = path.basename(file, '.jsonl');
+    const id = parseLine(header, first)?.id ?? name;
+    const chat = {
+      file,
+      id,
+      title: titleOf(events) || 'Untitled',
+      written,
+      text: said.join('\n').normalize('NFKC'),
+      outgrown: [],
+      size,
+    };
+    this.known.set(file, chat);
+    return chat;
+  }
+}
+
+async function grownFrom({ file }: Stored, copies: Stored[]): Promise<Stored | undefined> {
+  for (const copy of copies) {
+    const bytes = await fs.readFile(file);
+    const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
+    if ((await fs.readFile(copy.file)).subarray(0, whole.length).equals(whole)) return copy;
+  }
+  return undefined;
+}
+
+/** The chats that have every word, whatever its case or width, each with the text around the first. */
+export function search(chats: readonly Stored[], query: string): (Stored & { excerpt: string })[] {
+  const words = query.normalize('NFKC').split(/\s+/).filter(Boolean);
+  const patterns = words.map(
+    (word) => new RegExp(word.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'i'),
+  );
+  return chats.flatMap((chat) => {
+    const title = chat.title.normalize('NFKC');
+    if (!patterns.every((pattern) => pattern.test(title) || pattern.test(chat.text))) return [];
+    const at = patterns[0] ? chat.text.search(patterns[0]) : -1;
+    const excerpt = at < 0 ? '' : chat.text.slice(Math.max(0, at - 20), at + 100).toWellFormed();
+    return [{ ...chat, excerpt }];
+  });
+}

@@ -1,0 +1,149 @@
+// What went over the wire in one chat. Unlike the log it is limited in size, and nothing depends
+// on it. This is a stored format: see docs/architecture.md.
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { parseLine, type Log } from './log.ts';
+
+/** A chat has a newer and an older file of this size. */
+export const FILE_BYTES = 8 * 2 ** 20;
+export const WORKSPACE_BYTES = 200 * 2 ** 20;
+
+/** A message to or from a server, or the HTTP exchange that carried one. `text` is JSON, unless it is cut. */
+const exchange = z.object({
+  call: z.string(),
+  at: z.number(),
+  kind: z.enum(['sent', 'received', 'http']),
+  label: z.string(),
+  text: z.string(),
+});
+
+/** Its body is the first `shared` characters of the request of step `base`, and then `rest`. */
+const request = z.object({
+  step: z.string(),
+  to: z.string(),
+  base: z.string().optional(),
+  shared: z.number(),
+  rest: z.string(),
+});
+
+const record = z.union([exchange, request]);
+
+export type Exchange = z.infer<typeof exchange>;
+
+/** A request as the model's provider got it. */
+export interface Sent {
+  to: string;
+  body: string;
+}
+
+export class TraceFile {
+  private readonly older: string;
+  private readonly newer: string;
+  private size: number | undefined;
+  private last: { step: string; body: string } | undefined;
+
+  constructor({ file, id }: Pick<Log, 'file' | 'id'>) {
+    const stem = path.join(path.dirname(file), 'traces.v1', id);
+    [this.older, this.newer] = [`${stem}.older.jsonl`, `${stem}.jsonl`];
+  }
+
+  addExchange(added: Exchange): void {
+    this.write(() => added);
+  }
+
+  /** A request mostly repeats the one before, so only what is new is written. */
+  addRequest(step: string, { to, body }: Sent): void {
+    const written = this.write(() => {
+      const shared = sharedLength(this.last?.body ?? '', body);
+      return { step, to, base: this.last?.step, shared, rest: body.slice(shared) };
+    });
+    if (written) this.last = { step, body };
+  }
+
+  exchangesOf(call: string): Exchange[] {
+    return this.read(exchange, `"call":${JSON.stringify(call)}`);
+  }
+
+  /** The last attempt of a step, unless it is no longer kept. */
+  requestOf(step: string): Sent | undefined {
+    const pieces: string[] = [];
+    let [wanted, missing]: [string | undefined, number] = [step, Infinity];
+    let to: string | undefined;
+    for (const stored of this.read(request, '"step":').reverse()) {
+      if (stored.step !== wanted) continue;
+      to ??= stored.to;
+      pieces.push(stored.rest.slice(0, Math.max(0, missing - stored.shared)));
+      [wanted, missing] = [stored.base, Math.min(missing, stored.shared)];
+      if (missing === 0) return { to, body: pieces.reverse().join('') };
+    }
+    return undefined;
+  }
+
+  all(): z.infer<typeof record>[] {
+    return this.read(record, '{');
+  }
+
+  /** Takes over what another chat has on these calls and on every step. */
+  inherit(other: TraceFile, calls: ReadonlySet<string>): void {
+    for (const kept of other.all())
+      if ('step' in kept || calls.has(kept.call)) this.write(() => kept);
+  }
+
+  remove(): void {
+    for (const file of [this.older, this.newer]) fs.rmSync(file, { force: true });
+  }
+
+  private read<T>(schema: z.ZodType<T>, marker: string): T[] {
+    return [this.older, this.newer]
+      .filter((file) => fs.existsSync(file))
+      .flatMap((file) => fs.readFileSync(file, 'utf8').split('\n'))
+      .flatMap((line) => (line.includes(marker) && parseLine(schema, line)) || []);
+  }
+
+  /** A turn does not fail for want of a trace: the panel says of a missing record that it is not kept. */
+  private write(recordOf: () => z.infer<typeof record>): boolean {
+    // The line break comes first, so that a write which is cut short spoils no other record.
+    const line = Buffer.from(`\n${JSON.stringify(recordOf())}`);
+    if (line.length > FILE_BYTES) return false;
+    try {
+      this.size ??= this.prepare();
+      if (this.size + line.length > FILE_BYTES) {
+        [this.size, this.last] = [undefined, undefined];
+        fs.renameSync(this.newer, this.older);
+        return this.write(recordOf);
+      }
+      fs.appendFileSync(this.newer, line, { mode: 0o600 });
+      this.size += line.length;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Makes room for a whole file by removing the workspace's oldest, and gives the size so far. */
+  private prepare(): number {
+    const folder = path.dirname(this.newer);
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const files = fs
+      .readdirSync(folder)
+      .map((name) => path.join(folder, name))
+      .map((file) => ({ file, stats: fs.statSync(file) }))
+      .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+    let total = FILE_BYTES;
+    for (const { file, stats } of files)
+      if (file !== this.newer && (total += stats.size) > WORKSPACE_BYTES) fs.rmSync(file);
+    return files.find(({ file }) => file === this.newer)?.stats.size ?? 0;
+  }
+}
+
+/** By halving, since the engine compares whole strings far faster than a loop does characters. */
+function sharedLength(a: string, b: string): number {
+  let [low, high] = [0, Math.min(a.length, b.length)];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (a.slice(low, middle) === b.slice(low, middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

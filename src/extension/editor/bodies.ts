@@ -1,0 +1,88 @@
+// The large things in a trace, which the page gets only when the user opens them.
+import type { Body, Source } from '../../webview/protocol.ts';
+import type { Chat } from '../chat/chat.ts';
+import { callsOf, textOf, type EventOf, type Part } from '../chat/events.ts';
+
+/** The page shows this many characters of one body, and of all that open together. */
+const SHOWN = { one: 20_000, all: 200_000 };
+
+export function bodiesOf(chat: Chat, source: Source): Body[] {
+  switch (source.type) {
+    case 'result':
+      return (resultOf(chat, source.call)?.parts ?? []).map(bodyOf);
+    case 'attachment': {
+      const message = chat.events[source.message];
+      return (
+        (message?.type === 'user' && message.attachments?.[source.index]?.parts.map(bodyOf)) || []
+      );
+    }
+    case 'wire': {
+      const exchanges = chat.trace.exchangesOf(source.call);
+      const began = exchanges[0]?.at ?? 0;
+      return exchanges.map(({ kind, label, at, text }) => ({
+        ...jsonBody(text),
+        wire: { kind, label, ms: at - began },
+      }));
+    }
+    case 'request': {
+      const sent = chat.trace.requestOf(source.step);
+      return sent
+        ? [{ ...jsonBody(sent.body), wire: { kind: 'sent', label: sent.to, ms: 0 } }]
+        : [];
+    }
+  }
+}
+
+export function previewsOf(bodies: Body[]): Body[] {
+  let left = SHOWN.all;
+  return bodies.map((body) => {
+    if (body.part.type === 'image') return body;
+    const text = body.part.text.slice(0, Math.min(SHOWN.one, left)).toWellFormed();
+    left -= text.length;
+    return { ...body, part: { ...body.part, text }, omitted: body.part.text.length - text.length };
+  });
+}
+
+/** A call and its result, for the clipboard. */
+export function callAsJson(chat: Chat, id: string): string {
+  const { events } = chat;
+  const call = events
+    .flatMap((event) =>
+      event.type === 'reply' ? callsOf(event.blocks) : event.type === 'manual' ? [event.call] : [],
+    )
+    .find((call) => call.id === id);
+  const judged = events
+    .filter((event) => event.type === 'decision')
+    .findLast(({ call }) => call === id);
+  const result = resultOf(chat, id);
+  return JSON.stringify(
+    {
+      name: call?.name,
+      arguments: judged?.args ?? call?.unparsed ?? call?.args,
+      outcome: result?.outcome,
+      result: result && textOf(result.parts),
+    },
+    null,
+    2,
+  );
+}
+
+function resultOf({ events }: Chat, id: string): EventOf<'result'> | undefined {
+  return events.filter((event) => event.type === 'result').findLast(({ call }) => call === id);
+}
+
+function bodyOf(part: Part): Body {
+  return part.type === 'text' && part.source?.type === 'structure'
+    ? jsonBody(part.text)
+    : { part, omitted: 0 };
+}
+
+/** One that was cut is no longer JSON, and stays as it is. */
+function jsonBody(json: string): Body {
+  try {
+    const text = JSON.stringify(JSON.parse(json), null, 2);
+    return { part: { type: 'text', text, source: { type: 'structure' } }, omitted: 0 };
+  } catch {
+    return { part: { type: 'text', text: json }, omitted: 0 };
+  }
+}
