@@ -140,7 +140,7 @@ describe('the trace', () => {
     it(`gives each call its own messages from a ${era} server over ${transport}, with no secret`, async () => {
       const secret =
         transport === 'http'
-          ? { headers: { 'X-Own': 'open-sesame' } }
+          ? { headers: { 'X-Own': 'anything', 'X-Token': 'open-sesame' } }
           : { env: { MY_TOKEN: 'open-sesame' } };
       const host = await startHost({
         servers: { s: { ...(await fixture(transport, era)), ...secret } },

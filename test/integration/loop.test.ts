@@ -114,13 +114,6 @@ describe('the agent loop', () => {
     assert.deepEqual(host.model.bodies[2], host.model.bodies[1]);
     assert.equal(host.events('run').length, 1);
   });
-
-  it('refuses a second message while a turn runs', async () => {
-    const host = await startHost();
-    void host.turn({ text: 'Slow', end: 'hang' });
-    await assert.rejects(host.agent.send('Again'), /A turn is running/);
-    assert.equal(host.events('user').length, 1);
-  });
 });
 
 describe('an interrupted turn', () => {
@@ -156,6 +149,7 @@ describe('an interrupted turn', () => {
     assert.deepEqual(host.agent.chat.live, {
       activity: { type: 'idle' },
       questions: [],
+      queue: [],
       progress: [],
     });
     assert.deepEqual(
@@ -183,7 +177,10 @@ describe('an interrupted turn', () => {
 
   it('begins a new chat beside one that cannot be read, and says so', async () => {
     const host = await startHost();
-    const folder = scratch({ 'old.jsonl': '{"format":"rootbound-chat","version":99}\n' });
+    const folder = scratch({
+      'old.jsonl': '{"format":"rootbound-chat","version":99}\n',
+      'shown.v1': 'old.jsonl',
+    });
     host.reopen(folder);
     assert.deepEqual(await host.turn({ text: 'Fine.' }), { reason: 'answered' });
     assert.match(host.notices().join(), /a newer Rootbound wrote it/);

@@ -41,7 +41,7 @@ export const anthropic: Dialect = (script) => async (request, response) => {
     check(body);
     const step = script.next(seenIn(body), body);
     if (step.status) fail(step.status, 'api_error', step.message ?? 'scripted failure');
-    else stream(script, step, body, response);
+    else await stream(script, step, body, response);
   } catch (error) {
     script.faults.push((error as Error).message);
     fail(400, 'invalid_request_error', (error as Error).message);
@@ -180,13 +180,15 @@ function seenIn(body: Body): Seen {
   };
 }
 
-function stream(script: Script, step: Step, body: Body, response: ServerResponse) {
+async function stream(script: Script, step: Step, body: Body, response: ServerResponse) {
   const send = (type: string, data = {}) =>
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
   let index = 0;
-  const block = (start: object, deltas: object[]) => {
+  const block = async (start: object, deltas: object[], more?: Step['more']) => {
     send('content_block_start', { index, content_block: start });
     for (const delta of deltas) send('content_block_delta', { index, delta });
+    for await (const text of more ?? [])
+      send('content_block_delta', { index, delta: { type: 'text_delta', text } });
     send('content_block_stop', { index: index++ });
   };
 
@@ -209,7 +211,7 @@ function stream(script: Script, step: Step, body: Body, response: ServerResponse
     },
   });
   if (step.thinking !== undefined) {
-    block({ type: 'thinking', thinking: '', signature: '' }, [
+    await block({ type: 'thinking', thinking: '', signature: '' }, [
       ...pieces(step.thinking).map((thinking) => ({ type: 'thinking_delta', thinking })),
       {
         type: 'signature_delta',
@@ -218,12 +220,13 @@ function stream(script: Script, step: Step, body: Body, response: ServerResponse
     ]);
   }
   if (step.text !== undefined)
-    block(
+    await block(
       { type: 'text', text: '' },
       pieces(step.text).map((text) => ({ type: 'text_delta', text })),
+      step.more,
     );
   for (const call of step.calls ?? []) {
-    block(
+    await block(
       { type: 'tool_use', id: `toolu_${randomUUID().slice(0, 8)}`, name: call[0], input: {} },
       pieces(argumentsOf(call)).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
     );

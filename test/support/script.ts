@@ -19,6 +19,8 @@ export type ScriptedCall = [name: string, args: object | string];
 export interface Step {
   thinking?: string;
   text?: string;
+  /** Text that follows `text` at the test's own pace. Only Claude's stand-in plays it. */
+  more?: AsyncIterable<string>;
   calls?: ScriptedCall[];
   /** `hang` leaves the stream open, `drop` closes it early, and `error` sends an error down it. */
   end?: 'length' | 'refusal' | 'hang' | 'drop' | 'error';

@@ -92,6 +92,28 @@ export class Workbench {
     await entry.click({ delay: 200 });
   }
 
+  async openFile(name: string) {
+    await this.page.locator('.part.statusbar').focus();
+    await this.page.keyboard.press('ControlOrMeta+P');
+    await this.picker.locator('input[type=text]').fill(name);
+    await this.pick(name);
+    await this.page.locator('.tab.active').filter({ hasText: name }).waitFor();
+    await this.page.locator('.part.editor .monaco-editor.focused').waitFor();
+  }
+
+  /** Pastes into the message box, and gives what was pasted. */
+  async clipboard() {
+    await this.input.fill('');
+    return until(async () => {
+      await this.input.press('ControlOrMeta+V');
+      return this.input.inputValue();
+    }).finally(() => this.input.fill(''));
+  }
+
+  notified(text: string) {
+    return this.page.locator('.notifications-toasts').getByText(text).first().waitFor();
+  }
+
   /** Waits for text in the editor area. */
   shows(text: string) {
     return this.page

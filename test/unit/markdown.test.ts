@@ -25,7 +25,11 @@ describe('Markdown', () => {
     '[a](javascript:x)',
   ];
   for (const text of INERT) {
-    it(`keeps ${text} as text`, () => assert.match(html(text), /^<p>[^<]+<\/p>\n$/));
+    it(`keeps ${text} as text`, () =>
+      assert.match(
+        html(text).replace(/<span data-path=[^>]*>|<\/span>/g, ''),
+        /^<p>[^<]+<\/p>\n$/,
+      ));
   }
 
   it('shows a remote image as a link, with its address for a title', () => {

@@ -1,7 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { entry, textOf, type ChatEvent } from './events.ts';
-import { header, parseLine } from './log.ts';
+import { header, Log, parseLine } from './log.ts';
 import { TraceFile } from './trace-file.ts';
 
 export interface Stored {
@@ -49,7 +50,7 @@ export class History {
     const listed: Stored[] = [];
     for (const chat of all) {
       const later = copies.get(chat.id) ?? [];
-      const grown = await grownFrom(chat, later);
+      const grown = later.find((copy) => continues(copy, chat));
       if (grown) grown.outgrown.push(chat.file);
       else {
         listed.push(chat);
@@ -98,13 +99,14 @@ export class History {
   }
 }
 
-async function grownFrom({ file }: Stored, copies: Stored[]): Promise<Stored | undefined> {
-  for (const copy of copies) {
-    const bytes = await fs.readFile(file);
-    const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
-    if ((await fs.readFile(copy.file)).subarray(0, whole.length).equals(whole)) return copy;
+/** Whether `copy` has all of the chat. One that cannot be read is taken for a chat of its own. */
+function continues(copy: Stored, chat: Stored): boolean {
+  try {
+    const { entries } = Log.open(chat.file);
+    return isDeepStrictEqual(Log.open(copy.file).entries.slice(0, entries.length), entries);
+  } catch {
+    return false;
   }
-  return undefined;
 }
 
 /** The chats that have every word, whatever its case or width, each with the text around the first. */

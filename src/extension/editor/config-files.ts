@@ -67,10 +67,13 @@ export class ConfigFiles implements vscode.Disposable {
     return merged;
   }
 
+  /** Of a folder that is made, moved or deleted, the editor may report nothing but the folder. */
   dependsOn({ fsPath }: vscode.Uri): boolean {
-    if (!fsPath.endsWith('mcp.json'))
-      return this.sources.some(({ servers }) => servers.some(({ envFile }) => envFile === fsPath));
-    return configFiles().some(({ uri }) => uri.fsPath === fsPath);
+    const files = [
+      ...configFiles().map(({ uri }) => uri.fsPath),
+      ...this.sources.flatMap(({ servers }) => servers.flatMap(({ envFile }) => envFile ?? [])),
+    ];
+    return files.some((file) => file === fsPath || path.dirname(file) === fsPath);
   }
 
   /** Opens a server's entry. */

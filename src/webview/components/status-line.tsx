@@ -32,7 +32,7 @@ export function StatusLine({ state: { status, meter } }: { state: State }): JSX.
         <button
           class="quiet"
           title="MCP servers"
-          aria-label={`MCP servers: ${ready} of ${servers.length} running`}
+          aria-label={`MCP servers: ${ready}/${servers.length} running`}
           aria-expanded={open}
           onClick={() => setOpen(!open)}
         >

@@ -1,0 +1,17 @@
+import { sharedPanel } from '../support/panel.ts';
+import { fit } from './panel/fit.ts';
+import { history } from './panel/history.ts';
+import { reading } from './panel/reading.ts';
+import { trace } from './panel/trace.ts';
+import { writing } from './panel/writing.ts';
+
+describe('the panel', function () {
+  this.timeout(120_000);
+  const panel = sharedPanel();
+
+  describe('writing', () => writing(panel));
+  describe('reading', () => reading(panel));
+  describe('trace', () => trace(panel));
+  describe('history', () => history(panel));
+  describe('fit', () => fit(panel));
+});

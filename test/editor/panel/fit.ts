@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import axe from 'axe-core';
+import type { Panel } from '../../support/panel.ts';
+import { until } from '../../support/scratch.ts';
+import { RICH_REPLY } from './reading.ts';
+
+const THEMES = { dark: 'Dark Modern', contrast: 'Dark High Contrast', light: 'Light Modern' };
+const KEYS = process.platform === 'darwin' ? 'Control+Meta' : 'Control+Alt';
+
+export function fit(panel: Panel) {
+  const body = () => panel.editor.chat.locator('body');
+
+  async function resize(width: number) {
+    const { x } = (await panel.editor.page.locator('.part.sidebar').boundingBox())!;
+    await panel.editor.drag('.monaco-sash.vertical', { x: x + width });
+    await until(async () => Math.abs((await body().evaluate(() => innerWidth)) - width) < 6);
+  }
+
+  async function audit(name: string) {
+    await panel.editor.screenshot(name);
+    // The page is transparent, and axe cannot see what is behind its frame.
+    const behind = await panel.editor.page
+      .locator('.part.sidebar')
+      .evaluate((it) => getComputedStyle(it).backgroundColor);
+    await body().evaluate((it, colour) => (it.style.background = colour), behind);
+    await body().evaluate((_, source) => void (0, eval)(source), axe.source);
+    const { violations } = await body().evaluate(() =>
+      (window as unknown as { axe: typeof axe }).axe.run(),
+    );
+    const grave = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+    assert.deepEqual(
+      grave.flatMap(({ id, nodes }) =>
+        nodes.map(
+          ({ html, failureSummary }) =>
+            `${id}: ${html.slice(0, 80)} ${failureSummary?.split('\n')[1] ?? ''}`,
+        ),
+      ),
+      [],
+    );
+    const overflows = await panel.editor.chat
+      .locator('html, main')
+      .evaluateAll((all) => all.filter((it) => it.scrollWidth > it.clientWidth).length);
+    assert.equal(overflows, 0);
+  }
+
+  it('works from the keyboard, and announces approvals and whole replies', async () => {
+    const { editor, model } = panel;
+    const { keyboard } = editor.page;
+    const announcer = editor.chat.locator('[aria-live=polite]');
+    const focused = () =>
+      body().evaluate(() =>
+        document.hasFocus()
+          ? (document.activeElement?.ariaLabel ?? document.activeElement?.textContent)
+          : '',
+      );
+    await editor.openFile('notes.txt');
+    await keyboard.press(`${KEYS}+R`);
+    await until(async () => (await focused()) === 'Message');
+    model.play({ calls: [['lab__pid', {}]] }, { text: 'All **done**.' });
+    await keyboard.type('Go\n');
+    await announcer.getByText('Approval needed to run pid of lab.').waitFor();
+    await until(() => keyboard.press('Shift+Tab').then(async () => (await focused()) === 'Allow'));
+    await keyboard.press('Enter');
+    await announcer.getByText('All done.').waitFor();
+    await until(async () => (await focused()) === 'Message');
+
+    await panel.streaming('More');
+    assert.equal((await announcer.innerText()).trim(), 'All done.');
+    await keyboard.press(`${KEYS}+S`);
+    await editor.idle();
+    await keyboard.press(`${KEYS}+N`);
+    await editor.chat.locator('.welcome').waitFor();
+    await editor.command('View: Close All Editors');
+  });
+
+  it('has a walkthrough, whose pictures load', async () => {
+    const { editor } = panel;
+    await editor.command('Welcome: Open Walkthrough...');
+    await editor.pick('Get Started with Rootbound');
+    const picture = editor.page.getByAltText('The empty chat, with its model and servers');
+    await picture.waitFor();
+    await editor.screenshot('walkthrough');
+    await editor.command('View: Close All Editors');
+  });
+
+  for (const [name, theme] of Object.entries(THEMES)) {
+    it(`has no serious fault and no overflow at 280 px, in ${theme}`, async () => {
+      const { editor, model } = panel;
+      await editor.configure({ 'workbench.colorTheme': theme });
+      await resize(280);
+      await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
+      await audit(`${name} welcome`);
+      await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
+
+      await panel.turn(
+        '税の計算はどこ？',
+        {
+          thinking: 'Look first.',
+          calls: [
+            ['lab__echo', { text: 'price' }],
+            ['lab__fail', {}],
+          ],
+        },
+        { text: RICH_REPLY },
+      );
+      await audit(`${name} reply`);
+      for (const line of ['2 steps', 'Step 2', 'lab / echo', 'JSON-RPC', 'HTTP 200'])
+        await panel.unfold(line);
+      await editor.sees('"content-type"');
+      await audit(`${name} trace`);
+
+      model.play({ calls: [['lab__pid', {}]] });
+      await editor.send('Ask me');
+      await editor.button('Give a reason').click();
+      await editor.input.pressSequentially('@');
+      await editor.chat.getByRole('listbox').waitFor();
+      await audit(`${name} approval`);
+      await editor.input.fill('');
+      await editor.button('Stop').click();
+      await editor.idle();
+      await resize(700);
+      await audit(`${name} wide`);
+    });
+  }
+}
