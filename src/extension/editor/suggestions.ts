@@ -1,6 +1,7 @@
 // What `/` and `@` offer in the message box.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { isSecretFile } from '../../mcp/sandbox/secret-files.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Suggestion } from '../../webview/protocol.ts';
 import { walk } from '../tools/files/walk.ts';
@@ -117,7 +118,7 @@ async function filesIn(workspace: Workspace): Promise<string[]> {
   const files: string[] = [];
   for (const folder of await locate(workspace, '.')) {
     for await (const { kind, shown } of walk(folder, true, new AbortController().signal)) {
-      if (kind === 'file' && files.push(shown) >= MAX_FILES) return files;
+      if (kind === 'file' && !isSecretFile(shown) && files.push(shown) >= MAX_FILES) return files;
     }
   }
   return files;

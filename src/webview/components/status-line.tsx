@@ -65,7 +65,7 @@ function ServerList({ servers, problems }: Pick<Status, 'servers' | 'problems'>)
           <li key={name}>
             <Icon name={ICONS[state]} />
             <span>
-              {name} <span class="hint">{[standing, detail].filter(Boolean).join(', ')}</span>
+              {name} <span class="hint">{[standing, detail].filter(Boolean).join(' · ')}</span>
               <button
                 class="link"
                 title="Choose its roots"

@@ -4,7 +4,11 @@ import type { Panel } from '../../support/panel.ts';
 import { until } from '../../support/scratch.ts';
 import { RICH_REPLY } from './reading.ts';
 
-const THEMES = { dark: 'Dark Modern', contrast: 'Dark High Contrast', light: 'Light Modern' };
+const THEMES = {
+  dark: 'Default Dark Modern',
+  'high-contrast': 'Default High Contrast',
+  light: 'Default Light Modern',
+};
 const KEYS = process.platform === 'darwin' ? 'Control+Meta' : 'Control+Alt';
 
 export function fit(panel: Panel) {
@@ -78,15 +82,16 @@ export function fit(panel: Panel) {
     await editor.command('Welcome: Open Walkthrough...');
     await editor.pick('Get Started with Rootbound');
     const picture = editor.page.getByAltText('The empty chat, with its model and servers');
-    await picture.waitFor();
+    await until(() => picture.evaluate((it: HTMLImageElement) => it.naturalWidth));
     await editor.screenshot('walkthrough');
     await editor.command('View: Close All Editors');
   });
 
   for (const [name, theme] of Object.entries(THEMES)) {
-    it(`has no serious fault and no overflow at 280 px, in ${theme}`, async () => {
+    it(`has no serious fault and no overflow at 280 px, in the ${name} theme`, async () => {
       const { editor, model } = panel;
       await editor.configure({ 'workbench.colorTheme': theme });
+      await editor.chat.locator(`body.vscode-${name}`).waitFor();
       await resize(280);
       await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
       await audit(`${name} welcome`);
