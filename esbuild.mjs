@@ -3,6 +3,8 @@ import { build } from 'esbuild';
 
 const shared = { bundle: true, minify: true, sourcemap: true, logLevel: 'warning' };
 
+const SECRET_RULES = '@secretlint/secretlint-rule-preset-recommend';
+
 await rm('dist', { recursive: true, force: true });
 
 await Promise.all([
@@ -22,6 +24,14 @@ await Promise.all([
     banner: {
       js: `import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);`,
     },
+  }),
+  // Where `require` finds it: see guard/formats.ts.
+  build({
+    ...shared,
+    entryPoints: [SECRET_RULES],
+    outfile: `dist/node_modules/${SECRET_RULES}/index.js`,
+    platform: 'node',
+    target: 'node22',
   }),
   build({
     ...shared,

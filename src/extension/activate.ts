@@ -1,16 +1,15 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import { Servers } from '../mcp/servers.ts';
 import { Conversation } from './agent/conversation.ts';
 import { clientFeatures } from './agent/features.ts';
 import { Draft } from './chat/draft.ts';
 import { unconfinedConsent } from './editor/access.ts';
-import { registerCommands } from './editor/commands.ts';
 import { ConfigFiles } from './editor/config-files.ts';
 import { Documents } from './editor/documents.ts';
 import { modelAccess } from './editor/keys.ts';
-import { ModelChoice } from './editor/model-choice.ts';
 import { editorFetch } from './editor/network.ts';
 import { Panel } from './editor/panel.ts';
+import { complain, type Parts } from './editor/parts.ts';
 import { nativePrompts } from './editor/prompts.ts';
 import { ServerLogs } from './editor/server-logs.ts';
 import { ServerTree } from './editor/server-tree.ts';
@@ -23,10 +22,16 @@ import { Pins } from './guard/pins.ts';
 import { Secrets } from './guard/secrets.ts';
 import { Models } from './models/models.ts';
 
+interface Manifest {
+  version: string;
+  contributes: { commands: { command: string }[] };
+}
+
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const { secrets: vault, workspaceState: memory } = context;
+  const manifest = context.extension.packageJSON as Manifest;
   const models = new Models(modelAccess(vault));
   const grants = new Grants(memory);
   const secrets = new Secrets();
@@ -39,7 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const logs = new ServerLogs(secrets);
   const servers: Servers = new Servers(
     {
-      version: (context.extension.packageJSON as { version: string }).version,
+      version: manifest.version,
       features: clientFeatures(shared, prompts, (id) => conversation.agentOf(id)),
       machine: machineOf(context),
       vault,
@@ -64,9 +69,9 @@ export function activate(context: vscode.ExtensionContext): void {
     (value) => secrets.redactAll(value),
     () => panel.statusChanged(),
   );
-  const choice = new ModelChoice(models, vault, conversation);
+
   const documents = new Documents();
-  const parts = { ...around, context, conversation, draft, choice, memory, files, documents, logs };
+  const parts = { ...around, context, conversation, draft, memory, files, documents, logs };
   const panel: Panel = new Panel(parts);
   const tree = new ServerTree(around);
 
@@ -75,7 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     files,
     panel.register(),
     tree.register(),
-    registerCommands(parts),
+    ...manifest.contributes.commands.map(({ command }) => register(command, parts)),
     documents.register(),
     watchServers(servers, files),
     onSettingsChange(() => panel.statusChanged()),
@@ -85,4 +90,13 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export async function deactivate(): Promise<void> {
   await shutDown?.();
+}
+
+/** The commands' code is loaded when the first of them runs. */
+function register(id: string, parts: Parts): vscode.Disposable {
+  return vscode.commands.registerCommand(id, (...given: never[]) =>
+    import('./editor/commands.ts')
+      .then(({ runCommand }) => runCommand(parts, id, given))
+      .catch((error: unknown) => complain(parts, error)),
+  );
 }

@@ -1,15 +1,15 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 
 const paths = z.array(z.string());
 
 /** What a stdio server may reach. Also a stored format, as part of a grant. */
 export const accessShape = z.strictObject({
-  confined: z.boolean().default(true),
-  workspace: z.enum(['write', 'read', 'none']).default('write'),
-  network: z.boolean().default(true),
-  git: z.boolean().default(false),
-  read: paths.default([]),
-  write: paths.default([]),
+  confined: z._default(z.boolean(), true),
+  workspace: z._default(z.enum(['write', 'read', 'none']), 'write'),
+  network: z._default(z.boolean(), true),
+  git: z._default(z.boolean(), false),
+  read: z._default(paths, []),
+  write: z._default(paths, []),
 });
 
 export type Access = z.infer<typeof accessShape>;
@@ -18,11 +18,10 @@ export const DEFAULT_ACCESS = accessShape.parse({});
 
 /** VS Code's own `sandbox` key. */
 export const sandboxShape = z.object({
-  filesystem: z
-    .object({ allowWrite: paths, denyRead: paths, denyWrite: paths })
-    .partial()
-    .optional(),
-  network: z.object({ allowedDomains: paths, deniedDomains: paths }).partial().optional(),
+  filesystem: z.optional(
+    z.partial(z.object({ allowWrite: paths, denyRead: paths, denyWrite: paths })),
+  ),
+  network: z.optional(z.partial(z.object({ allowedDomains: paths, deniedDomains: paths }))),
 });
 
 export type Sandbox = z.infer<typeof sandboxShape>;

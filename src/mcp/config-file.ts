@@ -4,8 +4,6 @@ import { sandboxShape } from './access.ts';
 import { readEntry, type Configuration } from './config.ts';
 import type { Variables } from './variables.ts';
 
-/** In each folder, in order of precedence. */
-export const CONFIG_FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'] as const;
 export const WRAPPERS = ['servers', 'mcpServers'];
 export const NOT_SERVERS = ['inputs', 'sandbox', '$schema'];
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { DEFAULT_ACCESS, restrictionsOf, tightened } from './access.ts';
 import type { Access, Restrictions, Sandbox } from './access.ts';
 import { parseEntry } from './entry.ts';
@@ -9,6 +9,9 @@ import { inputsOf, type Input } from './inputs.ts';
 import { filled, launchOf, type Launch } from './launch.ts';
 import { summarise } from './summary.ts';
 import { expand, type Variables } from './variables.ts';
+
+/** In each folder, in order of precedence. */
+export const CONFIG_FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'] as const;
 
 export interface ServerConfig {
   name: string;

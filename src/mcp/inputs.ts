@@ -1,6 +1,6 @@
 // `${input:id}`: a value that the user types once. It is filled in only as the server starts, so
 // no configuration, dialog or digest ever holds it.
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { filled, type Launch } from './launch.ts';
 
 export interface Input {
@@ -16,17 +16,20 @@ export interface Input {
 const PLACEHOLDER = /\$\{input:([^{}"]+)\}/g;
 
 const option = z.union([
-  z.string().transform((value) => ({ label: value, value })),
+  z.pipe(
+    z.string(),
+    z.transform((value) => ({ label: value, value })),
+  ),
   z.object({ label: z.string(), value: z.string() }),
 ]);
 const declaration = z.object({
-  type: z.enum(['promptString', 'pickString']).optional(),
-  description: z.string().optional(),
-  password: z.boolean().optional(),
-  default: z.coerce.string().optional(),
-  options: z.array(option).optional(),
+  type: z.optional(z.enum(['promptString', 'pickString'])),
+  description: z.optional(z.string()),
+  password: z.optional(z.boolean()),
+  default: z.optional(z.coerce.string()),
+  options: z.optional(z.array(option)),
 });
-const declarations = z.array(z.looseObject({ id: z.string() }).catch({ id: '' })).catch([]);
+const declarations = z.catch(z.array(z.catch(z.looseObject({ id: z.string() }), { id: '' })), []);
 
 /** `folder` is absent for the user's own servers. */
 export function inputSlot(id: string, folder?: string): string {

@@ -1,5 +1,5 @@
 // Every message between the extension host and the page. The page imports only the types.
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Attachment, Part } from '../extension/chat/events.ts';
 import type { Answer, Change } from '../extension/chat/live.ts';
 import type { Meter } from '../extension/chat/meter.ts';
@@ -86,23 +86,23 @@ export interface Responses {
 export type HostMessage =
   Update | { type: 'response'; id: number; value: Responses[keyof Responses] | undefined };
 
-const count = z.int().positive();
+const count = z.int().check(z.positive());
 const scope = z.enum(['chat', 'workspace']);
 
-const answer: z.ZodType<Answer> = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('deny'), reason: z.string().optional() }),
+const answer: z.ZodMiniType<Answer> = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('deny'), reason: z.optional(z.string()) }),
   z.object({
     type: z.literal('call'),
-    scope: scope.optional(),
-    args: z.record(z.string(), z.unknown()).optional(),
+    scope: z.optional(scope),
+    args: z.optional(z.record(z.string(), z.unknown())),
   }),
   z.object({
     type: z.literal('sampling'),
-    model: z.string().optional(),
+    model: z.optional(z.string()),
     maxTokens: count,
     system: z.string(),
     texts: z.array(z.string()),
-    standing: z.object({ scope, tokens: count, perMinute: count }).optional(),
+    standing: z.optional(z.object({ scope, tokens: count, perMinute: count })),
   }),
   z.object({ type: z.literal('reply'), text: z.string() }),
   z.object({ type: z.literal('page') }),
@@ -133,12 +133,12 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('sendQueued') }),
   z.object({ type: z.literal('query'), id: z.int(), query }),
   z.object({ type: z.literal('unqueue'), id: z.string() }),
-  z.object({ type: z.literal('resend'), message: z.int(), text: z.string().optional() }),
+  z.object({ type: z.literal('resend'), message: z.int(), text: z.optional(z.string()) }),
   z.object({ type: z.literal('paste'), mediaType: z.string(), data: z.string() }),
   z.object({ type: z.enum(['copy', 'insert']), text: z.string() }),
   z.object({ type: z.literal('copyCall'), call: z.string() }),
   z.object({ type: z.literal('openBody'), source, index: z.int() }),
-  z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().optional() }),
+  z.object({ type: z.literal('openFile'), path: z.string(), line: z.optional(z.int()) }),
   z.object({ type: z.literal('openChat'), name: z.string() }),
   z.object({ type: z.enum(['detach', 'preview', 'choose']), index: z.int() }),
   z.object({ type: z.literal('suggest'), typed: z.string() }),
@@ -164,7 +164,7 @@ export const viewMessage = z.discriminatedUnion('type', [
       'import',
       'runTool',
     ]),
-    server: z.string().optional(),
+    server: z.optional(z.string()),
   }),
   /** Asks for offerings, and takes one of them. */
   z.object({ type: z.literal('look') }),

@@ -3,6 +3,7 @@ import { textOf } from '../../src/extension/chat/events.ts';
 import { startHost, type Options } from '../support/host.ts';
 import { until } from '../support/scratch.ts';
 import { everythingOver } from '../support/servers.ts';
+import { catalogFor } from '../../src/extension/agent/toolbox.ts';
 
 const CALLS: Record<string, [args: object, expected: RegExp]> = {
   echo: [{ message: '日本語' }, /Echo: 日本語/],
@@ -42,7 +43,7 @@ for (const transport of ['stdio', 'streamableHttp', 'sse'] as const) {
       const host = await startHost({ servers: { s: await everythingOver(transport) }, prompts });
       const server = await host.servers.ready('s');
       const names = () =>
-        [...host.agent.tools.catalog('model').values()]
+        [...catalogFor(host.agent, 'model').values()]
           .filter(({ builtIn }) => !builtIn)
           .map(({ name }) => name);
       // It adds some once it knows what the client can do.
@@ -55,7 +56,7 @@ for (const transport of ['stdio', 'streamableHttp', 'sse'] as const) {
 
       host.model.play({ text: 'By hand' });
       for (const [name, [args, expected]] of Object.entries(CALLS)) {
-        await host.agent.run(`s__${name}`, { ...args });
+        await host.run(`s__${name}`, { ...args });
         const { outcome, parts } = host.events('result').at(-1)!;
         assert.match(textOf(parts), expected, `${name}: ${textOf(parts)}`);
         assert.equal(outcome, 'ok', name);

@@ -119,9 +119,9 @@ describe('a tool that is run by hand', () => {
     const host = await startHost({ rules: [], servers: { s: await library('stdio', 'legacy') } });
     await host.servers.startAll();
     host.marks.set('off', 's', 'write_note', true);
-    await host.answering({ type: 'deny' }, () => host.agent.run('s__write_note', { text: 'a' }));
-    await host.answering({ type: 'call' }, () => host.agent.run('s__write_note', { text: 'b' }));
-    await host.agent.run('s__write_note', {});
+    await host.answering({ type: 'deny' }, () => host.run('s__write_note', { text: 'a' }));
+    await host.answering({ type: 'call' }, () => host.run('s__write_note', { text: 'b' }));
+    await host.run('s__write_note', {});
     assert.deepEqual(
       host.events('result').map(({ outcome }) => outcome),
       ['denied', 'ok', 'error'],

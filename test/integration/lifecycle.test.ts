@@ -158,7 +158,7 @@ describe('a server that goes away', () => {
     const server = await host.servers.ready('s');
     for (const next of ['ready', 'ready', 'failed']) {
       const before = server.state;
-      await host.agent.run('s__die', {});
+      await host.run('s__die', {});
       await until(() => server.state !== before && server.state.type === next);
     }
     assert.match(server.state.type === 'failed' ? server.state.message : '', /out of cheese/);

@@ -101,7 +101,7 @@ describe('real servers, confined and with the network off', function () {
         machine: await onlineMachine(),
       });
       const server = await host.servers.ready('s');
-      await host.agent.run(`s__${tool}`, args(folder));
+      await host.run(`s__${tool}`, args(folder));
       const { outcome, parts } = host.events('result')[0]!;
       assert.match(textOf(parts), expected, `${textOf(parts)}\n${host.log.join('\n')}`);
       assert.deepEqual([outcome, server.standing], ['ok', 'confined']);

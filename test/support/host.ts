@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { Conversation } from '../../src/extension/agent/conversation.ts';
 import { clientFeatures, type Prompts } from '../../src/extension/agent/features.ts';
+import { runManually } from '../../src/extension/agent/manual.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
 import type { Answer } from '../../src/extension/chat/live.ts';
 import { editorFetch } from '../../src/extension/editor/network.ts';
@@ -94,7 +95,7 @@ export async function startHost(options: Options = {}) {
     overrides: () => ({ [settings.model]: settings.override }),
     env: {},
     fetch: editorFetch,
-    vscode: options.editorModels ?? { list: absent, open: absent },
+    vscode: () => Promise.resolve(options.editorModels ?? { list: absent, open: absent }),
   });
   const remembered = new Map<string, unknown>();
   const memory = {
@@ -196,6 +197,8 @@ export async function startHost(options: Options = {}) {
     get conversation() {
       return conversation;
     },
+    run: (alias: string, args: Record<string, unknown>) =>
+      runManually(conversation.agent, alias, args),
     notices: () => events('notice').map(({ text }) => text),
     question: () => until(() => conversation.agent.chat.live.questions[0]),
     /** Answers the next card, and gives what it asked. */

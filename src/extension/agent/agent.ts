@@ -1,34 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { untilAborted } from '../../mcp/abort.ts';
 import { Chat } from '../chat/chat.ts';
-import type { Attachment, ChatEvent, Ending, JsonObject } from '../chat/events.ts';
-import { messageOf, remedyOf } from '../chat/failure.ts';
+import type { Attachment, ChatEvent, Ending } from '../chat/events.ts';
 import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
 import { closingEvents } from '../chat/recovery.ts';
-import { offerOf } from '../tools/catalog.ts';
-import { passAll } from '../tools/gate.ts';
-import { instructionsFor } from './instructions.ts';
-import { runTurn } from './loop.ts';
-import { systemPrompt } from './prompt.ts';
-import { awaitServers, reportServers } from './startup.ts';
 import type { Surroundings } from './surroundings.ts';
-import { Toolbox } from './toolbox.ts';
 
 /** Runs the turns of one chat, one at a time. */
 export class Agent {
   readonly chat: Chat;
-  readonly tools: Toolbox;
   private running: Promise<Ending> | undefined;
   private stopping = new AbortController();
 
   constructor(
     log: Log,
-    private readonly around: Surroundings,
+    readonly around: Surroundings,
     emit: (change: Change) => void,
   ) {
     this.chat = new Chat(log, emit, (value) => around.secrets.redactAll(value));
-    this.tools = new Toolbox(this.chat, around);
     this.close({ reason: 'interrupted' });
   }
 
@@ -66,20 +55,6 @@ export class Agent {
     await turn;
   }
 
-  /** One call by hand, with no model. Throws at once when it cannot begin. */
-  run(alias: string, args: JsonObject): Promise<void> {
-    const { chat, tools, around } = this;
-    const catalog = tools.catalog('user');
-    const tool = catalog.get(alias);
-    if (!tool) throw new Error('That tool is not there any more.');
-    const call = { type: 'call', id: `manual_${randomUUID()}`, name: alias, args } as const;
-    return this.begin({ type: 'manual', call, offer: offerOf(alias, tool) }, async (signal) => {
-      chat.show({ type: 'tools' });
-      await passAll([call], { chat, catalog, signal, grants: around.grants, rules: tools.rules });
-      return { reason: 'answered' };
-    });
-  }
-
   /** Continue and Retry: another turn with no new message. */
   async resume(): Promise<void> {
     const last = this.chat.events.findLast((event) => event.type === 'end');
@@ -93,9 +68,11 @@ export class Agent {
     if (this.signal.aborted) this.stopping = new AbortController();
   }
 
-  private begin(
+  /** Opens a turn, and closes it when its work ends. Throws at once when it cannot begin. */
+  begin(
     opening: ChatEvent,
-    work = (signal: AbortSignal): Promise<Ending> => this.turn(signal),
+    work = async (signal: AbortSignal): Promise<Ending> =>
+      (await import('./turn.ts')).modelTurn(this, signal),
   ): Promise<void> {
     if (this.running) throw new Error('A turn is running. Stop it, or wait until it ends.');
     this.close({ reason: 'interrupted' });
@@ -115,45 +92,6 @@ export class Agent {
     return running.then(({ reason }) =>
       reason === 'answered' && !signal.aborted ? this.sendQueued() : undefined,
     );
-  }
-
-  private async turn(signal: AbortSignal): Promise<Ending> {
-    const { chat, around } = this;
-    const { servers, workspace, grants } = around;
-    const settings = around.settings();
-    try {
-      const opening = around.models.open(settings.model, signal, (sent) => chat.traceRequest(sent));
-      const model = await untilAborted(opening, signal);
-      await awaitServers(chat, servers, signal);
-      const instructions = await instructionsFor(
-        chat,
-        workspace,
-        settings.instructions,
-        model.window,
-      );
-      const ending = await runTurn({
-        chat,
-        model,
-        signal,
-        grants,
-        limits: settings,
-        system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
-        catalog: () => this.tools.catalog('model'),
-        rules: this.tools.rules,
-      });
-      // Some were known from their last run, and not waited for.
-      reportServers(chat, servers);
-      const { attachments = [] } = chat.events.findLast((event) => event.type === 'user') ?? {};
-      if (!model.seesImages() && attachments.some(({ kind }) => kind === 'image'))
-        chat.notice(
-          `${model.name} cannot see images, so it got your message without them.`,
-          'model',
-        );
-      return ending;
-    } catch (error) {
-      if (signal.aborted) return { reason: 'stopped' };
-      return { reason: 'failed', message: messageOf(error), remedy: remedyOf(error) };
-    }
   }
 
   private close(ending: Ending): void {

@@ -1,11 +1,11 @@
-import { displayOf, type Form, type FormResult } from '../../mcp/form.ts';
+import type { Form, FormResult } from '../../mcp/form.ts';
 import type { Asker, ClientFeatures } from '../../mcp/host.ts';
 import type { Page } from '../../mcp/page.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { EventOf } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import type { Agent } from './agent.ts';
-import { Sampler, type Confirm, type Trace } from './sampling/sampler.ts';
+import type { Confirm, Sampler, Trace } from './sampling/sampler.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** The editor's native prompts. Each rejects as soon as its signal aborts. */
@@ -27,7 +27,11 @@ export function clientFeatures(
   agentOf: (chat: string | undefined) => Agent,
 ): ClientFeatures {
   const { secrets } = around;
-  const sampler = new Sampler(around, prompts.confirmSampling);
+  let loading: Promise<Sampler> | undefined;
+  const sampler = (): Promise<Sampler> =>
+    (loading ??= import('./sampling/sampler.ts').then(
+      ({ Sampler }) => new Sampler(around, prompts.confirmSampling),
+    ));
 
   function log(chat: Chat, feature: Feature, { server, call }: Asker, trace: Trace): void {
     chat.append({
@@ -67,8 +71,8 @@ export function clientFeatures(
       }),
 
     sample: (params, asker) =>
-      traced('sampling', asker, (trace, chat, signal) =>
-        sampler.sample(secrets.redactAll(params), chat, { ...asker, signal }, trace),
+      traced('sampling', asker, async (trace, chat, signal) =>
+        (await sampler()).sample(secrets.redactAll(params), chat, { ...asker, signal }, trace),
       ),
 
     fillForm: (form, asker) =>
@@ -76,6 +80,7 @@ export function clientFeatures(
         trace.detail = form.message;
         const result = await prompts.fillForm(form, signal);
         trace.outcome = OUTCOMES[result.action];
+        const { displayOf } = await import('../../mcp/form.ts');
         const answers = new Map(result.action === 'accept' ? Object.entries(result.content) : []);
         for (const field of form.fields) {
           const answer = answers.get(field.key);

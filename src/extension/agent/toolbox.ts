@@ -7,43 +7,40 @@ import { resultTools } from '../tools/results.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Surroundings } from './surroundings.ts';
 
-/** The tools and rules of one chat, as they are at the moment of asking. */
-export class Toolbox {
-  private readonly builtIns: Tool[];
+export interface Setting {
+  chat: Chat;
+  around: Surroundings;
+}
 
-  constructor(
-    private readonly chat: Chat,
-    private readonly around: Surroundings,
-  ) {
-    this.builtIns = [...fileTools(around.workspace), ...resultTools(chat.events)];
-  }
+const builtIns = new WeakMap<Chat, Tool[]>();
 
-  /** A tool that is switched off is there for the user, and not for the model. */
-  catalog(caller: 'model' | 'user'): Catalog {
-    const { servers, pins, marks, secrets } = this.around;
-    const { readOnly, readOnlyTools } = this.around.settings();
-    const served = servers.all.flatMap((server) => {
-      const { name } = server.config;
-      const off = marks.of('off', name);
-      const tools = toolsOf(server, pins, secrets).filter(
-        (tool) => caller === 'user' || !off.has(tool.name),
+/** As it is at the moment of asking. A tool that is switched off is there for the user, and not for the model. */
+export function catalogFor({ chat, around }: Setting, caller: 'model' | 'user'): Catalog {
+  const { servers, pins, marks, secrets, workspace } = around;
+  const { readOnly, readOnlyTools } = around.settings();
+  const own = builtIns.get(chat) ?? [...fileTools(workspace), ...resultTools(chat.events)];
+  builtIns.set(chat, own);
+  const served = servers.all.flatMap((server) => {
+    const { name } = server.config;
+    const off = marks.of('off', name);
+    const tools = toolsOf(server, pins, secrets).filter(
+      (tool) => caller === 'user' || !off.has(tool.name),
+    );
+    const changed = tools.flatMap((tool) => (tool.withheld ? [tool.name] : []));
+    if (changed.length > 0) {
+      chat.notice(
+        `"${name}" has changed these tools, which are withheld until you accept that: ${changed.join(', ')}.`,
+        'tools',
       );
-      const changed = tools.flatMap((tool) => (tool.withheld ? [tool.name] : []));
-      if (changed.length > 0) {
-        this.chat.notice(
-          `"${name}" has changed these tools, which are withheld until you accept that: ${changed.join(', ')}.`,
-          'tools',
-        );
-      }
-      return tools;
-    });
-    const tools = [...this.builtIns, ...served];
-    return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
-  }
+    }
+    return tools;
+  });
+  const tools = [...own, ...served];
+  return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
+}
 
-  readonly rules = (): Rule[] => {
-    const { rules, problems } = parseRules(this.around.settings().rules);
-    for (const problem of problems) this.chat.notice(problem, 'settings');
-    return rules;
-  };
+export function rulesFor({ chat, around }: Setting): Rule[] {
+  const { rules, problems } = parseRules(around.settings().rules);
+  for (const problem of problems) chat.notice(problem, 'settings');
+  return rules;
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { attachment, textOf, type Attachment } from './events.ts';
 import { Failure } from './failure.ts';
 

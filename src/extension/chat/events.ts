@@ -1,6 +1,6 @@
 // Everything that a chat's log can hold. This is a stored format: see docs/architecture.md
 // before changing or removing a field.
-import * as z from 'zod';
+import * as z from 'zod/mini';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -18,23 +18,23 @@ const source = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['link', 'resource']), uri: z.string() }),
   z.object({
     type: z.enum(['audio', 'blob']),
-    uri: z.string().optional(),
+    uri: z.optional(z.string()),
     mediaType: z.string(),
     data: z.string(),
   }),
   z.object({ type: z.literal('structure') }),
 ]);
-const part = z.discriminatedUnion('type', [text.extend({ source: source.optional() }), image]);
+const part = z.discriminatedUnion('type', [z.extend(text, { source: z.optional(source) }), image]);
 
 export const attachment = z.object({
   kind: z.enum(['file', 'selection', 'problems', 'image', 'resource', 'prompt']),
   label: z.string(),
   parts: z.array(part),
 });
-const message = z.object({ text: z.string(), attachments: z.array(attachment).optional() });
+const message = z.object({ text: z.string(), attachments: z.optional(z.array(attachment)) });
 
 /** What a provider needs back untouched, such as a signature. Only that provider reads it. */
-const seal = jsonObject.optional();
+const seal = z.optional(jsonObject);
 
 const thinking = z.object({ type: z.literal('thinking'), text: z.string(), seal });
 
@@ -46,7 +46,7 @@ const call = z.object({
   name: z.string(),
   args: jsonObject,
   /** The arguments as the model wrote them, when they were not a JSON object. */
-  unparsed: z.string().optional(),
+  unparsed: z.optional(z.string()),
   seal,
 });
 
@@ -59,7 +59,7 @@ const usage = z.object({
   cacheRead: z.number(),
   cacheWrite: z.number(),
   /** In US dollars. Absent when the price is not known. */
-  cost: z.number().optional(),
+  cost: z.optional(z.number()),
 });
 
 const offer = z.object({
@@ -78,13 +78,13 @@ const ending = z.discriminatedUnion('reason', [
   z.object({ reason: z.literal('cap'), steps: z.number() }),
   z.object({ reason: z.enum(['tokens', 'cost']), limit: z.number() }),
   z.object({ reason: z.literal('repeat'), tool: z.string() }),
-  z.object({ reason: z.literal('failed'), message: z.string(), remedy: remedy.optional() }),
+  z.object({ reason: z.literal('failed'), message: z.string(), remedy: z.optional(remedy) }),
 ]);
 
 const chatEvent = z.discriminatedUnion('type', [
-  message.extend({ type: z.literal('user') }),
+  z.extend(message, { type: z.literal('user') }),
   /** Written during a turn. It is `unqueued` once it is sent or taken back. */
-  message.extend({ type: z.literal('queued'), id: z.string() }),
+  z.extend(message, { type: z.literal('queued'), id: z.string() }),
   z.object({ type: z.literal('unqueued'), id: z.string() }),
   z.object({ type: z.literal('title'), text: z.string() }),
   /** The events before this one are a copy of the beginning of the chat in the file `from`. */
@@ -97,7 +97,7 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('setup'),
     model: z.string(),
-    window: z.number().optional(),
+    window: z.optional(z.number()),
     system: z.string(),
     tools: z.array(offer),
   }),
@@ -106,16 +106,16 @@ const chatEvent = z.discriminatedUnion('type', [
     type: z.literal('step'),
     id: z.string(),
     messages: z.number(),
-    purpose: z.literal('summary').optional(),
+    purpose: z.optional(z.literal('summary')),
   }),
   /** Only a `complete` reply holds calls. */
   z.object({
     type: z.literal('reply'),
     blocks: z.array(block),
     finish: z.enum(['complete', 'length', 'refusal', 'stopped', 'failed']),
-    usage: usage.optional(),
+    usage: z.optional(usage),
     /** The request's size by our own count, which `usage` calibrates. */
-    estimate: z.number().optional(),
+    estimate: z.optional(z.number()),
     ms: z.number(),
   }),
   /** From here on, the model sees at most `keep` bytes of each of these calls' results. */
@@ -129,13 +129,13 @@ const chatEvent = z.discriminatedUnion('type', [
     call: z.string(),
     action: z.enum(['allow', 'ask', 'deny']),
     /** The deciding rule, as JSON. Absent when no rule matched. */
-    rule: z.string().optional(),
+    rule: z.optional(z.string()),
     /** Why, when that is not a rule: a grant, read-only mode or a danger in the arguments. */
-    reason: z.string().optional(),
+    reason: z.optional(z.string()),
     /** The user changed the arguments. */
-    edited: z.boolean().optional(),
+    edited: z.optional(z.boolean()),
     /** The arguments that were judged, when they are not those that the model wrote. */
-    args: jsonObject.optional(),
+    args: z.optional(jsonObject),
   }),
   /** Written before a tool starts, so that after a crash the log knows which calls may have run. */
   z.object({ type: z.literal('run'), call: z.string() }),
@@ -145,30 +145,30 @@ const chatEvent = z.discriminatedUnion('type', [
     outcome: z.enum(['ok', 'error', 'denied', 'stopped', 'unknown']),
     parts: z.array(part),
     /** What the call seems to have lacked, when confinement is the likely cause of its failure. */
-    lacked: z.string().optional(),
-    ms: z.number().optional(),
+    lacked: z.optional(z.string()),
+    ms: z.optional(z.number()),
   }),
   /** A server asked the host for something. */
   z.object({
     type: z.literal('request'),
     server: z.string(),
-    call: z.string().optional(),
+    call: z.optional(z.string()),
     feature: z.enum(['roots', 'sampling', 'elicitation']),
     outcome: z.enum(['answered', 'declined', 'cancelled', 'failed', 'completed']),
     detail: z.string(),
     /** The model that a sampling request reached. */
-    model: z.string().optional(),
-    usage: usage.optional(),
+    model: z.optional(z.string()),
+    usage: z.optional(usage),
     /** How long the answer took, and how much of that was the model's. */
-    ms: z.number().optional(),
-    modelMs: z.number().optional(),
+    ms: z.optional(z.number()),
+    modelMs: z.optional(z.number()),
   }),
   /** Something that the user should know and the model need not. */
   z.object({
     type: z.literal('notice'),
     text: z.string(),
-    remedy: remedy.optional(),
-    server: z.string().optional(),
+    remedy: z.optional(remedy),
+    server: z.optional(z.string()),
   }),
   z.object({ type: z.literal('end'), ending }),
 ]);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { entry, type ChatEvent, type Entry } from './events.ts';
 import { Failure, messageOf } from './failure.ts';
 
@@ -10,10 +10,7 @@ const HEADER = { format: 'rootbound-chat', version: 1 } as const;
 export const header = z.object({
   format: z.literal(HEADER.format),
   version: z.number(),
-  id: z
-    .string()
-    .regex(/^[\w-]+$/)
-    .optional(),
+  id: z.optional(z.string().check(z.regex(/^[\w-]+$/))),
 });
 
 /**
@@ -112,7 +109,7 @@ function lineOf(record: object): string {
   return `${JSON.stringify(record)}\n`;
 }
 
-export function parseLine<T>(schema: z.ZodType<T>, line: string): T | undefined {
+export function parseLine<T>(schema: z.ZodMiniType<T>, line: string): T | undefined {
   try {
     return schema.parse(JSON.parse(line));
   } catch {

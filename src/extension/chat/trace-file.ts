@@ -2,7 +2,7 @@
 // on it. This is a stored format: see docs/architecture.md.
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { parseLine, type Log } from './log.ts';
 
 /** A chat has a newer and an older file of this size. */
@@ -22,7 +22,7 @@ const exchange = z.object({
 const request = z.object({
   step: z.string(),
   to: z.string(),
-  base: z.string().optional(),
+  base: z.optional(z.string()),
   shared: z.number(),
   rest: z.string(),
 });
@@ -94,7 +94,7 @@ export class TraceFile {
     for (const file of [this.older, this.newer]) fs.rmSync(file, { force: true });
   }
 
-  private read<T>(schema: z.ZodType<T>, marker: string): T[] {
+  private read<T>(schema: z.ZodMiniType<T>, marker: string): T[] {
     return [this.older, this.newer]
       .filter((file) => fs.existsSync(file))
       .flatMap((file) => fs.readFileSync(file, 'utf8').split('\n'))

@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import type { Servers } from '../../mcp/servers.ts';
 import { argumentsFrom, fieldsFor } from '../../mcp/tool-form.ts';
 import type { Conversation } from '../agent/conversation.ts';
+import { runManually } from '../agent/manual.ts';
+import { catalogFor } from '../agent/toolbox.ts';
 import { fillForm } from './form.ts';
 import { plain } from './plain.ts';
 
@@ -16,7 +18,7 @@ export async function runByHand(
   at?: ToolAt,
 ): Promise<void> {
   await (at && servers.named(at.server) ? servers.ready(at.server) : servers.startAll());
-  const items = [...conversation.agent.tools.catalog('user')].map(([alias, tool]) => ({
+  const items = [...catalogFor(conversation.agent, 'user')].map(([alias, tool]) => ({
     label: plain(tool.name),
     description: plain(tool.server),
     detail: plain(tool.description.slice(0, 200)),
@@ -35,5 +37,5 @@ export async function runByHand(
     fields.length > 0 ? await fillForm(form, new AbortController().signal, 'user') : undefined;
   if (result && result.action !== 'accept') return;
   await vscode.commands.executeCommand('rootbound.chat.focus');
-  await conversation.agent.run(chosen.alias, argumentsFrom(fields, result?.content ?? {}));
+  await runManually(conversation.agent, chosen.alias, argumentsFrom(fields, result?.content ?? {}));
 }

@@ -1,20 +1,15 @@
 import * as vscode from 'vscode';
 import type { Connection } from '../../mcp/connection.ts';
-import type { Conversation } from '../agent/conversation.ts';
-import type { Surroundings } from '../agent/surroundings.ts';
-import type { Draft } from '../chat/draft.ts';
 import { isJsonObject, type Attachment } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
-import type { Memory } from '../guard/memory.ts';
 import { changeAccess } from './access.ts';
+import { addServer, importServers } from './add-server.ts';
 import { fileAttachment, problemsAttachment, selectionAttachment } from './attachments.ts';
 import { runByHand, type ToolAt } from './by-hand.ts';
-import type { ConfigFiles } from './config-files.ts';
-import type { Documents } from './documents.ts';
 import { reviewGrants } from './grants.ts';
 import { browseChats, deleteChat, exportChat, renameChat, shownChat } from './history.ts';
-import type { ModelChoice } from './model-choice.ts';
-import { nameOf, plain } from './plain.ts';
+import { ModelChoice } from './model-choice.ts';
+import type { Parts } from './parts.ts';
+import { nameOf } from './plain.ts';
 import { askInput } from './prompts.ts';
 import {
   openResource,
@@ -24,44 +19,23 @@ import {
   type ResourceAt,
 } from './resources.ts';
 import { chooseRoots } from './roots.ts';
-import type { ServerLogs } from './server-logs.ts';
 import { pickServer } from './servers.ts';
 import { saveSetting } from './settings.ts';
 import { fileAt, uriOf } from './text-editor.ts';
 import { markReadOnlyTools, reviewChangedTools } from './tool-review.ts';
 
-export interface Commanded extends Surroundings {
-  context: vscode.ExtensionContext;
-  conversation: Conversation;
-  draft: Draft;
-  choice: ModelChoice;
-  memory: Memory;
-  files: ConfigFiles;
-  documents: Documents;
-  logs: ServerLogs;
-}
-
 type Commands = Record<string, (...given: never[]) => unknown>;
 
-/** Every command in package.json. */
-export function registerCommands(parts: Commanded): vscode.Disposable {
-  const commands = { ...chatCommands(parts), ...serverCommands(parts) };
-  return vscode.Disposable.from(
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`rootbound.${name}`, async (...given: never[]) => {
-        try {
-          await run(...given);
-        } catch (error) {
-          // Left to the editor, a server's words in the message could become links.
-          void vscode.window.showErrorMessage(plain(parts.secrets.redact(messageOf(error))));
-        }
-      }),
-    ),
-  );
+/** Runs any command in package.json. */
+export async function runCommand(parts: Parts, id: string, given: never[]): Promise<void> {
+  const run = { ...chatCommands(parts), ...serverCommands(parts) }[id.slice('rootbound.'.length)];
+  if (!run) throw new Error(`There is no command ${id}.`);
+  await run(...given);
 }
 
-function chatCommands(parts: Commanded): Commands {
-  const { conversation, servers, choice, draft, workspace } = parts;
+function chatCommands(parts: Parts): Commands {
+  const { conversation, servers, draft, workspace } = parts;
+  const choice = new ModelChoice(parts);
   const focus = (): Thenable<unknown> => vscode.commands.executeCommand('rootbound.chat.focus');
   const attach = async (...attachments: (Attachment | undefined)[]): Promise<void> => {
     for (const attachment of attachments) if (attachment) draft.attach(attachment);
@@ -104,7 +78,7 @@ function chatCommands(parts: Commanded): Commands {
   };
 }
 
-function serverCommands(parts: Commanded): Commands {
+function serverCommands(parts: Parts): Commands {
   const { context, conversation, servers, grants, memory, files, documents, logs } = parts;
   const { secrets: vault, globalStorageUri } = context;
   const { signal } = new AbortController();
@@ -121,9 +95,8 @@ function serverCommands(parts: Commanded): Commands {
   };
 
   return {
-    addServer: async () => (await import('./add-server.ts')).addServer(servers, vault),
-    importServers: async () =>
-      (await import('./add-server.ts')).importServers(servers, vault, globalStorageUri),
+    addServer: () => addServer(servers, vault),
+    importServers: () => importServers(servers, vault, globalStorageUri),
     editServer: onOne((_, name) => files.reveal(name)),
     startServers: () => servers.startAll(),
     startServer: onOne((server, name) => server.state.type === 'ready' || restart(server, name)),

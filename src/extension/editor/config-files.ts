@@ -1,8 +1,13 @@
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { CONFIG_FILES, readConfigFile } from '../../mcp/config-file.ts';
-import { merge, readSettings, type Configuration, type Problem } from '../../mcp/config.ts';
+import {
+  CONFIG_FILES,
+  merge,
+  readSettings,
+  type Configuration,
+  type Problem,
+} from '../../mcp/config.ts';
 import { withEnvFiles } from '../../mcp/env-file.ts';
 import type { Variables } from '../../mcp/variables.ts';
 import { messageOf } from '../chat/failure.ts';
@@ -105,7 +110,10 @@ async function readFile(
   variables: Variables,
 ): Promise<Configuration> {
   try {
-    return readConfigFile(label, (await textIn(uri)) ?? '', { ...variables, folder });
+    const text = await textIn(uri);
+    if (!text) return { servers: [], problems: [] };
+    const { readConfigFile } = await import('../../mcp/config-file.ts');
+    return readConfigFile(label, text, { ...variables, folder });
   } catch (error) {
     return { servers: [], problems: [{ file: label, message: `not read: ${messageOf(error)}` }] };
   }

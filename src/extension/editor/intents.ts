@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import type { Query, Responses, Source, ViewMessage } from '../../webview/protocol.ts';
+import { runManually } from '../agent/manual.ts';
 import { imageAttachment } from './attachments.ts';
 import { bodiesOf, callAsJson, previewsOf } from './bodies.ts';
-import type { Commanded } from './commands.ts';
 import type { Feed } from './feed.ts';
+import { ModelChoice } from './model-choice.ts';
+import type { Parts } from './parts.ts';
 import { Suggestions } from './suggestions.ts';
 import { existingFiles, insertCode, openFile } from './text-editor.ts';
 
@@ -31,14 +33,16 @@ const COMMANDS = {
 /** Does what the user asks for in the page. */
 export class Intents {
   private readonly suggestions: Suggestions;
+  private readonly choice: ModelChoice;
   /** In any chat of this window, the latest first. */
   private sent: string[] = [];
 
   constructor(
-    private readonly parts: Commanded,
+    private readonly parts: Parts,
     private readonly feed: Feed,
   ) {
     this.suggestions = new Suggestions(parts);
+    this.choice = new ModelChoice(parts);
   }
 
   /** A turn outlasts the query that began it, and its failure goes to `complain`. */
@@ -58,7 +62,7 @@ export class Intents {
       }
       case 'run':
         if (servers.named(query.server)) await servers.ready(query.server);
-        agent.run(query.alias, query.args).catch(complain);
+        runManually(agent, query.alias, query.args).catch(complain);
         return true;
       case 'takeBack': {
         const queued = agent.chat.queue.find(({ id }) => id === query.id);
@@ -83,7 +87,7 @@ export class Intents {
   }
 
   async act(intent: Intent): Promise<void> {
-    const { conversation, choice, draft, workspace } = this.parts;
+    const { conversation, draft, workspace } = this.parts;
     const { agent } = conversation;
     switch (intent.type) {
       case 'sendQueued':
@@ -132,9 +136,9 @@ export class Intents {
         return vscode.commands.executeCommand(COMMANDS[intent.name], intent.server);
 
       case 'look':
-        return this.feed.push({ type: 'offerings', offerings: await choice.offer() });
+        return this.feed.push({ type: 'offerings', offerings: await this.choice.offer() });
       case 'take':
-        return choice.take(intent.model);
+        return this.choice.take(intent.model);
     }
   }
 

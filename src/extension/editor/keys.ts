@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { Access } from '../models/models.ts';
 import { addressOf, ENDPOINTS, type EndpointName } from '../models/providers.ts';
-import { editorModels } from './language-models.ts';
 import { editorFetch } from './network.ts';
 import { textSetting, userSetting } from './settings.ts';
 
@@ -17,7 +16,7 @@ export function modelAccess(secrets: vscode.SecretStorage): Access {
     overrides: () => userSetting('models'),
     env: process.env,
     fetch: editorFetch,
-    vscode: editorModels,
+    vscode: async () => (await import('./language-models.ts')).editorModels,
   };
 }
 

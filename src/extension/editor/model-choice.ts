@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Offering } from '../../webview/protocol.ts';
-import type { Conversation } from '../agent/conversation.ts';
 import type { Models } from '../models/models.ts';
 import { DEFAULT_CLAUDE, providerOf } from '../models/providers.ts';
 import { findOfferings } from './first-run.ts';
@@ -8,19 +7,16 @@ import { askForKey, askForProvider } from './keys.ts';
 import { askWhichToDownload, download } from './model-download.ts';
 import { pickModel } from './model-picker.ts';
 import { saveSetting, textSetting } from './settings.ts';
+import type { Parts } from './parts.ts';
 
 /** The ways to get a model. Each ends by sending again a message that had failed for want of one. */
 export class ModelChoice {
   private offered: Offering[] = [];
 
-  constructor(
-    private readonly models: Models,
-    private readonly secrets: vscode.SecretStorage,
-    private readonly conversation: Conversation,
-  ) {}
+  constructor(private readonly parts: Parts) {}
 
   async offer(): Promise<Offering[]> {
-    return (this.offered = await findOfferings(this.models));
+    return (this.offered = await findOfferings(this.parts.models));
   }
 
   /** The page can only take what it was offered. */
@@ -30,7 +26,7 @@ export class ModelChoice {
   }
 
   async choose(): Promise<void> {
-    const pick = await pickModel(this.models);
+    const pick = await pickModel(this.parts.models);
     switch (pick?.type) {
       case undefined:
         return;
@@ -53,7 +49,7 @@ export class ModelChoice {
   }
 
   private async download(id: string | undefined): Promise<void> {
-    if (id && (await download(this.models, id))) await this.use(`ollama/${id}`);
+    if (id && (await download(this.parts.models, id))) await this.use(`ollama/${id}`);
   }
 
   /** The key is for the model in use, or for Claude when there is none, unless the user is to say. */
@@ -61,7 +57,7 @@ export class ModelChoice {
     const current = providerOf(textSetting('model'));
     const provider =
       askWhose || current === 'vscode' ? await askForProvider() : (current ?? 'anthropic');
-    if (!provider || !(await askForKey(this.secrets, provider))) return;
+    if (!provider || !(await askForKey(this.parts.context.secrets, provider))) return;
     if (provider === current) await this.retry();
     else if (provider === 'anthropic' && !current) await this.use(DEFAULT_CLAUDE);
     else await this.choose();
@@ -81,16 +77,16 @@ export class ModelChoice {
     if (!address) return;
     await saveSetting('openai.baseUrl', address.trim());
     const list = (): ReturnType<Models['list']> =>
-      this.models.list('openai', AbortSignal.timeout(10_000));
+      this.parts.models.list('openai', AbortSignal.timeout(10_000));
     const wantsKey = (await list()).failure?.remedy === 'key';
-    if (wantsKey && !(await askForKey(this.secrets, 'openai'))) return;
+    if (wantsKey && !(await askForKey(this.parts.context.secrets, 'openai'))) return;
     const { failure } = await list();
     if (failure) throw failure;
     await this.choose();
   }
 
   private async retry(): Promise<void> {
-    const { agent } = this.conversation;
+    const { agent } = this.parts.conversation;
     const last = agent.chat.events.findLast((event) => event.type === 'end')?.ending;
     if (last?.reason === 'failed' && (last.remedy === 'key' || last.remedy === 'model'))
       await agent.resume();

@@ -6,12 +6,11 @@ import {
   type HostMessage,
   type ViewMessage,
 } from '../../webview/protocol.ts';
-import { messageOf } from '../chat/failure.ts';
 import { titleOf } from '../chat/history.ts';
 import { Attention } from './attention.ts';
-import type { Commanded } from './commands.ts';
+import { complain, type Parts } from './parts.ts';
 import { Feed } from './feed.ts';
-import { Intents } from './intents.ts';
+import type { Intents } from './intents.ts';
 import { pageOf } from './page.ts';
 import { plain } from './plain.ts';
 import { statusOf } from './status.ts';
@@ -21,10 +20,9 @@ export class Panel implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private readonly feed = new Feed((message) => this.post(message));
   private readonly attention = new Attention();
-  private readonly intents: Intents;
+  private loading: Promise<Intents> | undefined;
 
-  constructor(private readonly parts: Commanded) {
-    this.intents = new Intents(parts, this.feed);
+  constructor(private readonly parts: Parts) {
     parts.conversation.listen((change) => {
       if (change.type === 'opened') this.sendSnapshot();
       else if (change.type === 'elsewhere') this.feed.push(this.elsewhere());
@@ -72,22 +70,30 @@ export class Panel implements vscode.WebviewViewProvider {
       case 'earlier':
         return this.sendSnapshot(message.type === 'earlier');
       case 'query': {
-        const value = await this.intents.answer(message.query, this.complain).catch(this.complain);
+        const value = await (
+          await this.intents()
+        )
+          .answer(message.query, this.complain)
+          .catch(this.complain);
         // So that the page has seen what a query did by the time it resolves.
         this.feed.flush();
         return this.post({ type: 'response', id: message.id, value });
       }
       default:
-        return this.intents.act(message);
+        return (await this.intents()).act(message);
     }
   }
 
-  private readonly complain = (error: unknown): undefined =>
-    void vscode.window.showErrorMessage(plain(this.parts.secrets.redact(messageOf(error))));
+  private intents(): Promise<Intents> {
+    return (this.loading ??= import('./intents.ts').then(
+      ({ Intents }) => new Intents(this.parts, this.feed),
+    ));
+  }
+
+  private readonly complain = (error: unknown): undefined => complain(this.parts, error);
 
   private status(): Delta {
-    const { secrets, servers, draft } = this.parts;
-    return { type: 'status', status: secrets.redactAll(statusOf(servers, draft)) };
+    return { type: 'status', status: statusOf(this.parts) };
   }
 
   private elsewhere(): Delta {

@@ -7,7 +7,6 @@ import type { Page } from '../../mcp/page.ts';
 import type { Prompts } from '../agent/features.ts';
 import type { SamplingRequest } from '../chat/live.ts';
 import { forwarded, openInBrowser } from './browser.ts';
-import { fillForm } from './form.ts';
 import { clip, nameOf, plain, quoted } from './plain.ts';
 import { textSetting } from './settings.ts';
 
@@ -28,7 +27,8 @@ export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'bro
   }
 
   return {
-    fillForm: (form, signal) => queued(signal, () => fillForm(form, signal)),
+    fillForm: (form, signal) =>
+      queued(signal, async () => (await import('./form.ts')).fillForm(form, signal)),
     async input(server, input, signal) {
       const kept = (): PromiseLike<string | undefined> => vault.get(input.slot);
       // Another server that has the same input may be asking for it now.

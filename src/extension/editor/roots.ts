@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { rootsAmong, type Folder } from '../../mcp/roots.ts';
 import type { Memory } from '../guard/memory.ts';
 import { nameOf, plain } from './plain.ts';
@@ -11,11 +11,7 @@ function slotOf(server: string): string {
 }
 
 export function rootsOf(memory: Memory, server: string): Folder[] {
-  const chosen = z
-    .array(z.string())
-    .optional()
-    .catch([])
-    .parse(memory.get(slotOf(server)));
+  const chosen = z.catch(z.optional(z.array(z.string())), []).parse(memory.get(slotOf(server)));
   return rootsAmong(editorWorkspace.folders(), chosen);
 }
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Settings } from '../agent/surroundings.ts';
 
 /** The user's own value. A workspace's is never read, whatever the setting's scope allows. */
@@ -9,14 +9,11 @@ export function userSetting(key: string): unknown {
 }
 
 export function textSetting(key: string): string {
-  return z.string().trim().catch('').parse(userSetting(key));
+  return z.catch(z.string().check(z.trim()), '').parse(userSetting(key));
 }
 
 export function listSetting(key: string): string[] {
-  return z
-    .array(z.string().trim())
-    .catch([])
-    .parse([userSetting(key)].flat());
+  return z.catch(z.array(z.string().check(z.trim())), []).parse([userSetting(key)].flat());
 }
 
 export async function saveSetting(key: string, value: unknown): Promise<void> {
@@ -27,11 +24,7 @@ export async function saveSetting(key: string, value: unknown): Promise<void> {
 
 export function agentSettings(): Settings {
   const limit = (key: string, otherwise: number): number =>
-    z.coerce
-      .number()
-      .positive()
-      .catch(otherwise)
-      .parse(userSetting(`limits.${key}`));
+    z.catch(z.coerce.number().check(z.positive()), otherwise).parse(userSetting(`limits.${key}`));
   return {
     model: textSetting('model'),
     samplingModels: listSetting('sampling.models'),

@@ -5,13 +5,23 @@ import type { ServerStatus, Status } from '../../webview/protocol.ts';
 import type { Draft } from '../chat/draft.ts';
 import { describeRoots } from './roots.ts';
 import { textSetting, userSetting } from './settings.ts';
+import type { Secrets } from '../guard/secrets.ts';
 
-export function statusOf(servers: Servers, { attachments }: Draft): Status {
+export function statusOf({
+  servers,
+  secrets,
+  draft,
+}: {
+  servers: Servers;
+  secrets: Secrets;
+  draft: Draft;
+}): Status {
   return {
     model: textSetting('model'),
     readOnly: Boolean(userSetting('readOnly')),
     servers: servers.all.map((server) => ({
       ...stateOf(server),
+      detail: secrets.redact(stateOf(server).detail),
       roots: describeRoots(server.roots),
       standing: server.standing,
       access:
@@ -19,8 +29,8 @@ export function statusOf(servers: Servers, { attachments }: Draft): Status {
           ? undefined
           : describeAccess({ ...server.config.access, confined: server.standing !== 'unconfined' }),
     })),
-    problems: [...servers.problems],
-    attached: attachments.map(({ kind, label }) => ({ kind, label })),
+    problems: servers.problems.map((problem) => secrets.redact(problem)),
+    attached: draft.attachments.map(({ kind, label }) => ({ kind, label })),
   };
 }
 

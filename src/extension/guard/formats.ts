@@ -1,6 +1,6 @@
 // Finds secrets by their shape. secretlint's rules are run directly: its core is asynchronous, keeps
 // a profile of every run, and obeys a `secretlint-disable` comment in the text that it scans.
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { createRequire } from 'node:module';
 
 export type Span = [start: number, end: number];
 
@@ -37,18 +37,27 @@ export function secretSpans(text: string): Span[] {
 }
 
 let found: { message: object | undefined; range: Span }[] = [];
-const scanners = (rules as unknown as Scanner[])
-  .filter(({ meta }) => !meta.id.endsWith('filter-comments'))
-  .map((rule) =>
-    rule.create(
-      { createTranslator: () => (_, values) => values, report: (report) => found.push(report) },
-      {},
-    ),
-  );
+let scanners: ReturnType<Scanner['create']>[] | undefined;
+
+/** On first use, and synchronously, so that nothing can be written before the rules are there. */
+function loadScanners(): ReturnType<Scanner['create']>[] {
+  const { rules } = createRequire(import.meta.url)(
+    '@secretlint/secretlint-rule-preset-recommend',
+  ) as { rules: Scanner[] };
+  return rules
+    .filter(({ meta }) => !meta.id.endsWith('filter-comments'))
+    .map((rule) =>
+      rule.create(
+        { createTranslator: () => (_, values) => values, report: (report) => found.push(report) },
+        {},
+      ),
+    );
+}
 
 function spansIn(content: string): Span[] {
   found = [];
-  for (const scanner of scanners) scanner.file({ content, filePath: 'text', ext: '' });
+  for (const scanner of (scanners ??= loadScanners()))
+    scanner.file({ content, filePath: 'text', ext: '' });
   const reported = found.map(({ message = {}, range }): Span => {
     // Some rules give a range that begins at the secret's name, so the value that they quote counts.
     const [value = ''] = Object.values(message)

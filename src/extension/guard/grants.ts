@@ -1,6 +1,6 @@
 // Standing approvals. This is a stored format: see docs/architecture.md before changing it.
 import { randomUUID } from 'node:crypto';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { accessShape } from '../../mcp/access.ts';
 import type { Memory } from './memory.ts';
 
@@ -12,21 +12,21 @@ const holder = z.object({
   /** Of the server's configuration: another program under the same name gets nothing. */
   identity: z.string(),
   /** Absent when the grant holds in the whole workspace. */
-  chat: z.string().optional(),
+  chat: z.optional(z.string()),
 });
 
 const grant = z.discriminatedUnion('type', [
-  holder.extend({
+  z.extend(holder, {
     type: z.literal('sampling'),
     tokens: z.number(),
     perMinute: z.number(),
     spent: z.number(),
   }),
-  holder.extend({ type: z.literal('tool'), tool: z.string() }),
-  holder.extend({ type: z.literal('access'), access: accessShape }),
+  z.extend(holder, { type: z.literal('tool'), tool: z.string() }),
+  z.extend(holder, { type: z.literal('access'), access: accessShape }),
   /** To start when it cannot be confined, and to change its tools without review. */
-  holder.extend({ type: z.literal('unconfined') }),
-  holder.extend({ type: z.literal('unpinned') }),
+  z.extend(holder, { type: z.literal('unconfined') }),
+  z.extend(holder, { type: z.literal('unpinned') }),
 ]);
 
 export type Grant = z.infer<typeof grant>;
@@ -85,10 +85,7 @@ export class Grants {
 
   /** Loosely, so that what a later release has stored is written back as it was. */
   private stored(): { id: string; spent?: unknown }[] {
-    return z
-      .array(z.looseObject({ id: z.string() }))
-      .catch([])
-      .parse(this.memory.get(KEY));
+    return z.catch(z.array(z.looseObject({ id: z.string() })), []).parse(this.memory.get(KEY));
   }
 
   private save(entries: object[]): void {

@@ -1,10 +1,10 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Memory } from './memory.ts';
 
 /** `off` keeps a tool from the model. */
 export type Mark = 'off';
 
-const names = z.array(z.string()).catch([]);
+const names = z.catch(z.array(z.string()), []);
 
 /** What the user has marked tools as, in this workspace. This is a stored format. */
 export class Marks {

@@ -1,12 +1,12 @@
 // Each tool's definition as it was first seen or last accepted. This is a stored format.
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { ServerConfig } from '../../mcp/config.ts';
 import type { Grants } from './grants.ts';
 import type { Memory } from './memory.ts';
 
-const stored = z.array(z.looseObject({ name: z.string() })).catch([]);
+const stored = z.catch(z.array(z.looseObject({ name: z.string() })), []);
 
 export type Definition = z.infer<typeof stored>[number];
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { describeIssues } from '../../mcp/issues.ts';
 import { withDeadline } from './deadline.ts';
 
 const action = z.enum(['allow', 'ask', 'deny']);
@@ -57,14 +58,14 @@ export function parseRules(setting: unknown): { rules: Rule[]; problems: string[
     }
     const meant = salvage.parse(entry);
     if (meant.action !== 'allow') rules.push({ ...meant, args: {}, source });
-    const cause = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+    const cause = describeIssues(parsed.error);
     const effect = {
       allow: 'it allows nothing',
       ask: `every call to ${meant.tool} asks`,
       deny: `every call to ${meant.tool} is denied`,
     }[meant.action];
     problems.push(
-      `Rule ${index + 1} in rootbound.rules is broken (${cause.join('; ')}). Until it is fixed, ${effect}.`,
+      `Rule ${index + 1} in rootbound.rules is broken (${cause}). Until it is fixed, ${effect}.`,
     );
   }
   return { rules, problems };

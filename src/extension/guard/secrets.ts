@@ -4,9 +4,8 @@ export const REDACTED = '[REDACTED]';
 
 /** A shorter value would be found all over ordinary text. */
 const MIN_LENGTH = 4;
-/** The shortest secret that is known by its shape. */
-const MIN_FORMAT = 20;
-
+/** Every secret that is known by its shape has this many characters in a row. */
+const LONG_WORD = /[!-~]{16}/;
 const BINARY = new Set<unknown>(['image', 'audio', 'blob']);
 
 /** Keeps secrets out of whatever is shown, stored or sent to the model. */
@@ -27,7 +26,7 @@ export class Secrets {
   }
 
   redact(text: string): string {
-    const spans: Span[] = text.length < MIN_FORMAT ? [] : secretSpans(text);
+    const spans: Span[] = LONG_WORD.test(text) ? secretSpans(text) : [];
     for (const value of this.known) {
       for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length))
         spans.push([at, at + value.length]);

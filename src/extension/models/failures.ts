@@ -1,4 +1,5 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
+import { $ZodError } from 'zod/v4/core';
 import { Failure, messageOf } from '../chat/failure.ts';
 
 /** The request is larger than the model's window. */
@@ -17,17 +18,18 @@ const OVERFLOW =
   /prompt is too long|request_too_large|exceeds? (the |a )?(available |maximum |model's )*(context|token limit|number of tokens)|maximum context length|context (length|size|window).{0,40}(exceeded|of only)|greater than the context length|too large for model/i;
 
 /** Each client has its own names for the status and the endpoint's words. */
-const answered = z
-  .object({
-    status: z.number().optional().catch(undefined),
-    status_code: z.number().optional(),
-    apiMessage: z.string().nullish(),
-    error: z
-      .object({ message: z.string(), code: z.unknown().optional() })
-      .optional()
-      .catch(undefined),
-  })
-  .catch({});
+const answered = z.catch(
+  z.object({
+    status: z.catch(z.optional(z.number()), undefined),
+    status_code: z.optional(z.number()),
+    apiMessage: z.nullish(z.string()),
+    error: z.catch(
+      z.optional(z.object({ message: z.string(), code: z.optional(z.unknown()) })),
+      undefined,
+    ),
+  }),
+  {},
+);
 
 function answerIn(error: unknown): { status: number | undefined; said: string } {
   const { status, status_code, apiMessage, error: body } = answered.parse(error);
@@ -86,7 +88,7 @@ export function requestFailure(
 
 /** Clients wrap a refused connection in a bare "Connection error". */
 export function innermost(error: unknown): string {
-  if (error instanceof z.ZodError) return "its answer is not in this provider's format";
+  if (error instanceof $ZodError) return "its answer is not in this provider's format";
   return error instanceof Error && error.cause instanceof Error
     ? innermost(error.cause)
     : messageOf(error);

@@ -1,7 +1,7 @@
 import { untilAborted } from '../../mcp/abort.ts';
 import { Failure } from '../chat/failure.ts';
 import type { Sent } from '../chat/trace-file.ts';
-import { adapted, type Abilities } from './adapt.ts';
+import type { Abilities } from './adapt.ts';
 import { innermost, requestFailure, type Culprit } from './failures.ts';
 import { ASSUMED_WINDOW } from './model.ts';
 import type { Ask, Description, Endpoint, Model, Provider } from './model.ts';
@@ -18,7 +18,7 @@ export interface Access {
   overrides(): unknown;
   env: Readonly<Record<string, string | undefined>>;
   fetch: typeof fetch;
-  vscode: Provider;
+  vscode(): Promise<Provider>;
 }
 
 /** What one provider has on offer, or why that is not known. */
@@ -73,6 +73,7 @@ export class Models {
     const identity = JSON.stringify([name, culprit.host, known]);
     const abilities = this.abilities.get(identity) ?? known;
     this.abilities.set(identity, abilities);
+    const { adapted } = await import('./adapt.ts');
     const ask = adapted(send, abilities, provider !== 'anthropic');
 
     const model: Model = {
@@ -154,7 +155,7 @@ export class Models {
   }
 
   private async connect(provider: ProviderName, fetch = this.access.fetch): Promise<Provider> {
-    if (provider === 'vscode') return this.access.vscode;
+    if (provider === 'vscode') return this.access.vscode();
     const endpoint = await this.endpoint(provider);
     const { origin, host } = new URL(endpoint.baseUrl);
     if (!endpoint.key && origin === kindOf(provider).hosted)

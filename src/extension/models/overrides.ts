@@ -1,21 +1,22 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
+import { describeIssues } from '../../mcp/issues.ts';
 import { Failure } from '../chat/failure.ts';
 
-const dollars = z.number().nonnegative();
-const score = z.number().min(0).max(1).optional();
+const dollars = z.number().check(z.nonnegative());
+const score = z.optional(z.number().check(z.gte(0), z.lte(1)));
 
 const override = z.strictObject({
-  window: z.coerce.number().int().min(1024).optional(),
-  tools: z.boolean().optional(),
-  images: z.boolean().optional(),
-  price: z
-    .strictObject({
+  window: z.optional(z.coerce.number().check(z.multipleOf(1), z.gte(1024))),
+  tools: z.optional(z.boolean()),
+  images: z.optional(z.boolean()),
+  price: z.optional(
+    z.strictObject({
       input: dollars,
       output: dollars,
-      cacheRead: dollars.optional(),
-      cacheWrite: dollars.optional(),
-    })
-    .optional(),
+      cacheRead: z.optional(dollars),
+      cacheWrite: z.optional(dollars),
+    }),
+  ),
   speed: score,
   intelligence: score,
 });
@@ -25,14 +26,14 @@ export type Override = z.infer<typeof override>;
 /** What the user says about a model in `rootbound.models`, which beats what its endpoint says. */
 export function overrideFor(model: string, setting: unknown): Override {
   const bare = (name: string): string => name.trim().replace(/:latest$/, '');
-  const entries = Object.entries(z.record(z.string(), z.unknown()).catch({}).parse(setting));
+  const entries = Object.entries(z.catch(z.record(z.string(), z.unknown()), {}).parse(setting));
   const parsed = override.safeParse(
     entries.find(([name]) => bare(name) === bare(model))?.[1] ?? {},
   );
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+
   throw new Failure(
-    `The entry for ${model} in rootbound.models is broken (${faults.join('; ')}).`,
+    `The entry for ${model} in rootbound.models is broken (${describeIssues(parsed.error)}).`,
     'settings',
   );
 }

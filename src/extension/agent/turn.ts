@@ -1,0 +1,45 @@
+import { untilAborted } from '../../mcp/abort.ts';
+import type { Ending } from '../chat/events.ts';
+import { messageOf, remedyOf } from '../chat/failure.ts';
+import { instructionsFor } from './instructions.ts';
+import { runTurn } from './loop.ts';
+import { systemPrompt } from './prompt.ts';
+import { awaitServers, reportServers } from './startup.ts';
+import { catalogFor, rulesFor, type Setting } from './toolbox.ts';
+
+/** Gets the model and the servers ready, and runs the loop. A failure is an ending like any other. */
+export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<Ending> {
+  const { chat, around } = setting;
+  const { servers, workspace, grants } = around;
+  const settings = around.settings();
+  try {
+    const opening = around.models.open(settings.model, signal, (sent) => chat.traceRequest(sent));
+    const model = await untilAborted(opening, signal);
+    await awaitServers(chat, servers, signal);
+    const instructions = await instructionsFor(
+      chat,
+      workspace,
+      settings.instructions,
+      model.window,
+    );
+    const ending = await runTurn({
+      chat,
+      model,
+      signal,
+      grants,
+      limits: settings,
+      system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
+      catalog: () => catalogFor(setting, 'model'),
+      rules: () => rulesFor(setting),
+    });
+    // Some were known from their last run, and not waited for.
+    reportServers(chat, servers);
+    const { attachments = [] } = chat.events.findLast((event) => event.type === 'user') ?? {};
+    if (!model.seesImages() && attachments.some(({ kind }) => kind === 'image'))
+      chat.notice(`${model.name} cannot see images, so it got your message without them.`, 'model');
+    return ending;
+  } catch (error) {
+    if (signal.aborted) return { reason: 'stopped' };
+    return { reason: 'failed', message: messageOf(error), remedy: remedyOf(error) };
+  }
+}
