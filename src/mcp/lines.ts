@@ -23,6 +23,9 @@ export function onLines(
   };
 
   stream.on('data', (chunk: Buffer) => {
+    // One chunk in each round of the event loop, so that a flood holds up only its sender.
+    stream.pause();
+    setImmediate(() => stream.resume());
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, end < 0 ? undefined : end);

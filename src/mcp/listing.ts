@@ -7,6 +7,7 @@ import { isDeeperThan } from './nesting.ts';
 const MAX_PAGES = 1000;
 const MAX_ITEMS = 5000;
 const MAX_SCHEMA_DEPTH = 100;
+const MAX_TOOL_KB = 200;
 /** The tools are not kept waiting for a list of prompts or resources. */
 const SIDE_LIST_MS = 10_000;
 
@@ -90,6 +91,7 @@ export class Lister {
 
   private faultOf(tool: unknown): string | undefined {
     if (isDeeperThan(MAX_SCHEMA_DEPTH, tool)) return `is nested more than ${MAX_SCHEMA_DEPTH} deep`;
+    if (JSON.stringify(tool).length > MAX_TOOL_KB * 1000) return `is larger than ${MAX_TOOL_KB} kB`;
     if (!isSpecType.Tool(tool)) return 'is malformed';
     return this.sendsHeaders && misusesHeaders(tool.inputSchema)
       ? 'misuses x-mcp-header'

@@ -15,6 +15,7 @@ import { causeOf, handshake, type Wire } from './handshake.ts';
 import { SessionExpired, UnknownOutcome } from './host.ts';
 import type { CallContext, Era, Host, Session, SessionEvents } from './host.ts';
 import { HttpTransport, SseTransport, STREAM_ENDED } from './http.ts';
+import { limitedLog, limitMessages } from './limits.ts';
 import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './requests.ts';
@@ -36,7 +37,7 @@ export async function openSession(
   signal: AbortSignal,
 ): Promise<Session> {
   const { name, launch } = config;
-  const log = (line: string): void => host.log(name, line);
+  const log = limitedLog((line) => host.log(name, line));
   const ended = new AbortController();
   const onError = (error: Error): void => void (ended.signal.aborted || log(error.message));
   const early: ((events: SessionEvents) => void)[] = [];
@@ -47,15 +48,16 @@ export async function openSession(
     { name: 'rootbound', title: 'Rootbound', version: host.version },
     { capabilities: CAPABILITIES, extensions: [tasks] },
   );
+  function onFlood(why: string): void {
+    const message = `"${name}" was stopped, because ${why}. Restart Servers starts it again.`;
+    ended.abort(new UnknownOutcome(message));
+    tell((events) => events.onFlood(message));
+  }
   const requests: Requests = new Requests({
     features: host.features,
     roots: () => roots,
     callsInFlight: () => calls.count,
-    onFlood(why) {
-      const message = `"${name}" was stopped, because ${why}. Restart Servers starts it again.`;
-      ended.abort(new UnknownOutcome(message));
-      tell((events) => events.onFlood(message));
-    },
+    onFlood,
   });
   const calls = new Calls(config, requests, authorizer, ended.signal);
   requests.serve(client, calls.attribute);
@@ -78,6 +80,7 @@ export async function openSession(
     signal,
   );
   tap.attach(transport);
+  limitMessages(transport, log, onFlood);
   const modern = client.getProtocolEra() === 'modern';
   const lister = new Lister(client, modern && transport instanceof HttpTransport, log);
   const changes = new Changes(

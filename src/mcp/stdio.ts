@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { StdioLaunch } from './launch.ts';
+import { MAX_LOG_LINE } from './limits.ts';
 import { MAX_MESSAGE_BYTES, onLines, TOO_LARGE } from './lines.ts';
 import { spawnLaunch, whyNotStarted } from './spawn.ts';
 
-const MAX_LOG_LINE = 8000;
 const GRACE_MS = 500;
 
 /**
@@ -104,7 +104,7 @@ export class ProcessTransport implements Transport {
       }
       const message = messageIn(line);
       if (message) this.onmessage?.(message);
-      else this.log(line.slice(0, MAX_LOG_LINE));
+      else this.log(line);
     });
   }
 
@@ -119,7 +119,7 @@ export class ProcessTransport implements Transport {
 /** Servers print banners and debugging output between their messages. */
 function messageIn(line: string): JSONRPCMessage | undefined {
   try {
-    return deserializeMessage(line);
+    return line.includes('"jsonrpc"') ? deserializeMessage(line) : undefined;
   } catch {
     return undefined;
   }

@@ -1,5 +1,15 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { callsOf, type Call, type ChatEvent, type Ending, type Usage } from '../chat/events.ts';
+import {
+  callsOf,
+  type Block,
+  type Call,
+  type ChatEvent,
+  type Ending,
+  type EventOf,
+  type Usage,
+} from '../chat/events.ts';
+import { remembered } from '../chat/remembered.ts';
 
 export interface Limits {
   /** Model requests in a turn, sampling included. */
@@ -40,16 +50,29 @@ function total(events: ChatEvent[], amount: (usage: Usage) => number): number {
 
 /** A call of the last step that has had the same result in three steps. */
 function repeatedIn(turn: ChatEvent[]): Call | undefined {
-  const results = new Map(
-    turn.flatMap((event) => (event.type === 'result' ? [[event.call, event.parts]] : [])),
+  const steps = turn.filter((event) => event.type === 'reply');
+  const partsOf = ({ id }: Call): unknown =>
+    turn.findLast(
+      (event): event is EventOf<'result'> => event.type === 'result' && event.call === id,
+    )?.parts;
+  const same = (a: Call, b: Block): boolean =>
+    b.type === 'call' && digestOf(a) === digestOf(b) && isDeepStrictEqual(partsOf(a), partsOf(b));
+
+  return callsOf(steps.at(-1)?.blocks ?? []).find(
+    (call) =>
+      steps.filter(({ blocks }) => blocks.some((other) => same(call, other))).length >= REPEATS,
   );
-  const steps = turn.flatMap((event) => (event.type === 'reply' ? [callsOf(event.blocks)] : []));
-  const same = (a: Call, b: Call): boolean =>
-    a.name === b.name &&
-    isDeepStrictEqual([a.args, results.get(a.id)], [b.args, results.get(b.id)]);
-  return steps
-    .at(-1)
-    ?.find(
-      (call) => steps.filter((calls) => calls.some((other) => same(call, other))).length >= REPEATS,
-    );
 }
+
+const digestOf = remembered(({ name, args }: Call) =>
+  createHash('sha256')
+    .update(
+      JSON.stringify([
+        name,
+        Object.keys(args)
+          .sort()
+          .map((key) => [key, args[key]]),
+      ]),
+    )
+    .digest('base64'),
+);

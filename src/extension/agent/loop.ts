@@ -1,9 +1,10 @@
 import { callsOf, type Ending } from '../chat/events.ts';
 import type { Model } from '../models/model.ts';
 import type { Authority } from '../tools/approval.ts';
-import { offersOf, type Catalog } from '../tools/catalog.ts';
+import type { Catalog } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
 import { pauseFor, type Limits } from './budget.ts';
+import { selectTools } from './selection.ts';
 import { askWithinWindow } from './window.ts';
 
 export interface Turn extends Authority {
@@ -30,7 +31,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
       model: model.name,
       window: model.window,
       system: turn.system(),
-      tools: offersOf(catalog, turn.rules()),
+      tools: () => selectTools(catalog, turn.rules(), chat.events, model),
     };
 
     const reply = await askWithinWindow(chat, model, setup, signal);

@@ -1,28 +1,34 @@
 import type { Chat } from '../chat/chat.ts';
 import { parseRules, type Rule } from '../guard/rules.ts';
-import { catalogOf, onlyReading, type Catalog } from '../tools/catalog.ts';
+import { catalogOf, offersOf, onlyReading, type Catalog } from '../tools/catalog.ts';
 import { fileTools } from '../tools/files/tools.ts';
 import { toolsOf } from '../tools/mcp.ts';
 import { resultTools } from '../tools/results.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Surroundings } from './surroundings.ts';
+import { remembered } from '../chat/remembered.ts';
+import { searchTool } from '../tools/search.ts';
 
 export interface Setting {
   chat: Chat;
   around: Surroundings;
 }
 
-const builtIns = new WeakMap<Chat, Tool[]>();
+const builtInsOf = remembered((setting: Setting): Tool[] => [
+  ...fileTools(setting.around.workspace),
+  ...resultTools(setting.chat.events),
+  searchTool(() => offersOf(catalogFor(setting, 'model'), rulesFor(setting))),
+]);
 
 /** As it is at the moment of asking. A tool that is switched off is there for the user, and not for the model. */
-export function catalogFor({ chat, around }: Setting, caller: 'model' | 'user'): Catalog {
-  const { servers, pins, marks, secrets, workspace } = around;
+export function catalogFor(setting: Setting, caller: 'model' | 'user'): Catalog {
+  const { chat, around } = setting;
+  const { servers, pins, marks, secrets } = around;
   const { readOnly, readOnlyTools } = around.settings();
-  const own = builtIns.get(chat) ?? [...fileTools(workspace), ...resultTools(chat.events)];
-  builtIns.set(chat, own);
+
   const served = servers.all.flatMap((server) => {
     const { name } = server.config;
-    const off = marks.of('off', name);
+    const [off, favourites] = [marks.of('off', name), marks.of('favourite', name)];
     const tools = toolsOf(server, pins, secrets).filter(
       (tool) => caller === 'user' || !off.has(tool.name),
     );
@@ -33,9 +39,9 @@ export function catalogFor({ chat, around }: Setting, caller: 'model' | 'user'):
         'tools',
       );
     }
-    return tools;
+    return tools.map((tool) => (favourites.has(tool.name) ? { ...tool, favourite: true } : tool));
   });
-  const tools = [...own, ...served];
+  const tools = [...builtInsOf(setting), ...served];
   return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
 }
 

@@ -71,7 +71,7 @@ async function makeRoom(
   signal: AbortSignal,
 ): Promise<Request> {
   const excess = (share: number): number => sizeOf(nextRequest(chat, setup)) - room * share;
-  const passages = (): Passage[] => viewOf(chat.events, setup.window).passages;
+  const passages = (): Passage[] => [...viewOf(chat.events, setup.window).passages];
 
   let wanted = excess(EMPTIED);
   const old = resultsIn(passages().slice(0, -1)).filter(({ parts }) => {

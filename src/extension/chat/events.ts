@@ -68,6 +68,8 @@ const offer = z.object({
   tool: z.string(),
   description: z.string(),
   schema: jsonObject,
+  /** The search that found it, where the model takes a tool at that place in the conversation. */
+  foundBy: z.optional(z.string()),
 });
 
 /** The next step that the panel offers beside a failure. */
@@ -100,6 +102,8 @@ const chatEvent = z.discriminatedUnion('type', [
     window: z.optional(z.number()),
     system: z.string(),
     tools: z.array(offer),
+    /** It differs from the last only by tools with `foundBy`, so the request still grows at its end. */
+    grown: z.optional(z.boolean()),
   }),
   /** A request goes to the model. The chat's trace file has it under `id`. */
   z.object({
@@ -146,6 +150,8 @@ const chatEvent = z.discriminatedUnion('type', [
     parts: z.array(part),
     /** What the call seems to have lacked, when confinement is the likely cause of its failure. */
     lacked: z.optional(z.string()),
+    /** The aliases of the tools that a search found, the best first. */
+    found: z.optional(z.array(z.string())),
     ms: z.optional(z.number()),
   }),
   /** A server asked the host for something. */

@@ -18,7 +18,7 @@ const exchange = z.object({
   text: z.string(),
 });
 
-/** Its body is the first `shared` characters of the request of step `base`, and then `rest`. */
+/** Its body is the first `shared` bytes of the request of step `base`, and then `rest`. */
 const request = z.object({
   step: z.string(),
   to: z.string(),
@@ -34,14 +34,14 @@ export type Exchange = z.infer<typeof exchange>;
 /** A request as the model's provider got it. */
 export interface Sent {
   to: string;
-  body: string;
+  body: string | Buffer;
 }
 
 export class TraceFile {
   private readonly older: string;
   private readonly newer: string;
   private size: number | undefined;
-  private last: { step: string; body: string } | undefined;
+  private last: { step: string; body: Buffer } | undefined;
 
   constructor({ file, id }: Pick<Log, 'file' | 'id'>) {
     const stem = path.join(path.dirname(file), 'traces.v1', id);
@@ -53,10 +53,11 @@ export class TraceFile {
   }
 
   /** A request mostly repeats the one before, so only what is new is written. */
-  addRequest(step: string, { to, body }: Sent): void {
+  addRequest(step: string, { to, body: given }: Sent): void {
+    const body = typeof given === 'string' ? Buffer.from(given) : given;
     const written = this.write(() => {
-      const shared = sharedLength(this.last?.body ?? '', body);
-      return { step, to, base: this.last?.step, shared, rest: body.slice(shared) };
+      const shared = this.last ? sharedLength(this.last.body, body) : 0;
+      return { step, to, base: this.last?.step, shared, rest: body.toString('utf8', shared) };
     });
     if (written) this.last = { step, body };
   }
@@ -66,16 +67,16 @@ export class TraceFile {
   }
 
   /** The last attempt of a step, unless it is no longer kept. */
-  requestOf(step: string): Sent | undefined {
-    const pieces: string[] = [];
+  requestOf(step: string): { to: string; body: string } | undefined {
+    const pieces: Buffer[] = [];
     let [wanted, missing]: [string | undefined, number] = [step, Infinity];
     let to: string | undefined;
     for (const stored of this.read(request, '"step":').reverse()) {
       if (stored.step !== wanted) continue;
       to ??= stored.to;
-      pieces.push(stored.rest.slice(0, Math.max(0, missing - stored.shared)));
+      pieces.push(Buffer.from(stored.rest).subarray(0, Math.max(0, missing - stored.shared)));
       [wanted, missing] = [stored.base, Math.min(missing, stored.shared)];
-      if (missing === 0) return { to, body: pieces.reverse().join('') };
+      if (missing === 0) return { to, body: Buffer.concat(pieces.reverse()).toString() };
     }
     return undefined;
   }
@@ -137,13 +138,15 @@ export class TraceFile {
   }
 }
 
-/** By halving, since the engine compares whole strings far faster than a loop does characters. */
-function sharedLength(a: string, b: string): number {
+/** By halving, since the engine compares whole buffers far faster than a loop does bytes. */
+function sharedLength(a: Buffer, b: Buffer): number {
   let [low, high] = [0, Math.min(a.length, b.length)];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
-    if (a.slice(low, middle) === b.slice(low, middle)) low = middle;
+    if (a.compare(b, low, middle, low, middle) === 0) low = middle;
     else high = middle - 1;
   }
+  // Not within a character.
+  while (((b[low] ?? 0) & 0xc0) === 0x80) low--;
   return low;
 }

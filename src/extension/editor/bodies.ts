@@ -6,6 +6,9 @@ import { callsOf, textOf, type EventOf, type Part } from '../chat/events.ts';
 /** The page shows this many characters of one body, and of all that open together. */
 const SHOWN = { one: 20_000, all: 200_000 };
 
+/** Of a call that has more, progress is left out. The export has everything. */
+const MAX_EXCHANGES = 500;
+
 export function bodiesOf(chat: Chat, source: Source): Body[] {
   switch (source.type) {
     case 'result':
@@ -17,7 +20,11 @@ export function bodiesOf(chat: Chat, source: Source): Body[] {
       );
     }
     case 'wire': {
-      const exchanges = chat.trace.exchangesOf(source.call);
+      const all = chat.trace.exchangesOf(source.call);
+      const exchanges =
+        all.length > MAX_EXCHANGES
+          ? all.filter(({ label }) => label !== 'notifications/progress').slice(-MAX_EXCHANGES)
+          : all;
       const began = exchanges[0]?.at ?? 0;
       return exchanges.map(({ kind, label, at, text }) => ({
         ...jsonBody(text),

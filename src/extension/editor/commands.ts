@@ -89,6 +89,12 @@ function serverCommands(parts: Parts): Commands {
       if (server) await act(server, server.config.name);
       await servers.refresh();
     };
+  const favourite =
+    (marked: boolean) =>
+    ({ server, tool }: ToolAt): Promise<void> => {
+      parts.marks.set('favourite', server, tool, marked);
+      return servers.refresh();
+    };
   const restart = async (server: Connection, name: string): Promise<void> => {
     await server.stop('idle');
     await servers.start(signal, { name });
@@ -123,6 +129,8 @@ function serverCommands(parts: Parts): Commands {
       );
       await servers.refresh();
     },
+    favouriteTool: favourite(true),
+    unfavouriteTool: favourite(false),
     reviewChangedTools: () => reviewChangedTools(parts, documents),
     async markReadOnlyTools() {
       await servers.startAll();

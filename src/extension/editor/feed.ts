@@ -57,13 +57,27 @@ export class Feed {
   }
 
   push(delta: Delta): void {
-    if (this.pending.push(delta) === 1) setTimeout(() => this.flush(), BATCH_MS);
+    const last = this.pending.at(-1);
+    if (!last) setTimeout(() => this.flush(), BATCH_MS);
+    const both = last && merged(last, delta);
+    if (both) this.pending.splice(-1, 1, both);
+    else this.pending.push(delta);
   }
 
   flush(): void {
     const deltas = this.pending.splice(0);
     if (deltas.length > 0) this.post({ type: 'deltas', sequence: ++this.sequence, deltas });
   }
+}
+
+/** One delta that does what two in a row do, if there is one. */
+function merged(first: Delta, second: Delta): Delta | undefined {
+  if (first.type === 'live' && second.type === 'live') return second;
+  if (first.type !== 'fragment' || second.type !== 'fragment') return undefined;
+  const { type, text } = first.fragment;
+  return type === second.fragment.type
+    ? { type: 'fragment', fragment: { type, text: text + second.fragment.text } }
+    : undefined;
 }
 
 /** Where the last turn begins that has this many messages between it and `end`. */

@@ -1,6 +1,5 @@
 import http from 'node:http';
 import https from 'node:https';
-import { Readable } from 'node:stream';
 
 /**
  * `fetch` on Node's own HTTP client. The editor applies its proxy and certificate settings to
@@ -9,8 +8,15 @@ import { Readable } from 'node:stream';
  * followed, so a key never reaches another origin.
  */
 export const editorFetch: typeof fetch = async (input, init) => {
-  const request = new Request(input, { ...init, signal: null });
-  const body = request.body && Buffer.from(await request.arrayBuffer());
+  // Bytes and text skip `Request`, which would copy them several times.
+  const ready =
+    typeof init?.body === 'string' || Buffer.isBuffer(init?.body) ? init.body : undefined;
+  const request = new Request(input, {
+    ...init,
+    ...(ready && { body: typeof ready === 'string' ? '' : null }),
+    signal: null,
+  });
+  const body = ready ?? (request.body && Buffer.from(await request.arrayBuffer()));
   const client = request.url.startsWith('https:') ? https : http;
   const { method } = request;
   const signal = init?.signal ?? undefined;
@@ -36,6 +42,19 @@ export const editorFetch: typeof fetch = async (input, init) => {
   );
   const bodiless = [204, 205, 304].includes(status);
   if (bodiless) message.resume();
-  const stream = bodiless ? null : (Readable.toWeb(message) as ReadableStream);
+  const stream = bodiless ? null : streamOf(message);
   return new Response(stream, { status, statusText, headers });
 };
+
+/** Unlike `Readable.toWeb`, it hands over all that has arrived as one chunk. */
+function streamOf(message: http.IncomingMessage): ReadableStream<Uint8Array> {
+  const chunks: AsyncIterator<Buffer, undefined> = message[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(stream) {
+      const { done, value } = await chunks.next();
+      if (done) stream.close();
+      else stream.enqueue(value);
+    },
+    cancel: () => void message.destroy(),
+  });
+}

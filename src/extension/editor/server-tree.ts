@@ -147,6 +147,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
   private listRows(server: string, listing: Listing | undefined): Row[] {
     if (!listing) return [];
     const off = this.around.marks.of('off', server);
+    const favourites = this.around.marks.of('favourite', server);
     const tools = listing.tools.map(({ name, description = '', inputSchema: schema }) => {
       const tokens = sizeOfTool({ name, description, schema });
       return {
@@ -155,7 +156,8 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
         label: name,
         description: `~${tokens} tokens`,
         tooltip: description,
-        kind: 'tool',
+        kind: favourites.has(name) ? 'tool favourite' : 'tool',
+        icon: favourites.has(name) ? 'star-full' : undefined,
         checked: !off.has(name),
         tokens,
       };

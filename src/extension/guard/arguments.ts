@@ -4,7 +4,13 @@ import { withDeadline } from './deadline.ts';
 type JsonObject = Record<string, unknown>;
 
 const MAX_FAULTS = 8;
-const validators = new WeakMap<JsonObject, Validator>();
+/** What can make a check take longer than its schema times its arguments. */
+const UNBOUNDED = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recursiveRef)":/;
+const SMALL_SCHEMA = 2000;
+
+type Check = (args: JsonObject) => OutputUnit[];
+
+const checks = new WeakMap<JsonObject, Check>();
 
 /**
  * What is wrong with a call's arguments, worded for the model; empty when they are valid.
@@ -26,17 +32,20 @@ export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
 }
 
 export function errorsOf(schema: JsonObject, args: JsonObject): OutputUnit[] {
-  return withDeadline(1000, () => validatorFor(schema).validate(args)).errors;
+  const check = checks.get(schema) ?? checkOf(schema);
+  checks.set(schema, check);
+  return check(args);
 }
 
-function validatorFor(schema: JsonObject): Validator {
-  let validator = validators.get(schema);
-  if (!validator) {
-    // The validator writes into the schema that it is given.
-    validator = new Validator(structuredClone(schema), draftOf(schema), false);
-    validators.set(schema, validator);
-  }
-  return validator;
+function checkOf(schema: JsonObject): Check {
+  // The validator writes into the schema that it is given.
+  const validator = new Validator(structuredClone(schema), draftOf(schema), false);
+  const check: Check = (args) => validator.validate(args).errors;
+  const json = JSON.stringify(schema);
+  // A deadline starts a thread, which costs far more than a plain check does.
+  return json.length < SMALL_SCHEMA && !UNBOUNDED.test(json)
+    ? check
+    : (args) => withDeadline(1000, () => check(args));
 }
 
 /** MCP's default dialect is 2020-12. */

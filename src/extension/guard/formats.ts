@@ -27,12 +27,18 @@ const MORE = [
 const PIECE = 32_000;
 const OVERLAP = 12_000;
 
+/** One text passes by several times in a row: for the gate, the trace and the log. */
+const RECENT = 16;
+let recent: string[] = [];
+
 export function secretSpans(text: string): Span[] {
+  if (recent.includes(text)) return [];
   const spans: Span[] = [];
   for (let start = 0; start === 0 || start + OVERLAP < text.length; start += PIECE) {
     for (const [from, to] of spansIn(text.slice(start, start + PIECE + OVERLAP)))
       spans.push([start + from, start + to]);
   }
+  if (spans.length === 0 && text.length < PIECE) recent = [text, ...recent].slice(0, RECENT);
   return spans;
 }
 

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import type { Memory } from './memory.ts';
 
-/** `off` keeps a tool from the model. */
-export type Mark = 'off';
+/** `off` keeps a tool from the model, and a `favourite` never has to be searched for. */
+export type Mark = 'off' | 'favourite';
 
 const names = z.catch(z.array(z.string()), []);
 

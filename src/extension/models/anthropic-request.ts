@@ -1,39 +1,73 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { Block, Part } from '../chat/events.ts';
-import type { Message, ToolDefinition } from './model.ts';
+import type { Message, Request, ToolDefinition } from './model.ts';
 import { portableSchema, type Dialect } from './schema.ts';
+import { remembered } from '../chat/remembered.ts';
 
 const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
 
+const [COMMA, END] = [Buffer.from(','), Buffer.from(']}')];
+
+const schemaOf = remembered((schema: ToolDefinition['schema']) => portableSchema(schema, DIALECT));
+const plainBytesOf = remembered((message: Message) => bytesOf(message, []));
+
 export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
-  return tools.map(({ name, description, schema }) => ({
+  return tools.map(({ name, description, schema, foundBy }) => ({
     name,
     description: description.toWellFormed(),
-    input_schema: portableSchema(schema, DIALECT),
+    input_schema: schemaOf(schema),
+    ...(foundBy !== undefined && { defer_loading: true }),
   }));
 }
 
-export function messagesOf(messages: readonly Message[]): Anthropic.MessageParam[] {
-  return messages
-    .map((message): { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] } => {
-      switch (message.role) {
-        case 'user':
-          return { role: 'user', content: message.parts.flatMap(partOf) };
-        case 'assistant':
-          return { role: 'assistant', content: message.blocks.flatMap(blockOf) };
-        case 'results':
-          return {
-            role: 'user',
-            content: message.results.map(({ call, parts, isError }) => ({
-              type: 'tool_result',
-              tool_use_id: call,
-              content: parts.flatMap(partOf),
-              ...(isError && { is_error: true }),
-            })),
-          };
-      }
-    })
-    .filter(({ content }) => content.length > 0);
+/** The body of a request. Each message is encoded once, since that is most of a step's work otherwise. */
+export function encoded(params: object, { messages, tools }: Request): Buffer {
+  const found = tools.filter(({ foundBy }) => foundBy !== undefined);
+  const pieces: Buffer[] = [
+    Buffer.from(JSON.stringify({ ...params, messages: [] }).slice(0, -END.length)),
+  ];
+  for (const message of messages) {
+    const finds =
+      message.role === 'results' &&
+      message.results.some(({ call }) => found.some(({ foundBy }) => foundBy === call));
+    const bytes = finds ? bytesOf(message, found) : plainBytesOf(message);
+    if (bytes && pieces.length > 1) pieces.push(COMMA);
+    if (bytes) pieces.push(bytes);
+  }
+  return Buffer.concat([...pieces, END]);
+}
+
+function bytesOf(message: Message, found: readonly ToolDefinition[]): Buffer | undefined {
+  const role = message.role === 'assistant' ? 'assistant' : 'user';
+  const content = contentOf(message, found);
+  return content.length > 0
+    ? Buffer.from(JSON.stringify({ role, content } satisfies Anthropic.MessageParam))
+    : undefined;
+}
+
+function contentOf(
+  message: Message,
+  found: readonly ToolDefinition[],
+): Anthropic.ContentBlockParam[] {
+  switch (message.role) {
+    case 'user':
+      return message.parts.flatMap(partOf);
+    case 'assistant':
+      return message.blocks.flatMap(blockOf);
+    case 'results':
+      return message.results.map(({ call, parts, isError }) => {
+        // The API puts each tool's definition in the place of its reference.
+        const references = found
+          .filter(({ foundBy }) => foundBy === call)
+          .map(({ name }) => ({ type: 'tool_reference', tool_name: name }) as const);
+        return {
+          type: 'tool_result',
+          tool_use_id: call,
+          content: references.length > 0 ? references : parts.flatMap(partOf),
+          ...(isError && { is_error: true }),
+        };
+      });
+  }
 }
 
 function partOf(part: Part): (Anthropic.TextBlockParam | Anthropic.ImageBlockParam)[] {

@@ -1,6 +1,6 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import { readReply } from './anthropic-reply.ts';
-import { messagesOf, toolsOf } from './anthropic-request.ts';
+import { encoded, toolsOf } from './anthropic-request.ts';
 import { briefly } from './model.ts';
 import type { Endpoint, Provider, Request, Traits } from './model.ts';
 
@@ -33,11 +33,20 @@ export function anthropic(endpoint: Endpoint): Provider {
         .catch(() => undefined);
       return {
         ...traitsOf(info),
-        reply: async (request, onFragment, signal) =>
-          readReply(
-            await client.messages.create(bodyOf(id, info, request), { signal }),
+        // A gateway may not know deferred tools, and only the API itself lists capabilities.
+        defers: Boolean(info?.capabilities),
+        async reply(request, onFragment, signal) {
+          const params = paramsOf(id, info, request);
+          const options = {
+            signal,
+            body: encoded(params, request),
+            headers: { 'content-type': 'application/json' },
+          };
+          return readReply(
+            await client.messages.create({ ...params, messages: [] }, options),
             onFragment,
-          ),
+          );
+        },
       };
     },
   };
@@ -49,11 +58,11 @@ function traitsOf(info: Info): Partial<Traits> {
 }
 
 /** A temperature and a forced tool choice are left out, because current models reject them. */
-function bodyOf(
+function paramsOf(
   id: string,
   info: Info,
-  { system, tools, messages, sampling }: Request,
-): Anthropic.MessageCreateParamsStreaming {
+  { system, tools, sampling }: Request,
+): Omit<Anthropic.MessageCreateParamsStreaming, 'messages'> {
   const maxOutput = Math.min(info?.max_tokens ?? MAX_OUTPUT, MAX_OUTPUT);
   return {
     model: id,
@@ -67,7 +76,6 @@ function bodyOf(
       tools: toolsOf(tools),
       tool_choice: sampling?.toolChoice === 'none' ? { type: 'none' } : undefined,
     }),
-    messages: messagesOf(messages),
   };
 }
 

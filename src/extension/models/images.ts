@@ -1,6 +1,7 @@
 import { imageSize } from 'image-size';
 import type { Part } from '../chat/events.ts';
-import type { Message } from './model.ts';
+import { partsIn, type Message } from './model.ts';
+import { remembered } from '../chat/remembered.ts';
 
 const FORMATS: Record<string, string> = {
   jpg: 'image/jpeg',
@@ -20,7 +21,9 @@ interface Measure {
   pixels: number;
 }
 
-const measures = new WeakMap<Part, Measure>();
+const hasImages = remembered((message: Message) =>
+  partsIn(message).some(({ type }) => type === 'image'),
+);
 
 /**
  * An image that the provider would reject, and with it every later request of the chat, becomes a
@@ -29,7 +32,7 @@ const measures = new WeakMap<Part, Measure>();
 export function withAcceptedImages(messages: readonly Message[], sees: boolean): Message[] {
   const admit = imageFilter(sees);
   return messages.map((message) => {
-    if (message.role === 'assistant') return message;
+    if (message.role === 'assistant' || !hasImages(message)) return message;
     if (message.role === 'user') return { ...message, parts: message.parts.map(admit) };
     const results = message.results.map((result) => ({
       ...result,
@@ -58,16 +61,11 @@ function imageFilter(sees: boolean): (part: Part) => Part {
   };
 }
 
-function measure(image: Extract<Part, { type: 'image' }>): Measure {
-  let known = measures.get(image);
-  if (!known) {
-    try {
-      const { type = '', width, height } = imageSize(Buffer.from(image.data, 'base64'));
-      known = { mediaType: FORMATS[type], pixels: Math.max(width, height) };
-    } catch {
-      known = { mediaType: undefined, pixels: 0 };
-    }
-    measures.set(image, known);
+const measure = remembered((image: Extract<Part, { type: 'image' }>): Measure => {
+  try {
+    const { type = '', width, height } = imageSize(Buffer.from(image.data, 'base64'));
+    return { mediaType: FORMATS[type], pixels: Math.max(width, height) };
+  } catch {
+    return { mediaType: undefined, pixels: 0 };
   }
-  return known;
-}
+});

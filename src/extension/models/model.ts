@@ -1,3 +1,4 @@
+import { isDeeperThan } from '../../mcp/nesting.ts';
 import { isJsonObject } from '../chat/events.ts';
 import type { Block, Call, JsonObject, Part, Usage } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
@@ -6,6 +7,8 @@ export interface ToolDefinition {
   name: string;
   description: string;
   schema: JsonObject;
+  /** The search that found it, where the model takes a tool at that place in the conversation. */
+  foundBy?: string;
 }
 
 export interface ToolResult {
@@ -60,10 +63,12 @@ export interface Traits {
   images: boolean;
   /** False while a local runtime has yet to read the weights. */
   loaded: boolean;
+  /** Whether it can be given more tools without losing its prompt cache. */
+  defers: boolean;
 }
 
 /** A model as the agent sees it: it takes any request, stops at once, and otherwise fails only with a `Failure`. */
-export interface Model extends Pick<Traits, 'window' | 'loaded'> {
+export interface Model extends Pick<Traits, 'window' | 'loaded' | 'defers'> {
   /** `<provider>/<model id>` */
   name: string;
   /** May turn out false only once the endpoint has refused an image. */
@@ -93,10 +98,16 @@ export interface Endpoint {
 }
 
 export const ASSUMED_WINDOW = 32_000;
+const MAX_ARGUMENT_DEPTH = 100;
 
 /** A description is a nicety, so an endpoint gets little time to give one. */
 export function briefly(signal: AbortSignal): AbortSignal {
   return AbortSignal.any([signal, AbortSignal.timeout(3000)]);
+}
+
+export function partsIn(message: Message): readonly (Part | Block)[] {
+  if (message.role === 'results') return message.results.flatMap(({ parts }) => parts);
+  return message.role === 'user' ? message.parts : message.blocks;
 }
 
 export function userSays(text: string): Message {
@@ -107,7 +118,8 @@ export function userSays(text: string): Message {
 export function callOf(id: string, name: string, json: string): Call {
   try {
     const args: unknown = JSON.parse(json.trim() || '{}');
-    if (isJsonObject(args)) return { type: 'call', id, name, args };
+    if (isJsonObject(args) && !isDeeperThan(MAX_ARGUMENT_DEPTH, args))
+      return { type: 'call', id, name, args };
   } catch {
     // Reported below, like any other value that is not an object.
   }

@@ -47,9 +47,11 @@ export class Models {
     const override = this.override(name);
     let opened = false;
     const watched: typeof fetch = (url, init) => {
-      if (opened && typeof init?.body === 'string') {
+      const body = init?.body;
+      if (opened && (typeof body === 'string' || Buffer.isBuffer(body))) {
         const { origin, pathname } = new URL(url instanceof Request ? url.url : url);
-        onSent?.({ to: `POST ${origin}${pathname}`, body: init.body });
+        // While the endpoint works on it.
+setImmediate(() => onSent?.({ to: `POST ${origin}${pathname}`, body }));
       }
       return this.access.fetch(url, init);
     };
@@ -80,6 +82,7 @@ export class Models {
       name,
       window: override.window ?? native.window ?? ASSUMED_WINDOW,
       loaded: native.loaded ?? true,
+      defers: native.defers === true && known.tools === true,
       seesImages: () => abilities.images ?? true,
       async reply(request, onFragment, signal) {
         const reply = await untilAborted(ask(request, onFragment, signal), signal).catch(

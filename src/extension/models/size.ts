@@ -1,10 +1,16 @@
 // Token counts without a tokenizer. They are rough, and calibrated by what the provider reports.
 import type { Block, Part } from '../chat/events.ts';
-import type { Message, Request, ToolDefinition } from './model.ts';
+import { partsIn, type Message, type Request, type ToolDefinition } from './model.ts';
+import { remembered } from '../chat/remembered.ts';
 
 export const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1500;
 const MESSAGE_TOKENS = 4;
+
+const sizeOfSchema = remembered((schema: object) => tokensIn(JSON.stringify(schema)));
+const sizeOfMessage = remembered(
+  (message: Message) => MESSAGE_TOKENS + sizeOfParts(partsIn(message)),
+);
 
 export function sizeOf({ system, tools, messages }: Request): number {
   return tools.reduce(
@@ -14,11 +20,11 @@ export function sizeOf({ system, tools, messages }: Request): number {
 }
 
 export function sizeOfTool({ name, description, schema }: ToolDefinition): number {
-  return tokensIn(JSON.stringify([name, description, schema]));
+  return tokensIn(name + description) + sizeOfSchema(schema);
 }
 
 export function sizeOfMessages(messages: readonly Message[]): number {
-  return messages.reduce((sum, message) => sum + MESSAGE_TOKENS + sizeOfParts(partsIn(message)), 0);
+  return messages.reduce((sum, message) => sum + sizeOfMessage(message), 0);
 }
 
 export function sizeOfParts(parts: readonly (Part | Block)[]): number {
@@ -26,11 +32,6 @@ export function sizeOfParts(parts: readonly (Part | Block)[]): number {
     if (part.type === 'image') return sum + IMAGE_TOKENS;
     return sum + tokensIn(part.type === 'call' ? part.name + JSON.stringify(part.args) : part.text);
   }, 0);
-}
-
-function partsIn(message: Message): readonly (Part | Block)[] {
-  if (message.role === 'results') return message.results.flatMap(({ parts }) => parts);
-  return message.role === 'user' ? message.parts : message.blocks;
 }
 
 function tokensIn(text: string): number {

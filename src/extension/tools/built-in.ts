@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BUILT_IN_SERVER } from '../../mcp/config.ts';
-import { textResult } from '../chat/events.ts';
+import { textResult, type Result } from '../chat/events.ts';
 import type { Tool } from './tool.ts';
 
 /** A tool of Rootbound's own, whose schema and argument types come from one definition. */
@@ -8,7 +8,7 @@ export function builtIn<Parameters extends z.ZodObject>(
   name: string,
   description: string,
   parameters: Parameters,
-  run: (args: z.output<Parameters>, signal: AbortSignal) => string | Promise<string>,
+  run: (args: z.output<Parameters>, signal: AbortSignal) => string | Promise<string | Result>,
 ): Tool {
   const { $schema, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
@@ -25,6 +25,9 @@ export function builtIn<Parameters extends z.ZodObject>(
     schema: { ...schema, additionalProperties: false },
     builtIn: true,
     identity: BUILT_IN_SERVER,
-    run: async (args, { signal }) => textResult('ok', await run(parameters.parse(args), signal)),
+    async run(args, { signal }) {
+      const given = await run(parameters.parse(args), signal);
+      return typeof given === 'string' ? textResult('ok', given) : given;
+    },
   };
 }

@@ -16,6 +16,8 @@ export interface Tool {
   builtIn: boolean;
   /** Of its server, for grants. */
   identity: string;
+  /** It is offered also when the others have to be searched for. */
+  favourite?: boolean;
   /** Why it is not offered and cannot run, whatever the rules say. */
   withheld?: string;
   /** An argument that is a path outside the roots, where nothing else would stop the tool. */

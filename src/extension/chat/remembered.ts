@@ -1,0 +1,10 @@
+/** Works something out once for each value, which must never change. Every step repeats all before it. */
+export function remembered<Value extends object, Result>(
+  work: (value: Value) => Result,
+): (value: Value) => Result {
+  const known = new WeakMap<Value, Result>();
+  return (value) => {
+    if (!known.has(value)) known.set(value, work(value));
+    return known.get(value) as Result;
+  };
+}

@@ -1,0 +1,75 @@
+// How much a server may send. The figures are in docs/servers.md.
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import { isDeeperThan } from './nesting.ts';
+
+export const MAX_LOG_LINE = 8000;
+const LOG = { characters: 1_000_000, ms: 10_000, perLine: 100 };
+const MESSAGES_PER_SECOND = 1000;
+const MAX_DEPTH = 200;
+
+/** Nothing depends on every one of these arriving. */
+const DISPENSABLE = /^notifications\/(progress|message|resources\/updated)$/;
+const INVALID_REQUEST = -32_600;
+
+/** Gives a function that spends from an allowance which is renewed every `ms`, and says how that went. */
+function allowance(limit: number, ms: number): (cost?: number) => 'within' | 'passed' | 'beyond' {
+  let [began, spent] = [0, 0];
+  return (cost = 1) => {
+    if (Date.now() - began >= ms) [began, spent] = [Date.now(), 0];
+    spent += cost;
+    return spent <= limit ? 'within' : spent - cost <= limit ? 'passed' : 'beyond';
+  };
+}
+
+export function limitedLog(log: (line: string) => void): (line: string) => void {
+  const spend = allowance(LOG.characters, LOG.ms);
+  return (whole) => {
+    const line = whole.slice(0, MAX_LOG_LINE);
+    const verdict = spend(line.length + LOG.perLine);
+    if (verdict === 'within') log(line);
+    if (verdict === 'passed') log('[It logs more than 1 MB in 10 s. The rest is left out.]');
+  };
+}
+
+/** Stands between a transport and everything that reads its messages. */
+export function limitMessages(
+  transport: Transport,
+  log: (line: string) => void,
+  onFlood: (why: string) => void,
+): void {
+  const { onmessage } = transport;
+  const send = transport.send.bind(transport);
+  const [dispensable, others] = [
+    allowance(MESSAGES_PER_SECOND, 1000),
+    allowance(MESSAGES_PER_SECOND, 1000),
+  ];
+  // A list's items are checked one by one, so that a bad tool does not hide the others.
+  const listings = new Set<unknown>();
+
+  transport.send = (message, options) => {
+    if ('id' in message && 'method' in message && message.method === 'tools/list')
+      listings.add(message.id);
+    return send(message, options);
+  };
+  transport.onmessage = (message: JSONRPCMessage, extra) => {
+    if ('method' in message) {
+      const spare = DISPENSABLE.test(message.method);
+      const verdict = (spare ? dispensable : others)();
+      const why = `it sent more than ${MESSAGES_PER_SECOND} messages in a second`;
+      if (verdict === 'passed')
+        (spare ? log : onFlood)(spare ? `[Notifications are left out: ${why}.]` : why);
+      if (verdict !== 'within') return;
+    } else if (listings.delete(message.id)) return onmessage?.(message, extra);
+    if (!isDeeperThan(MAX_DEPTH, message)) return onmessage?.(message, extra);
+
+    const error = {
+      code: INVALID_REQUEST,
+      message: `The server's message is nested more than ${MAX_DEPTH} deep, and was not read.`,
+    };
+    log(error.message);
+    if (!('id' in message)) return;
+    const refusal = { jsonrpc: '2.0', id: message.id, error } as const;
+    if ('method' in message) send(refusal).catch(() => undefined);
+    else onmessage?.(refusal, extra);
+  };
+}

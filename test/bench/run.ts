@@ -1,0 +1,19 @@
+// `npm run bench [-- part …]`. The method is in docs/performance.md.
+import { cleanUp } from '../support/scratch.ts';
+import { lineOf } from './figures.ts';
+import { loop } from './loop.ts';
+import { installPeers } from './peers.ts';
+
+const PARTS = { loop };
+
+const named = process.argv.slice(2);
+const unknown = named.find((name) => !(name in PARTS));
+if (unknown)
+  throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+await installPeers();
+console.log('| Measure | Result | Target | Medians |\n| - | - | - | - |');
+for (const [name, part] of Object.entries(PARTS)) {
+  if (named.length > 0 && !named.includes(name)) continue;
+  for (const row of await part().finally(cleanUp)) console.log(lineOf(row));
+}
