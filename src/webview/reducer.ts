@@ -142,6 +142,7 @@ function record(state: State, logged: Logged): void {
       return void items.push({ ...event, key });
     case 'resume':
     case 'spent':
+    case 'unsealed':
     case 'step':
     case 'title':
     case 'queued':

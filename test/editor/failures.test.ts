@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { anthropic, KEY } from '../support/anthropic.ts';
 import { ALLOW_ALL } from '../support/host.ts';
-import { forSuite, scratch } from '../support/scratch.ts';
+import { forSuite, isRunning, scratch, until } from '../support/scratch.ts';
 import { scripted, type Script } from '../support/script.ts';
 import { bareStdio, stdioFixture } from '../support/servers.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
@@ -17,7 +18,11 @@ describe('things going wrong, in the editor', function () {
       open: scratch(),
       env: { ANTHROPIC_API_KEY: 'wrong-key' },
       settings: {
-        'rootbound.servers': { git: { command: 'no-such-program' }, s: stdioFixture() },
+        'rootbound.servers': {
+          git: { command: 'no-such-program' },
+          s: stdioFixture(),
+          free: { ...stdioFixture(), access: 'unconfined' },
+        },
         'rootbound.rules': ALLOW_ALL,
       },
     });
@@ -55,6 +60,33 @@ describe('things going wrong, in the editor', function () {
     await editor.button('Retry').click();
     await editor.sees('A whole answer.');
     await editor.sees('My first question');
+  });
+
+  it('keeps every finished message when the extension host is killed in mid-call', async function () {
+    if (process.platform === 'win32') return this.skip();
+    model.play(
+      { calls: [['free__pid', {}]] },
+      { text: 'Before the crash.', calls: [['s__hang', {}]] },
+    );
+    await editor.send('Hang');
+    await editor.transcript.getByRole('progressbar').waitFor();
+    const server = Number(model.seen.at(-1)!.results[0]);
+    const host = Number(
+      execFileSync('ps', ['-o', 'ppid=', '-p', String(server)], { encoding: 'utf8' }),
+    );
+    const children = execFileSync('pgrep', ['-P', String(host)], { encoding: 'utf8' })
+      .trim()
+      .split('\n')
+      .map(Number);
+    process.kill(host, 'SIGKILL');
+    await until(() => !children.some(isRunning));
+
+    await editor.reload();
+    await editor.sees('Before the crash.');
+    await editor.sees('The outcome is unknown.');
+    model.play({ text: 'After it.' });
+    await editor.send('Go on');
+    await editor.sees('After it.');
   });
 
   it('shows which server a message waits for, and Stop ends the wait', async () => {

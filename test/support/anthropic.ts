@@ -83,9 +83,16 @@ function leavesOf(message: Anthropic.MessageParam): Anthropic.ContentBlockParam[
   );
 }
 
-/** Bound to the system prompt, the tools, every earlier message and the thought itself. */
+const isDeferred = (tool: object) => 'defer_loading' in tool && tool.defer_loading === true;
+
+/** Bound to the system prompt, the tools that are not deferred, every earlier message and the thought itself. */
 function signatureOf({ system, tools, messages }: Body, position: number, thought: string) {
-  const bound = JSON.stringify([system, tools, messages.slice(0, position), thought]);
+  const bound = JSON.stringify([
+    system,
+    tools?.filter((tool) => !isDeferred(tool)),
+    messages.slice(0, position),
+    thought,
+  ]);
   return createHash('sha256').update(bound).digest('base64');
 }
 
@@ -110,6 +117,12 @@ function check(body: Body) {
       `bad schema root in ${name}`,
     );
   }
+
+  const references = (messages.flatMap(leavesOf) as { tool_name?: string }[]).flatMap(
+    ({ tool_name }) => tool_name ?? [],
+  );
+  for (const name of references)
+    refuse(!tools.some((tool) => tool.name === name), `the reference to ${name} has no definition`);
 
   const ids = new Set<string>();
   const images = messages.flatMap(leavesOf).filter((block) => block.type === 'image');
@@ -166,7 +179,13 @@ function seenIn(body: Body): Seen {
     blocks.flatMap(({ text }) => text ?? []);
   return {
     system: typeof body.system === 'string' ? body.system : '',
-    tools: (body.tools ?? []).map((tool) => (tool as Anthropic.Tool).name),
+    // The model sees a deferred tool only where a result refers to it.
+    tools: ((body.tools ?? []) as Anthropic.Tool[])
+      .filter(
+        (tool) =>
+          !isDeferred(tool) || JSON.stringify(body.messages).includes(`"tool_name":"${tool.name}"`),
+      )
+      .map(({ name }) => name),
     user: body.messages
       .filter(({ role }) => role === 'user')
       .flatMap((message) => texts(blocksOf(message))),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { Chat } from '../chat/chat.ts';
 import type { Attachment, ChatEvent, Ending } from '../chat/events.ts';
 import type { Change } from '../chat/live.ts';
@@ -79,6 +80,8 @@ export class Agent {
     this.chat.append(opening);
     this.chat.show({ type: 'servers', names: [] });
     const { signal } = this;
+    // Every call of a step listens to it.
+    setMaxListeners(0, signal);
     const running = work(signal)
       .then((ending) => {
         this.close(ending);

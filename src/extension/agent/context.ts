@@ -1,5 +1,5 @@
 // The model's view of a chat, derived from the log. It only grows at the end, which prompt caches
-// and thinking signatures both depend on, except at a `setup`, `fold` or `summary` event.
+// and thinking signatures both depend on, except at an event that `rewrites` it.
 import { isDeepStrictEqual } from 'node:util';
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf } from '../chat/events.ts';
@@ -94,9 +94,9 @@ export function viewOf(
 }
 
 function rewrites(event: ChatEvent): boolean {
-  return (
-    event.type === 'fold' || event.type === 'summary' || (event.type === 'setup' && !event.grown)
-  );
+  return event.type === 'setup'
+    ? !event.grown
+    : ['fold', 'summary', 'unsealed'].includes(event.type);
 }
 
 function take(view: View, event: ChatEvent, at: number): void {

@@ -3,7 +3,7 @@
 import type { Chat } from '../chat/chat.ts';
 import type { ChatEvent } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
-import { Overflow } from '../models/failures.ts';
+import { BrokenSeal, Overflow } from '../models/failures.ts';
 import type { Model, Reply, Request, ToolResult } from '../models/model.ts';
 import { BYTES_PER_TOKEN, sizeOf, sizeOfMessages, sizeOfParts } from '../models/size.ts';
 import { messageFrom, nextRequest, viewOf, type Passage, type Setup } from './context.ts';
@@ -33,6 +33,7 @@ export async function askWithinWindow(
     size: Infinity,
     why: `its window has ${model.window.toLocaleString('en')} tokens`,
   };
+  let sealed = true;
   for (;;) {
     let request = nextRequest(chat, setup);
     try {
@@ -43,6 +44,13 @@ export async function askWithinWindow(
       refused.size = size;
       return await askModel(chat, model, request, signal);
     } catch (error) {
+      // Or it would refuse every later request too.
+      if (error instanceof BrokenSeal && sealed) {
+        sealed = false;
+        chat.append({ type: 'unsealed' });
+        refused.size = Infinity;
+        continue;
+      }
       if (!(error instanceof Overflow)) throw error;
       refused = { ...refused, why: error.message };
       room = Math.min(room, sizeOf(request)) * FULL;

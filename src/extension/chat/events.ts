@@ -126,6 +126,8 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('fold'), calls: z.array(z.string()), keep: z.number() }),
   /** From here on, the model sees this text in place of the chat's first `through` events. */
   z.object({ type: z.literal('summary'), text: z.string(), through: z.number() }),
+  /** The provider refused a signature, so no earlier one is sent again. */
+  z.object({ type: z.literal('unsealed') }),
   /** A request for the host's own ends, such as a summary. */
   z.object({ type: z.literal('spent'), usage }),
   z.object({

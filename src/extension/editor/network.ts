@@ -23,12 +23,19 @@ export const editorFetch: typeof fetch = async (input, init) => {
   signal?.throwIfAborted();
 
   const message = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    client
-      .request(
-        request.url,
-        { method, headers: Object.fromEntries(request.headers), signal },
-        resolve,
-      )
+    const sent = client.request(
+      request.url,
+      { method, headers: Object.fromEntries(request.headers) },
+      resolve,
+    );
+    // Not Node's `signal` option: that passes its error to a socket which may have no listener left.
+    const abort = (): void => {
+      reject(signal?.reason as Error);
+      sent.destroy();
+    };
+    signal?.addEventListener('abort', abort);
+    sent
+      .on('close', () => signal?.removeEventListener('abort', abort))
       // A name with several addresses fails with an AggregateError that has no message.
       .on('error', (error) =>
         reject(error instanceof AggregateError ? (error.errors[0] as Error) : error),
@@ -42,16 +49,19 @@ export const editorFetch: typeof fetch = async (input, init) => {
   );
   const bodiless = [204, 205, 304].includes(status);
   if (bodiless) message.resume();
-  const stream = bodiless ? null : streamOf(message);
+  const stream = bodiless ? null : streamOf(message, signal);
   return new Response(stream, { status, statusText, headers });
 };
 
 /** Unlike `Readable.toWeb`, it hands over all that has arrived as one chunk. */
-function streamOf(message: http.IncomingMessage): ReadableStream<Uint8Array> {
+function streamOf(
+  message: http.IncomingMessage,
+  signal: AbortSignal | undefined,
+): ReadableStream<Uint8Array> {
   const chunks: AsyncIterator<Buffer, undefined> = message[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(stream) {
-      const { done, value } = await chunks.next();
+      const { done, value } = await chunks.next().finally(() => signal?.throwIfAborted());
       if (done) stream.close();
       else stream.enqueue(value);
     },

@@ -18,6 +18,8 @@ export function anthropic(endpoint: Endpoint): Provider {
     defaultHeaders: endpoint.key ? {} : { authorization: null },
     fetch: endpoint.fetch,
     openTelemetry: false,
+    // It would print a reply that it cannot parse, secrets and all.
+    logLevel: 'off',
     streamIdleTimeout: null,
     timeout: 2 ** 31 - 1,
   });

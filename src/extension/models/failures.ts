@@ -5,6 +5,9 @@ import { Failure, messageOf } from '../chat/failure.ts';
 /** The request is larger than the model's window. */
 export class Overflow extends Failure {}
 
+/** The provider does not accept the signature of an earlier reply. */
+export class BrokenSeal extends Failure {}
+
 export interface Culprit {
   /** Who failed, such as `Ollama at 127.0.0.1:11434`. */
   host: string;
@@ -71,6 +74,8 @@ export function requestFailure(
       : new Failure(`The reply from ${host} broke off: ${detail}. Retry when you are ready.`);
   }
   const answer = `(HTTP ${status}: ${detail})`;
+  if (status === 400 && /signature/i.test(said))
+    return new BrokenSeal(`${host} refused the request ${answer}. Start a new chat.`);
   if (status === 401)
     return new Failure(`${host} rejected the API key ${answer}. Enter a valid key.`, 'key');
   if (status === 403)

@@ -1,0 +1,162 @@
+// `FAULT_RUNS=1000 npm test -- integration --grep "random faults"` is the long run, and FAULT_SEED is where it begins.
+import assert from 'node:assert/strict';
+import { getEventListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { callsOf } from '../../src/extension/chat/events.ts';
+import { Log } from '../../src/extension/chat/log.ts';
+import { startHost, type Host } from '../support/host.ts';
+import { Saboteur } from '../support/saboteur.ts';
+import { cleanUp, listen, readJson, sendJson, until } from '../support/scratch.ts';
+import type { ScriptedCall, Step } from '../support/script.ts';
+import { bareAnswer, type Rpc } from '../support/servers/bare.ts';
+
+const RUNS = Number(process.env.FAULT_RUNS ?? 40);
+const FIRST = Number(process.env.FAULT_SEED ?? 1);
+const TOOLS = ['free', 'guarded', 'barred'].map((name) => ({
+  name,
+  inputSchema: { type: 'object', required: ['token'] },
+}));
+const RULES = [
+  { tool: '*/free', action: 'allow' },
+  { tool: '*/barred', action: 'deny' },
+];
+
+/** The processes, timers and sockets that keep this process alive. */
+const resources = () =>
+  process
+    .getActiveResourcesInfo()
+    .filter((kind) => /Process|Timeout|TCP|Pipe/.test(kind))
+    .sort();
+
+async function underFaults(seed: number, count: (what: string, times?: number) => void) {
+  const saboteur = new Saboteur(seed * 7919);
+  const ran: { name: string; token: string }[] = [];
+  const approved = new Set<unknown>();
+
+  async function answer(rpc: Rpc) {
+    if (rpc.id === undefined) return undefined;
+    if (rpc.method === 'tools/call') {
+      const { name, arguments: args } = rpc.params as {
+        name: string;
+        arguments: { token: string };
+      };
+      ran.push({ name, token: args.token });
+      await sleep(saboteur.random() * 10);
+    }
+    return (
+      bareAnswer(rpc, TOOLS) ?? {
+        jsonrpc: '2.0',
+        id: rpc.id,
+        error: { code: -32601, message: 'Unknown' },
+      }
+    );
+  }
+  const web = await listen(async (request, response) => {
+    const rpc = request.method === 'POST' && (await readJson<Rpc>(request).catch(() => undefined));
+    const message = rpc && (await answer(rpc));
+    return message ? sendJson(response, 200, message) : response.writeHead(rpc ? 202 : 405).end();
+  });
+  const entry =
+    saboteur.random() < 0.5
+      ? { url: await saboteur.before(web.url) }
+      : await saboteur.stdio((line) => answer(JSON.parse(line) as Rpc));
+  const host = await startHost({
+    provider: saboteur.pick(['anthropic', 'anthropic', 'openai', 'ollama'] as const),
+    servers: { s: { ...entry, timeout: 0.1 } },
+    rules: RULES,
+  });
+  host.settings.baseUrl = await saboteur.before(host.model.url);
+
+  let tokens = 0;
+  const call = (): ScriptedCall => [
+    `s__${saboteur.pick(['free', 'free', 'guarded', 'guarded', 'barred'])}`,
+    { token: `<${++tokens}>` },
+  ];
+  const step = (): Step => ({
+    thinking: 'Let me think about it.',
+    text: 'Some words, 日本語も。',
+    calls:
+      saboteur.random() < 0.85 ? Array.from({ length: saboteur.pick([1, 2, 3]) }, call) : undefined,
+  });
+  host.model.play(...Array<typeof step>(100).fill(step));
+
+  const { chat } = host.agent;
+  const person = setInterval(() => {
+    const [question] = chat.live.questions;
+    if (question?.type !== 'call') return;
+    const allows = saboteur.random() < 0.7;
+    if (allows) approved.add(callsIn(host).find(({ id }) => id === question.call)!.args.token);
+    chat.answer(question.id, { type: allows ? 'call' : 'deny' });
+  }, 4);
+  for (const patience of [saboteur.random() * 300, saboteur.random() * 300]) {
+    const { signal } = host.agent;
+    const stop = setTimeout(() => void host.agent.stop(), patience);
+    await host.agent.send('Go.');
+    clearTimeout(stop);
+    await host.agent.stop();
+    count(host.ending()!.reason);
+    await until(() => getEventListeners(signal, 'abort').length === 0, 2000);
+  }
+  clearInterval(person);
+
+  saboteur.heal();
+  // Thinking that was garbled on its way cannot match its signature, which costs one refusal.
+  const excused = (fault: string) => saboteur.dealt.garble > 0 && fault === 'invalid signature';
+  const fine = { text: 'Fine.' };
+  assert.deepEqual(await host.turn(fine, fine, fine), { reason: 'answered' });
+  assert.deepEqual(
+    host.model.faults.splice(0).filter((fault) => !excused(fault)),
+    [],
+  );
+
+  const results = host.events('result');
+  assert.deepEqual(
+    results.map(({ call }) => call).sort(),
+    callsIn(host)
+      .map(({ id }) => id)
+      .sort(),
+  );
+  assert.equal(new Set(ran.map(({ token }) => token)).size, ran.length, 'A call ran twice.');
+  assert.deepEqual(
+    ran.filter(
+      ({ name, token }) => name !== 'free' && !(name === 'guarded' && approved.has(token)),
+    ),
+    [],
+  );
+  assert.deepEqual(Log.open(chat.log.file).events, JSON.parse(JSON.stringify(chat.events)));
+  assert.deepEqual([chat.live.questions, chat.live.progress], [[], []]);
+
+  for (const { outcome } of results) count(`call ${outcome}`);
+  for (const [fault, times] of Object.entries(saboteur.dealt)) count(fault, times);
+}
+
+function callsIn(host: Host) {
+  return host.events('reply').flatMap(({ blocks }) => callsOf(blocks));
+}
+
+describe('random faults', function () {
+  this.timeout(60_000 + RUNS * 3000);
+
+  it(`leave every call one result, run nothing twice or unapproved, and leak nothing, in ${RUNS} runs`, async () => {
+    const tally: Record<string, number> = {};
+    await sleep(0);
+    const before = resources();
+    for (let seed = FIRST; seed < FIRST + RUNS; seed++) {
+      try {
+        await underFaults(seed, (what, times = 1) => (tally[what] = (tally[what] ?? 0) + times));
+        await cleanUp();
+        await until(() => resources().length <= before.length, 3000).catch(() =>
+          assert.deepEqual(resources(), before),
+        );
+      } catch (error) {
+        (error as Error).message = `With FAULT_SEED=${seed}: ${(error as Error).message}`;
+        throw error;
+      }
+    }
+    if (process.env.FAULT_RUNS) console.log(tally);
+    // The checks above mean little unless all of this happened.
+    if (RUNS >= 40)
+      for (const what of ['cut', 'stall', 'garble', 'stopped', 'call ok'])
+        assert.ok(tally[what], what);
+  });
+});
