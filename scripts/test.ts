@@ -1,9 +1,9 @@
-// `npm test [-- unit|integration|conformance|editor|live … mocha options]`
+// `npm test [-- unit|integration|faults|conformance|editor|live … mocha options]`
 import { pinnedOllama } from './ollama.ts';
 import { fail, run, say } from './processes.ts';
 import { buildPackage, ensureBubblewrap, findChromium, findEditor, node22 } from './programs.ts';
 
-const OFFLINE = ['unit', 'integration', 'conformance', 'editor'];
+const OFFLINE = ['unit', 'integration', 'faults', 'conformance', 'editor'];
 const SUITES = [...OFFLINE, 'live'];
 
 async function test(args: string[]): Promise<void> {

@@ -29,13 +29,20 @@ function App(): JSX.Element | null {
   );
 }
 
-listen((update) => {
-  const before = current.value;
-  if (update.type === 'deltas' && before.sequence === undefined) return;
-  current.value = reduce(before, update);
-  // An update went missing.
-  if (current.value.sequence === undefined) post({ type: 'ready' });
-});
+let latest = initialState;
+let frame = 0;
 
+listen((update) => {
+  if (update.type === 'deltas' && latest.sequence === undefined) return;
+  latest = reduce(latest, update);
+  // An update went missing.
+  if (latest.sequence === undefined) post({ type: 'ready' });
+
+  // A stream is drawn once a frame at most, so a slow page skips ahead and does not fall behind.
+  cancelAnimationFrame(frame);
+  if (update.deltas.every(({ type }) => type === 'fragment'))
+    frame = requestAnimationFrame(() => (current.value = latest));
+  else current.value = latest;
+});
 render(<App />, document.body);
 post({ type: 'ready' });

@@ -1,9 +1,8 @@
 import type { ChatEvent, Entry } from '../../src/extension/chat/events.ts';
 
-const RESULT = `${'x'.repeat(99)}\n`.repeat(500);
-
-/** Each turn is a question, a call with a 50 kB result, and an answer. */
-export function longChat(turns: number): Entry[] {
+/** Each turn is a question, a call, its result and an answer: four messages. */
+export function longChat(turns: number, resultKb = 50): Entry[] {
+  const text = `${'x'.repeat(99)}\n`.repeat(10 * resultKb);
   const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
   const tools = [
     { name: 'read_file', server: 'workspace', tool: 'read_file', description: '', schema: {} },
@@ -22,7 +21,7 @@ export function longChat(turns: number): Entry[] {
         ms: 1,
       },
       { type: 'run', call },
-      { type: 'result', call, outcome: 'ok', parts: [{ type: 'text', text: RESULT }], ms: 1 },
+      { type: 'result', call, outcome: 'ok', parts: [{ type: 'text', text }], ms: 1 },
       { type: 'step', id: `${n}b`, messages: 4 * n - 1 },
       {
         type: 'reply',

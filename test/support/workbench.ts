@@ -4,6 +4,8 @@ import path from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { ROOT } from '../../scripts/processes.ts';
 import { TOOLS } from '../../scripts/programs.ts';
+import type { Entry } from '../../src/extension/chat/events.ts';
+import { Log } from '../../src/extension/chat/log.ts';
 import { CLAUDE, KEY } from './anthropic.ts';
 import { launchEditor, writeSettings, type Launch } from './launch.ts';
 import { scratch, until, writeFiles } from './scratch.ts';
@@ -25,7 +27,7 @@ export class Workbench {
       .frameLocator('iframe.webview[src*="extensionId=rootbound.rootbound"]')
       .frameLocator('#active-frame');
     this.transcript = this.chat.getByRole('log');
-    this.input = this.chat.getByRole('textbox', { name: 'Message' });
+    this.input = this.chat.locator('footer').getByRole('textbox', { name: 'Message' });
     this.dialog = page.locator('.monaco-dialog-box');
     this.picker = page.locator('.quick-input-widget');
   }
@@ -110,6 +112,18 @@ export class Workbench {
     }).finally(() => this.input.fill(''));
   }
 
+  /** Adds a chat to the workspace's, of which there must be one already. */
+  store(title: string, entries: Entry[]) {
+    const data = path.join(this.profile, 'data');
+    const bookmark = fs
+      .readdirSync(data, { recursive: true, encoding: 'utf8' })
+      .find((file) => file.endsWith('shown.v1'));
+    Log.create(path.join(data, path.dirname(bookmark!)), entries).append({
+      type: 'title',
+      text: title,
+    });
+  }
+
   notified(text: string) {
     return this.page.locator('.notifications-toasts').getByText(text).first().waitFor();
   }
@@ -131,7 +145,7 @@ export class Workbench {
   }
 
   idle() {
-    return this.button('Send').waitFor();
+    return this.chat.locator('footer').getByRole('button', { name: 'Send', exact: true }).waitFor();
   }
 
   button(name: string) {

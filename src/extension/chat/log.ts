@@ -109,9 +109,11 @@ function lineOf(record: object): string {
   return `${JSON.stringify(record)}\n`;
 }
 
-export function parseLine<T>(schema: z.ZodMiniType<T>, line: string): T | undefined {
+/** The record itself and not a copy, which is quicker and keeps fields that a later release has added. */
+export function parseLine<T>(schema: z.ZodMiniType<T, T>, line: string): T | undefined {
   try {
-    return schema.parse(JSON.parse(line));
+    const value: unknown = JSON.parse(line);
+    return z.validate(schema, value) ? value : undefined;
   } catch {
     return undefined;
   }

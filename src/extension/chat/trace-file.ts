@@ -95,7 +95,7 @@ export class TraceFile {
     for (const file of [this.older, this.newer]) fs.rmSync(file, { force: true });
   }
 
-  private read<T>(schema: z.ZodMiniType<T>, marker: string): T[] {
+  private read<T>(schema: z.ZodMiniType<T, T>, marker: string): T[] {
     return [this.older, this.newer]
       .filter((file) => fs.existsSync(file))
       .flatMap((file) => fs.readFileSync(file, 'utf8').split('\n'))

@@ -4,8 +4,8 @@ import { textOf, type ChatEvent } from '../chat/events.ts';
 import type { Change } from '../chat/live.ts';
 import { meterAfter, UNUSED } from '../chat/meter.ts';
 
-/** Deltas are sent together about once a frame. */
-const BATCH_MS = 16;
+/** Deltas are sent together. Text reads as smoothly at 20 updates a second, and leaves time for typing. */
+const BATCH_MS = { text: 50, other: 16 };
 /** A chat opens on this many of its last messages. */
 const FIRST_MESSAGES = 100;
 /** Of a failed call, this much shows under its closed line. */
@@ -58,7 +58,8 @@ export class Feed {
 
   push(delta: Delta): void {
     const last = this.pending.at(-1);
-    if (!last) setTimeout(() => this.flush(), BATCH_MS);
+    if (!last)
+      setTimeout(() => this.flush(), BATCH_MS[delta.type === 'fragment' ? 'text' : 'other']);
     const both = last && merged(last, delta);
     if (both) this.pending.splice(-1, 1, both);
     else this.pending.push(delta);

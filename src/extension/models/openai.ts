@@ -29,6 +29,7 @@ function compatible(
     // The SDK insists on a key, and adds headers from the environment that are meant for OpenAI.
     apiKey: 'replaced',
     fetch: (url, init) => fetch(url, { ...init, headers }),
+    logLevel: 'off',
     timeout: 2 ** 31 - 1,
   });
   const list = (signal: AbortSignal): Promise<Description[]> =>

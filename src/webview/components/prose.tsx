@@ -14,6 +14,8 @@ interface Props {
 
 /** A stream that pauses for this long is drawn to its end. */
 const PAUSE_MS = 200;
+/** Blocks are grouped, so that the browser can pass over the part of a long reply that is out of view. */
+const GROUP = 30;
 
 /** A reply's blocks, in an element that Preact leaves alone. */
 class Blocks {
@@ -28,9 +30,12 @@ class Blocks {
       if (html === this.drawn[index]) continue;
       const wanted = parseHtml(html);
       for (const path of this.link(wanted)) unknown.add(path);
-      morph(root.children[index] ?? root.appendChild(document.createElement('div')), wanted);
+      morph(childOf(childOf(root, Math.floor(index / GROUP)), index % GROUP), wanted);
     }
-    while (root.children.length > blocks.length) root.lastChild?.remove();
+    for (let index = this.drawn.length - 1; index >= blocks.length; index--) {
+      const group = root.lastElementChild;
+      (index % GROUP === 0 ? group : group?.lastElementChild)?.remove();
+    }
     this.drawn = blocks;
     if (unknown.size > 0) void this.find(root, [...unknown]);
   }
@@ -50,6 +55,10 @@ class Blocks {
       return this.files.has(path) ? [] : [path];
     });
   }
+}
+
+function childOf(parent: Element, index: number): Element {
+  return parent.children[index] ?? parent.appendChild(document.createElement('div'));
 }
 
 export function Prose({ text, streaming }: Props): JSX.Element {

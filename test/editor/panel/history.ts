@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Log } from '../../../src/extension/chat/log.ts';
 import type { Panel } from '../../support/panel.ts';
 import { until } from '../../support/scratch.ts';
 import { longChat } from '../../support/stored.ts';
@@ -90,12 +89,7 @@ export function history(panel: Panel) {
   it('opens a chat of 2,000 messages at its end, and streams into it', async () => {
     const { editor } = panel;
     await panel.turn('Hi', { text: 'Hello.' });
-    const [bookmark] = fs
-      .readdirSync(path.join(editor.profile, 'data'), { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('shown.v1'));
-    const folder = path.join(editor.profile, 'data', path.dirname(bookmark!));
-    const log = Log.create(folder, longChat(500));
-    log.append({ type: 'title', text: 'Long' });
+    editor.store('Long', longChat(500));
 
     await find('Question 500');
     await editor.pick('Long');

@@ -1,4 +1,4 @@
-// `FAULT_RUNS=1000 npm test -- integration --grep "random faults"` is the long run, and FAULT_SEED is where it begins.
+// `FAULT_RUNS=1000 npm test -- faults` is the long run, and FAULT_SEED is where it begins.
 import assert from 'node:assert/strict';
 import { getEventListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -100,6 +100,8 @@ async function underFaults(seed: number, count: (what: string, times?: number) =
   clearInterval(person);
 
   saboteur.heal();
+  // One whose greeting was lost would rightly be waited for, for 15 s.
+  await host.servers.reset(({ state }) => state.type === 'starting');
   // Thinking that was garbled on its way cannot match its signature, which costs one refusal.
   const excused = (fault: string) => saboteur.dealt.garble > 0 && fault === 'invalid signature';
   const fine = { text: 'Fine.' };

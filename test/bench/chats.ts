@@ -1,0 +1,90 @@
+// What holds over a long chat: the prompt's prefix, and memory.
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import v8 from 'node:v8';
+import vm from 'node:vm';
+import { startHost } from '../support/host.ts';
+import { brokenPrefixes } from '../support/prefixes.ts';
+import type { Step } from '../support/script.ts';
+import { everything } from '../support/servers.ts';
+import { ratio, type Row } from './figures.ts';
+
+const echo = (n: number): Step => ({
+  thinking: 'Echo it.',
+  calls: [['s__echo', { message: `${n} ${'word '.repeat(100)}` }]],
+});
+
+export async function chats() {
+  return [await prefixes(), ...(await memory())];
+}
+
+async function prefixes(): Promise<Row> {
+  let [kept, all] = [0, 0];
+  for (const provider of ['anthropic', 'ollama', 'openai'] as const) {
+    const host = await startHost({
+      provider,
+      servers: { s: everything },
+      override: { window: 20_000 },
+    });
+    for (let turn = 0; turn < 40; turn++) {
+      host.marks.set('off', 's', 'get-sum', turn >= 20);
+      const steps = [echo(2 * turn), echo(2 * turn + 1)];
+      const line = ({ tools }: { tools: string[] }) =>
+        (tools.length > 0 && steps.shift()) || { text: 'In short, echoes.' };
+      await host.turn(...Array<typeof line>(10).fill(line));
+    }
+    const { compared, broken } = brokenPrefixes(host);
+    [kept, all] = [kept + compared - broken.length, all + compared];
+  }
+  return {
+    measure: 'Steps that begin with the bytes of the one before',
+    detail: `${kept} of ${all}`,
+    value: (100 * kept) / all,
+    unit: '%',
+    target: ['at least', 100],
+  };
+}
+
+async function memory(): Promise<Row[]> {
+  v8.setFlagsFromString('--expose-gc');
+  const collect = vm.runInNewContext('gc') as () => void;
+
+  async function run(turnsPerChat: number) {
+    const host = await startHost({ servers: { s: everything }, override: { window: 20_000 } });
+    host.settings.maxCost = Infinity;
+    const marks: { mb: number; logged: number }[] = [];
+    for (let turn = 1; turn <= 2000; turn++) {
+      const steps = [echo(turn)];
+      const line = ({ tools }: { tools: string[] }) =>
+        (tools.length > 0 && steps.shift()) || { text: 'Done.' };
+      await host.turn(...Array<typeof line>(10).fill(line));
+      for (const kept of [host.model.seen, host.model.bodies]) kept.length = 0;
+      if (turn === 200 || turn === 2000) {
+        for (let pass = 0; pass < 3; pass++) await sleep(1500).then(collect);
+        const { heapUsed, external } = process.memoryUsage();
+        marks.push({
+          mb: (heapUsed + external) / 1e6,
+          logged: fs.statSync(host.agent.chat.log.file).size / 1e6,
+        });
+      }
+      if (turn % turnsPerChat === 0) host.conversation.startNew();
+    }
+    return [marks[0]!, marks[1]!] as const;
+  }
+
+  const [early, late] = await run(20);
+  const [short, long] = await run(2000);
+  return [
+    ratio('Memory after 2,000 turns against 200, in chats of 20', [late.mb], [early.mb], 'MB', [
+      'at most',
+      1.1,
+    ]),
+    ratio('The same in one chat', [long.mb], [short.mb], 'MB', ['at most', 1.1]),
+    ratio(
+      "Its growth, against its log's",
+      [long.mb - short.mb],
+      [long.logged - short.logged],
+      'MB',
+    ),
+  ];
+}
