@@ -60,9 +60,11 @@ async function show(editor: Workbench, title: string, turns: number) {
   const drawn = editor.chat.locator('body').evaluate(
     (body, last) =>
       new Promise((resolve) => {
-        new MutationObserver(
-          () => body.textContent.includes(last) && requestAnimationFrame(() => setTimeout(resolve)),
-        ).observe(body, { childList: true, subtree: true });
+        new MutationObserver((_, observer) => {
+          if (!body.textContent.includes(last)) return;
+          observer.disconnect();
+          requestAnimationFrame(() => setTimeout(resolve));
+        }).observe(body, { childList: true, subtree: true });
       }),
     `Answer ${turns}`,
   );

@@ -8,6 +8,9 @@ import type { Item, State } from '../reducer.ts';
 import { answerOf } from '../turn.ts';
 import { noticeOf } from './notices.tsx';
 
+/** Several minutes of speech. The rest is there to be read in the transcript. */
+const MAX_SPOKEN = 5000;
+
 /** A screen reader hears this in place of the transcript, which would be read out token by token. */
 export function Announcer({ state: { items, live } }: { state: State }): JSX.Element {
   const [said, say] = useState({ key: '', text: '' });
@@ -23,7 +26,7 @@ export function Announcer({ state: { items, live } }: { state: State }): JSX.Ele
       key,
       text:
         ending.reason === 'answered'
-          ? parseHtml(renderMarkdown(answerOf(turn)).join('')).textContent
+          ? parseHtml(renderMarkdown(answerOf(turn).slice(0, MAX_SPOKEN)).join('')).textContent
           : noticeOf(ending).text,
     });
   }, [ended?.key]);
