@@ -1,11 +1,12 @@
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { EXTENSION, SHARED } from './scripts/bundles.ts';
+import { noticesFor } from './scripts/notices.ts';
 
 const SECRET_RULES = '@secretlint/secretlint-rule-preset-recommend';
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
   build(EXTENSION),
   // Where `require` finds it: see guard/formats.ts.
   build({
@@ -17,9 +18,17 @@ await Promise.all([
   }),
   build({
     ...SHARED,
-    entryPoints: { main: 'src/webview/main.tsx', style: 'media/panel.css' },
+    entryPoints: {
+      main: 'src/webview/main.tsx',
+      frame: 'src/webview/frame.ts',
+      style: 'media/panel.css',
+    },
     outdir: 'dist/webview',
     target: 'es2022',
     loader: { '.ttf': 'file' },
   }),
 ]);
+await writeFile(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  noticesFor(results.map(({ metafile }) => metafile)),
+);

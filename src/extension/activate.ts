@@ -71,7 +71,17 @@ export function activate(context: vscode.ExtensionContext): void {
   );
 
   const documents = new Documents();
-  const parts = { ...around, context, conversation, draft, memory, files, documents, logs };
+  const parts = {
+    ...around,
+    context,
+    conversation,
+    draft,
+    prompts,
+    memory,
+    files,
+    documents,
+    logs,
+  };
   const panel: Panel = new Panel(parts);
   const tree = new ServerTree(around);
 

@@ -12,7 +12,10 @@ const DISPENSABLE = /^notifications\/(progress|message|resources\/updated)$/;
 const INVALID_REQUEST = -32_600;
 
 /** Gives a function that spends from an allowance which is renewed every `ms`, and says how that went. */
-function allowance(limit: number, ms: number): (cost?: number) => 'within' | 'passed' | 'beyond' {
+export function allowance(
+  limit: number,
+  ms: number,
+): (cost?: number) => 'within' | 'passed' | 'beyond' {
   let [began, spent] = [0, 0];
   return (cost = 1) => {
     if (Date.now() - began >= ms) [began, spent] = [Date.now(), 0];

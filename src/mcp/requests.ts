@@ -16,11 +16,13 @@ import type { Asker, ClientFeatures } from './host.ts';
 import { pageOf, type Page } from './page.ts';
 import type { Folder } from './roots.ts';
 import { faultIn } from './sampling.ts';
+import { APPS_CAPABILITY } from './apps.ts';
 
 export const CAPABILITIES = {
   roots: { listChanged: true },
   sampling: { tools: {} },
   elicitation: { form: {}, url: {} },
+  extensions: APPS_CAPABILITY,
 };
 
 /** The specification's code for a sampling request that the user rejected. */

@@ -28,7 +28,9 @@ export function ask<Asked extends Query>(
 }
 
 export function listen(onUpdate: (update: Update) => void): void {
-  window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => {
+  window.addEventListener('message', ({ data, origin }: MessageEvent<HostMessage>) => {
+    // Any frame in the window can post to this one, an app's among them.
+    if (origin !== window.origin) return;
     if (data.type !== 'response') return onUpdate(data);
     waiting.get(data.id)?.(data.value);
     waiting.delete(data.id);

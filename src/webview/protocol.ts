@@ -139,6 +139,7 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('copyCall'), call: z.string() }),
   z.object({ type: z.literal('openBody'), source, index: z.int() }),
   z.object({ type: z.literal('openFile'), path: z.string(), line: z.optional(z.int()) }),
+  z.object({ type: z.literal('openApp'), server: z.string(), call: z.string() }),
   z.object({ type: z.literal('openChat'), name: z.string() }),
   z.object({ type: z.enum(['detach', 'preview', 'choose']), index: z.int() }),
   z.object({ type: z.literal('suggest'), typed: z.string() }),
@@ -174,3 +175,17 @@ export const viewMessage = z.discriminatedUnion('type', [
 export type ViewMessage = z.infer<typeof viewMessage>;
 export type Query = z.infer<typeof query>;
 export type Source = z.infer<typeof source>;
+
+/** From the page around an app. `rpc` is whatever the app has posted. */
+export const frameMessage = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({
+    type: z.literal('theme'),
+    dark: z.boolean(),
+    variables: z.record(z.string(), z.string()),
+  }),
+  z.object({ type: z.literal('rpc'), rpc: z.unknown() }),
+]);
+
+export type FrameMessage = z.infer<typeof frameMessage>;
+export type ToFrame = { type: 'load'; title: string; html: string } | { type: 'rpc'; rpc: object };

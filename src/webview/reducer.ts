@@ -9,7 +9,8 @@ export interface Trace {
   /** Absent when the model named a tool that it was not offered. */
   offer: Offer | undefined;
   decision?: EventOf<'decision'>;
-  manual?: true;
+  /** Absent when the model made it. */
+  by?: 'user' | 'app';
   ran: boolean;
   requests: EventOf<'request'>[];
   result?: EventOf<'result'>;
@@ -123,10 +124,10 @@ function record(state: State, logged: Logged): void {
   const { items } = state;
   const { event, index } = logged;
   const key = String(index);
-  const traceOf = (call: Call, offer: Offer | undefined, manual?: true): Item => ({
+  const traceOf = (call: Call, offer: Offer | undefined, by?: Trace['by']): Item => ({
     key: `call ${call.id}`,
     type: 'trace',
-    trace: { call, offer, manual, ran: false, requests: [] },
+    trace: { call, offer, by, ran: false, requests: [] },
   });
   if (event.type === 'user' || event.type === 'resume' || event.type === 'manual')
     [state.turn, state.anchor] = [[], index];
@@ -170,7 +171,9 @@ function record(state: State, logged: Logged): void {
       return;
     }
     case 'manual':
-      return void items.push(traceOf(event.call, event.offer, true));
+      return void items.push(traceOf(event.call, event.offer, 'user'));
+    case 'app':
+      return void items.push(traceOf(event.call, event.offer, 'app'));
     case 'decision':
       return amend(items, event.call, () => ({ decision: event }));
     case 'run':

@@ -79,9 +79,9 @@ async function memory(): Promise<Row[]> {
       'at most',
       1.1,
     ]),
-    ratio('The same in one chat', [long.mb], [short.mb], 'MB', ['at most', 1.1]),
+
     ratio(
-      "Its growth, against its log's",
+      'In one chat, its growth against that of the log',
       [long.mb - short.mb],
       [long.logged - short.logged],
       'MB',

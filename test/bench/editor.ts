@@ -49,7 +49,7 @@ export async function panel() {
     settings: { 'rootbound.limits.maxTokens': 1e9, 'rootbound.limits.maxCost': 1e9 },
   });
   await panel.turn('Hi', { text: 'Hello.' });
-  return [await opening(panel.editor), ...(await streaming(panel)), await typing(panel)];
+  return [await opening(panel.editor), ...(await streaming(panel)), ...(await typing(panel))];
 }
 
 /** From choosing it in the history until its last answer is drawn. */
@@ -154,20 +154,32 @@ async function typing(panel: Panel) {
     await editor.input.fill('');
     return quantile(delays, 0.95);
   }
-  async function whileStreaming() {
+  async function whileStreaming(perSecond: number) {
     const more = await panel.streaming('Go.');
-    const timer = setInterval(() => more.write(PIECE), PIECE_MS);
+    let at = 0;
+    const size = (perSecond * PIECE_MS) / 1000;
+    const timer = setInterval(() => {
+      more.write(PIECE.repeat(3).slice(at, at + size));
+      at = (at + size) % PIECE.length;
+    }, PIECE_MS);
     const delay = await type().finally(() => clearInterval(timer));
     more.end();
     await editor.idle();
     return delay;
   }
-  const [idle = [], busy = []] = await alternately(3, [type, whileStreaming]);
-  return ratio(
-    'Typing while a reply streams into 2,000 messages, against idle: 95th percentile',
-    busy,
-    idle,
-    'ms',
-    ['at most', 2],
-  );
+  const [idle = [], fast = [], flood = []] = await alternately(3, [
+    type,
+    () => whileStreaming(800),
+    () => whileStreaming(5000),
+  ]);
+  return [
+    ratio(
+      'Typing while 800 characters a second stream into 2,000 messages, against idle',
+      fast,
+      idle,
+      'ms',
+      ['at most', 2],
+    ),
+    ratio('The same at 5,000 characters a second', flood, idle, 'ms', ['at most', 2]),
+  ];
 }

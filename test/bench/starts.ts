@@ -52,9 +52,9 @@ async function known() {
     if (hangs) fs.writeFileSync(flag, '');
     const began = performance.now();
     let waited = NaN;
-    await host.turn(({ tools }) => {
+    await host.turn(() => {
       waited = performance.now() - began;
-      if (host === ten && !tools.includes('s0__echo'))
+      if (host === ten && !ten.servers.all.every(({ listing }) => listing))
         throw new Error('A known server is missing.');
       return { text: 'Hello.' };
     });

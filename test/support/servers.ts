@@ -37,6 +37,12 @@ export const [everything, filesystem, memory] = [
   reference('memory'),
 ];
 
+/** One of the official examples of MCP Apps. */
+export function exampleApp(name: string) {
+  const { command, args } = reference(name);
+  return { command, args: [...args, '--stdio'] };
+}
+
 export function stdioFixture(era = 'legacy') {
   return stdio(node('test/support/servers/serve.ts', 'stdio', era));
 }

@@ -24,7 +24,9 @@ export class Workbench {
     private settings: object,
   ) {
     this.chat = page
-      .frameLocator('iframe.webview[src*="extensionId=rootbound.rootbound"]')
+      .frameLocator(
+        'iframe.webview[src*="extensionId=rootbound.rootbound"][src*="purpose=webviewView"]',
+      )
       .frameLocator('#active-frame');
     this.transcript = this.chat.getByRole('log');
     this.input = this.chat.locator('footer').getByRole('textbox', { name: 'Message' });

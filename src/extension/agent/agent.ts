@@ -4,12 +4,14 @@ import { Chat } from '../chat/chat.ts';
 import type { Attachment, ChatEvent, Ending } from '../chat/events.ts';
 import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
-import { closingEvents } from '../chat/recovery.ts';
+import { closingEvents, unansweredAppCalls } from '../chat/recovery.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** Runs the turns of one chat, one at a time. */
 export class Agent {
   readonly chat: Chat;
+  /** The apps that are open on this chat's calls. */
+  readonly apps = new Set<{ close(): Promise<void> }>();
   private running: Promise<Ending> | undefined;
   private stopping = new AbortController();
 
@@ -19,6 +21,7 @@ export class Agent {
     emit: (change: Change) => void,
   ) {
     this.chat = new Chat(log, emit, (value) => around.secrets.redactAll(value));
+    for (const result of unansweredAppCalls(log.events)) this.chat.append(result);
     this.close({ reason: 'interrupted' });
   }
 

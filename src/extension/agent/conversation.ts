@@ -84,6 +84,7 @@ export class Conversation {
   async remove(file: string): Promise<void> {
     const held = this.agentIn(file);
     await held?.stop();
+    for (const app of held?.apps ?? []) await app.close();
     if (held === this.agent) this.startNew();
     this.hidden = this.hidden.filter((agent) => agent !== held);
     await this.history.remove(file);
@@ -94,7 +95,9 @@ export class Conversation {
   }
 
   private show(next: Agent): void {
-    this.hidden = this.agents.filter((agent) => agent !== next && (agent.busy || agent.waits));
+    this.hidden = this.agents.filter(
+      (agent) => agent !== next && (agent.busy || agent.waits || agent.apps.size > 0),
+    );
     this.shown = next;
     this.emit({ type: 'opened' });
     this.mark(next.chat.log);

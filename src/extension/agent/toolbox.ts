@@ -4,7 +4,7 @@ import { catalogOf, offersOf, onlyReading, type Catalog } from '../tools/catalog
 import { fileTools } from '../tools/files/tools.ts';
 import { toolsOf } from '../tools/mcp.ts';
 import { resultTools } from '../tools/results.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Caller, Tool } from '../tools/tool.ts';
 import type { Surroundings } from './surroundings.ts';
 import { remembered } from '../chat/remembered.ts';
 import { searchTool } from '../tools/search.ts';
@@ -21,7 +21,7 @@ const builtInsOf = remembered((setting: Setting): Tool[] => [
 ]);
 
 /** As it is at the moment of asking. A tool that is switched off is there for the user, and not for the model. */
-export function catalogFor(setting: Setting, caller: 'model' | 'user'): Catalog {
+export function catalogFor(setting: Setting, caller: Caller): Catalog {
   const { chat, around } = setting;
   const { servers, pins, marks, secrets } = around;
   const { readOnly, readOnlyTools } = around.settings();
@@ -29,8 +29,8 @@ export function catalogFor(setting: Setting, caller: 'model' | 'user'): Catalog 
   const served = servers.all.flatMap((server) => {
     const { name } = server.config;
     const [off, favourites] = [marks.of('off', name), marks.of('favourite', name)];
-    const tools = toolsOf(server, pins, secrets).filter(
-      (tool) => caller === 'user' || !off.has(tool.name),
+    const tools = toolsOf(server, pins, secrets, caller).filter(
+      (tool) => caller !== 'model' || !off.has(tool.name),
     );
     const changed = tools.flatMap((tool) => (tool.withheld ? [tool.name] : []));
     if (changed.length > 0) {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ChatEvent, EventOf, Remedy } from './events.ts';
+import { callsOf, type Call, type ChatEvent, type EventOf, type Remedy } from './events.ts';
 import type {
   Activity,
   Answer,
@@ -55,6 +55,28 @@ export class Chat {
 
   get queue(): Queue {
     return this.waiting;
+  }
+
+  resultOf(call: string): EventOf<'result'> | undefined {
+    return this.events.findLast(
+      (event): event is EventOf<'result'> => event.type === 'result' && event.call === call,
+    );
+  }
+
+  /** With the arguments that were judged, when they are not those that were written. */
+  callOf(id: string): Call | undefined {
+    const calls = this.events.flatMap((event) =>
+      event.type === 'reply'
+        ? callsOf(event.blocks)
+        : event.type === 'manual' || event.type === 'app'
+          ? [event.call]
+          : [],
+    );
+    const call = calls.find((call) => call.id === id);
+    const judged = this.events
+      .filter((event) => event.type === 'decision')
+      .findLast(({ call }) => call === id);
+    return call && { ...call, args: judged?.args ?? call.args };
   }
 
   append(given: ChatEvent): void {

@@ -93,6 +93,8 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('forked'), from: z.string() }),
   /** A turn of one call that the user makes by hand. The model sees none of it. */
   z.object({ type: z.literal('manual'), call, offer }),
+  /** A call that an app makes. It belongs to no turn, and the model sees none of it. */
+  z.object({ type: z.literal('app'), call, offer }),
   /** The user chose Continue or Retry. */
   z.object({ type: z.literal('resume') }),
   /** What precedes the messages in every request from here on. */
@@ -154,6 +156,10 @@ const chatEvent = z.discriminatedUnion('type', [
     lacked: z.optional(z.string()),
     /** The aliases of the tools that a search found, the best first. */
     found: z.optional(z.array(z.string())),
+    /** The address of the tool's app. */
+    app: z.optional(z.string()),
+    /** The result in the server's own shape, where an app is to get it. */
+    raw: z.optional(jsonObject),
     ms: z.optional(z.number()),
   }),
   /** A server asked the host for something. */

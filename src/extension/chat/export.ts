@@ -39,6 +39,8 @@ export function markdownOf({ events }: Log): string {
         );
       case 'manual':
         return ['## You, by hand', ...callOf(event.call)];
+      case 'app':
+        return ['## An app', ...callOf(event.call)];
       case 'end': {
         const { ending } = event;
         return ending.reason === 'answered'

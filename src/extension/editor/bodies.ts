@@ -1,7 +1,7 @@
 // The large things in a trace, which the page gets only when the user opens them.
 import type { Body, Source } from '../../webview/protocol.ts';
 import type { Chat } from '../chat/chat.ts';
-import { callsOf, textOf, type EventOf, type Part } from '../chat/events.ts';
+import { textOf, type Part } from '../chat/events.ts';
 
 /** The page shows this many characters of one body, and of all that open together. */
 const SHOWN = { one: 20_000, all: 200_000 };
@@ -12,7 +12,7 @@ const MAX_EXCHANGES = 500;
 export function bodiesOf(chat: Chat, source: Source): Body[] {
   switch (source.type) {
     case 'result':
-      return (resultOf(chat, source.call)?.parts ?? []).map(bodyOf);
+      return (chat.resultOf(source.call)?.parts ?? []).map(bodyOf);
     case 'attachment': {
       const message = chat.events[source.message];
       return (
@@ -52,30 +52,17 @@ export function previewsOf(bodies: Body[]): Body[] {
 
 /** A call and its result, for the clipboard. */
 export function callAsJson(chat: Chat, id: string): string {
-  const { events } = chat;
-  const call = events
-    .flatMap((event) =>
-      event.type === 'reply' ? callsOf(event.blocks) : event.type === 'manual' ? [event.call] : [],
-    )
-    .find((call) => call.id === id);
-  const judged = events
-    .filter((event) => event.type === 'decision')
-    .findLast(({ call }) => call === id);
-  const result = resultOf(chat, id);
+  const [call, result] = [chat.callOf(id), chat.resultOf(id)];
   return JSON.stringify(
     {
       name: call?.name,
-      arguments: judged?.args ?? call?.unparsed ?? call?.args,
+      arguments: call?.unparsed ?? call?.args,
       outcome: result?.outcome,
       result: result && textOf(result.parts),
     },
     null,
     2,
   );
-}
-
-function resultOf({ events }: Chat, id: string): EventOf<'result'> | undefined {
-  return events.filter((event) => event.type === 'result').findLast(({ call }) => call === id);
 }
 
 function bodyOf(part: Part): Body {

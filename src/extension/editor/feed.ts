@@ -117,7 +117,7 @@ function brief(event: ChatEvent): ChatEvent {
     case 'result': {
       const failed = event.outcome === 'error' || event.outcome === 'unknown';
       const text = failed ? textOf(event.parts).slice(0, PROBLEM_LENGTH).toWellFormed() : '';
-      return { ...event, parts: text ? [{ type: 'text', text }] : [] };
+      return { ...event, raw: undefined, parts: text ? [{ type: 'text', text }] : [] };
     }
     default:
       return event;

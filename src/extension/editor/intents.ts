@@ -128,6 +128,8 @@ export class Intents {
         return openFile(workspace, intent.path, intent.line);
       case 'openBody':
         return this.showBody(intent.source, intent.index);
+      case 'openApp':
+        return (await import('./app-panel.ts')).openApp(this.parts, intent.server, intent.call);
       case 'openChat':
         return conversation.open(intent.name);
       case 'resource':

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Conversation } from '../agent/conversation.ts';
+import type { Prompts } from '../agent/features.ts';
 import type { Surroundings } from '../agent/surroundings.ts';
 import type { Draft } from '../chat/draft.ts';
 import { messageOf } from '../chat/failure.ts';
@@ -14,6 +15,7 @@ export interface Parts extends Surroundings {
   context: vscode.ExtensionContext;
   conversation: Conversation;
   draft: Draft;
+  prompts: Prompts;
   memory: Memory;
   files: ConfigFiles;
   documents: Documents;

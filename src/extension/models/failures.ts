@@ -1,5 +1,4 @@
 import * as z from 'zod/mini';
-import { $ZodError } from 'zod/v4/core';
 import { Failure, messageOf } from '../chat/failure.ts';
 
 /** The request is larger than the model's window. */
@@ -93,7 +92,8 @@ export function requestFailure(
 
 /** Clients wrap a refused connection in a bare "Connection error". */
 export function innermost(error: unknown): string {
-  if (error instanceof $ZodError) return "its answer is not in this provider's format";
+  if (error instanceof Error && error.name === 'ZodError')
+    return "its answer is not in this provider's format";
   return error instanceof Error && error.cause instanceof Error
     ? innermost(error.cause)
     : messageOf(error);

@@ -59,7 +59,8 @@ async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Resu
       call: call.id,
       chat: chat.log.id,
       signal,
-      onWire: (message) => chat.traceExchange(call.id, message),
+      // While the server or the model works.
+      onWire: (message) => setImmediate(() => chat.traceExchange(call.id, message)),
       onProgress: (progress) => chat.report(call.id, progress),
     });
     return await untilAborted(running, signal);

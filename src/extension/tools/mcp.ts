@@ -1,29 +1,36 @@
 import os from 'node:os';
-import type { Tool as Listed } from '@modelcontextprotocol/client';
+import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
+import { appOf, isVisibleTo } from '../../mcp/apps.ts';
 import type { ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import { isLoopback } from '../../mcp/page.ts';
-import { textOf, textResult, type JsonObject } from '../chat/events.ts';
+import { textOf, textResult, type JsonObject, type Result } from '../chat/events.ts';
 import { messageOf } from '../chat/failure.ts';
 import { pathOutside, type Places } from '../guard/paths.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import { resultOf } from './content.ts';
 import { resourceTools } from './resources.ts';
-import { contextOf, type Tool } from './tool.ts';
+import { contextOf, type Caller, type Tool } from './tool.ts';
 
 /** Servers that have given a link to a resource, which they need not list. */
 const linking = new WeakSet<Connection>();
 
-export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): Tool[] {
+export function toolsOf(
+  connection: Connection,
+  pins: Pins,
+  secrets: Secrets,
+  caller: Caller,
+): Tool[] {
   const { config, listing } = connection;
   if (!listing) return [];
   const changed = new Set(pins.changed(config, listing.tools).map(({ current }) => current.name));
   const outside = (args: JsonObject): string | undefined => pathOutside(args, placesOf(connection));
   const unchecked = (args: JsonObject): string | undefined =>
     isUnconfinedLocal(connection) ? outside(args) : undefined;
-  const own = listing.tools.map((tool): Tool => ({
+  const visible = listing.tools.filter((tool) => caller === 'user' || isVisibleTo(caller, tool));
+  const own = visible.map((tool): Tool => ({
     server: config.name,
     name: tool.name,
     ...wordingOf(tool, secrets),
@@ -34,9 +41,15 @@ export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): T
       : undefined,
     pathOutside: unchecked,
     async run(args, context) {
+      const app = caller === 'app' ? undefined : appOf(tool);
+      const kept = (raw: CallToolResult): Result => ({
+        ...resultOf(raw),
+        ...(app && { app }),
+        ...((app || caller === 'app') && { raw }),
+      });
       const result = await connection
         .call(tool, args, contextOf(context))
-        .then(resultOf, (error: unknown) => {
+        .then(kept, (error: unknown) => {
           if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
           return textResult('error', messageOf(error));
         });
@@ -49,10 +62,14 @@ export function toolsOf(connection: Connection, pins: Pins, secrets: Secrets): T
   }));
   // Many servers declare resources and have none, and every tool costs tokens.
   const { readable, resources, templates } = listing;
-  if (!readable || (resources.length + templates.length === 0 && !linking.has(connection)))
-    return own;
-  const added = resourceTools(connection).filter(
-    ({ name }) => !own.some((tool) => tool.name === name),
+  const wanted =
+    caller === 'app' ||
+    templates.length > 0 ||
+    linking.has(connection) ||
+    resources.some(({ uri }) => !uri.startsWith('ui://'));
+  if (!readable || !wanted) return own;
+  const added = resourceTools(connection, caller).filter(
+    ({ name }) => !listing.tools.some((tool) => tool.name === name),
   );
   return [...own, ...added.map((tool) => ({ ...tool, pathOutside: unchecked }))];
 }

@@ -1,7 +1,7 @@
 import type { Connection } from '../../mcp/connection.ts';
 import { textResult } from '../chat/events.ts';
 import { partOfResource } from './content.ts';
-import { contextOf, type Tool } from './tool.ts';
+import { contextOf, type Caller, type Tool } from './tool.ts';
 
 const LIST = { type: 'object', properties: {}, additionalProperties: false };
 const READ = {
@@ -12,7 +12,7 @@ const READ = {
 };
 
 /** A server's resources as two more of its tools, so that the same rules and approvals apply. */
-export function resourceTools(connection: Connection): Tool[] {
+export function resourceTools(connection: Connection, caller: Caller): Tool[] {
   const { name: server, identity } = connection.config;
   const common = { server, identity, builtIn: false };
   return [
@@ -39,7 +39,11 @@ export function resourceTools(connection: Connection): Tool[] {
         const { contents } = await connection.use(context.signal, (session) =>
           session.read(uri as string, contextOf(context)),
         );
-        return { outcome: 'ok', parts: contents.map(partOfResource) };
+        return {
+          outcome: 'ok',
+          parts: contents.map(partOfResource),
+          ...(caller === 'app' && { raw: { contents } }),
+        };
       },
     },
   ];

@@ -1,6 +1,6 @@
 // The log keeps every result whole. The model gets a large one in part, and tools to reach the rest.
 import * as z from 'zod';
-import { textOf, type ChatEvent } from '../chat/events.ts';
+import { callsOf, textOf, type ChatEvent } from '../chat/events.ts';
 import { builtIn } from './built-in.ts';
 import { findInText, report } from './matches.ts';
 import type { Tool } from './tool.ts';
@@ -40,7 +40,12 @@ export function resultTools(events: readonly ChatEvent[]): Tool[] {
   const result = z.int().min(1).describe('The number in the note about what was left out.');
   const textAt = (number: number): string => {
     const found = events.filter((event) => event.type === 'result')[number - 1];
-    if (!found) throw new Error(`There is no result ${number}.`);
+    // Those of the user's calls and of apps' calls are not the model's to read.
+    const own = events.some(
+      (event) =>
+        event.type === 'reply' && callsOf(event.blocks).some(({ id }) => id === found?.call),
+    );
+    if (!found || !own) throw new Error(`There is no result ${number}.`);
     return textOf(found.parts);
   };
 

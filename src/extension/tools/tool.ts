@@ -2,6 +2,8 @@ import type { CallContext } from '../../mcp/host.ts';
 import type { JsonObject, Result } from '../chat/events.ts';
 import type { Progress } from '../chat/live.ts';
 
+export type Caller = 'model' | 'user' | 'app';
+
 export interface RunContext extends Pick<CallContext, 'chat' | 'onWire'> {
   call: string;
   signal: AbortSignal;

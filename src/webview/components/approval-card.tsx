@@ -66,6 +66,7 @@ export function ApprovalCard({
       <h3>
         Run <ToolName trace={trace} />?
       </h3>
+      {trace.by === 'app' && <p class="hint">The server's app asks for this.</p>}
       {offer?.description && (
         <Fold summary={<span class="hint">{visible(offer.description)}</span>}>
           <Verbatim text={visible(offer.description)} />

@@ -39,6 +39,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const summary = (
     <>
       <Icon name={icon} />
+      {trace.by === 'app' && <Icon name="window" />}
       <ToolName trace={trace} />
       <span class="hint">{formatArguments(call.args)}</span>
       <span class="aside">{state === 'ok' ? time : label}</span>
@@ -53,7 +54,8 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
           {[
             time ? `${label} after ${time}.` : `${label}.`,
             reasonOf(trace),
-            trace.manual && 'You ran it by hand, and the model does not see it.',
+            trace.by &&
+              `${trace.by === 'app' ? 'An app made this call' : 'You ran it by hand'}, and the model does not see it.`,
           ]
             .filter(Boolean)
             .join(' ')}
@@ -81,6 +83,17 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         <CallActions trace={trace} />
       </Fold>
       {problem?.type === 'text' && <p class="problem">{problem.text}</p>}
+      {result?.app && offer && (
+        <p class="problem">
+          This tool has an app.{' '}
+          <button
+            class="link"
+            onClick={() => post({ type: 'openApp', server: offer.server, call: call.id })}
+          >
+            Open
+          </button>
+        </p>
+      )}
       {result?.lacked && (
         <p class="problem">
           The server is confined, and may not {result.lacked}.{' '}

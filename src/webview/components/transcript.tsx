@@ -19,14 +19,18 @@ import { Welcome } from './welcome.tsx';
 export function Transcript({ state }: { state: State }): JSX.Element {
   const { chat, items, draft, anchor, live, status, offerings } = state;
   const begun = items.findLast(
-    (item) => item.type === 'user' || (item.type === 'trace' && item.trace.manual),
+    (item) => item.type === 'user' || (item.type === 'trace' && item.trace.by === 'user'),
   );
   const scroller = useFollowing([begun?.key, live.questions.at(-1)?.id]);
 
   // A stream changes none of these, so Preact passes over them at a glance.
   const logged = useMemo(() => {
     const resumable = live.activity.type === 'idle' && status.model !== '';
-    const last = items.findLast(({ type }) => type !== 'request' && type !== 'notice');
+    const last = items.findLast((item) =>
+      item.type === 'trace'
+        ? item.trace.by !== 'app'
+        : item.type !== 'request' && item.type !== 'notice',
+    );
     const questions = live.questions.filter((question) => question.type === 'call');
     return items.map((item) => {
       const id = item.type === 'trace' ? item.trace.call.id : undefined;

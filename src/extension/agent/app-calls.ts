@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { allowance } from '../../mcp/limits.ts';
+import { isDeeperThan } from '../../mcp/nesting.ts';
+import type { JsonObject, Result } from '../chat/events.ts';
+import { aliasOf } from '../tools/alias.ts';
+import { offerOf } from '../tools/catalog.ts';
+import { passAll } from '../tools/gate.ts';
+import type { Agent } from './agent.ts';
+import { catalogFor, rulesFor } from './toolbox.ts';
+
+const MAX_PENDING = 10;
+const MAX_PER_MINUTE = 300;
+const MAX_DEPTH = 100;
+
+/** The calls of one open app. They reach only its own server, through the gate, beside any turn. */
+export class AppCalls {
+  private readonly pending = new Set<Promise<void>>();
+  private readonly closing = new AbortController();
+  private readonly spend = allowance(MAX_PER_MINUTE, 60_000);
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly server: string,
+  ) {}
+
+  /** Resolves to the result as it was logged, and so without secrets. */
+  async call(name: string, args: JsonObject, withdrawn: AbortSignal): Promise<Result> {
+    const { agent, server, pending, closing } = this;
+    const { chat, around } = agent;
+    closing.signal.throwIfAborted();
+    if (pending.size >= MAX_PENDING)
+      throw new Error(`An app may have ${MAX_PENDING} calls waiting.`);
+    if (this.spend() !== 'within')
+      throw new Error(`An app may make ${MAX_PER_MINUTE} calls a minute.`);
+    if (isDeeperThan(MAX_DEPTH, args))
+      throw new Error(`The arguments are nested more than ${MAX_DEPTH} deep.`);
+
+    const catalog = catalogFor(agent, 'app');
+    const alias = aliasOf(server, name);
+    const tool = catalog.get(alias);
+    if (tool?.server !== server) throw new Error('Its server has no such tool for apps.');
+
+    const call = { type: 'call', id: `app_${randomUUID()}`, name: alias, args } as const;
+    const signal = AbortSignal.any([withdrawn, closing.signal, agent.signal]);
+    chat.append({ type: 'app', call, offer: { ...offerOf(alias, tool), schema: {} } });
+    const passing = passAll([call], {
+      chat,
+      catalog,
+      signal,
+      grants: around.grants,
+      rules: () => rulesFor(agent),
+    });
+    pending.add(passing);
+    await passing.finally(() => pending.delete(passing));
+    return chat.resultOf(call.id) ?? { outcome: 'unknown', parts: [] };
+  }
+
+  /** Resolves once every call has its result. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.allSettled(this.pending);
+  }
+}

@@ -1,0 +1,83 @@
+// What the MCP Apps extension adds to tools and resources.
+import type { ReadResourceResult, Tool } from '@modelcontextprotocol/client';
+import * as z from 'zod';
+
+export const APP_TYPE = 'text/html;profile=mcp-app';
+export const APPS_CAPABILITY = { 'io.modelcontextprotocol/ui': { mimeTypes: [APP_TYPE] } };
+
+const MAX_HTML_MB = 10;
+const MAX_HOSTS = 20;
+/** Nothing else may get into a policy, where a space or a semicolon would add to it. */
+const ORIGIN = /^(https?|wss?):\/\/(\*\.)?[a-z\d-]+(\.[a-z\d-]+)*(:\d+)?(?=\/|$)/i;
+
+const toolUi = z
+  .object({
+    resourceUri: z.string().optional().catch(undefined),
+    visibility: z.array(z.unknown()).optional().catch([]),
+  })
+  .catch({});
+
+const origins = z
+  .array(z.unknown())
+  .catch([])
+  .transform((all) =>
+    all
+      .flatMap((origin) => (typeof origin === 'string' && ORIGIN.exec(origin)?.[0]) || [])
+      .slice(0, MAX_HOSTS),
+  );
+const hosts = z.object({
+  connectDomains: origins,
+  resourceDomains: origins,
+  frameDomains: origins,
+});
+const resourceUi = z.object({ csp: hosts });
+
+export type Hosts = z.infer<typeof hosts>;
+export const NO_HOSTS: Hosts = { connectDomains: [], resourceDomains: [], frameDomains: [] };
+
+export interface App {
+  html: string;
+  hosts: Hosts;
+}
+
+/** The address of a tool's app, under its present key or the deprecated one. */
+export function appOf({ _meta }: Tool): string | undefined {
+  const uri = toolUi.parse(_meta?.ui).resourceUri ?? _meta?.['ui/resourceUri'];
+  return typeof uri === 'string' && uri.startsWith('ui://') ? uri : undefined;
+}
+
+export function isVisibleTo(caller: 'model' | 'app', { _meta }: Tool): boolean {
+  return _meta?.ui === undefined || (toolUi.parse(_meta.ui).visibility?.includes(caller) ?? true);
+}
+
+/** `listed` is the `_meta` of the resource in its server's list, which the contents' own replaces. */
+export function appIn(
+  { contents }: ReadResourceResult,
+  listed: Record<string, unknown> | undefined,
+): App {
+  const page = contents.find(({ mimeType }) => mimeType?.replaceAll(' ', '') === APP_TYPE);
+  if (!page) throw new Error(`its resource is not of the type ${APP_TYPE}`);
+  const html = 'text' in page ? page.text : Buffer.from(page.blob, 'base64').toString();
+  if (html.length > MAX_HTML_MB * 1e6) throw new Error(`it is larger than ${MAX_HTML_MB} MB`);
+  return { html, hosts: resourceUi.safeParse(page._meta?.ui ?? listed?.ui).data?.csp ?? NO_HOSTS };
+}
+
+/** A content security policy under which these hosts are all that an app can reach. */
+export function policyFor({ connectDomains, resourceDomains, frameDomains }: Hosts): string {
+  const sources = {
+    'default-src': [],
+    'script-src': ["'unsafe-inline'", ...resourceDomains],
+    'style-src': ["'unsafe-inline'", ...resourceDomains],
+    'img-src': ['data:', 'blob:', ...resourceDomains],
+    'media-src': ['data:', 'blob:', ...resourceDomains],
+    'font-src': ['data:', ...resourceDomains],
+    'connect-src': connectDomains,
+    // Also where the app's own frame may navigate to.
+    'frame-src': frameDomains,
+    'base-uri': [],
+    'form-action': [],
+  };
+  return Object.entries(sources)
+    .map(([directive, allowed]) => `${directive} ${allowed.join(' ') || "'none'"}`)
+    .join('; ');
+}

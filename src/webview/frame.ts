@@ -1,0 +1,53 @@
+// The page around an app. It only passes messages on: whatever is decided is decided by the host.
+import type { FrameMessage, ToFrame } from './protocol.ts';
+
+declare function acquireVsCodeApi(): { postMessage(message: FrameMessage): void };
+
+/** The specification's style variables, and the editor's for each. */
+const VARIABLES = {
+  'color-background-primary': 'editor-background',
+  'color-background-secondary': 'sideBar-background',
+  'color-background-tertiary': 'input-background',
+  'color-background-inverse': 'editor-foreground',
+  'color-text-primary': 'editor-foreground',
+  'color-text-secondary': 'descriptionForeground',
+  'color-text-inverse': 'editor-background',
+  'color-text-info': 'textLink-foreground',
+  'color-text-danger': 'errorForeground',
+  'color-text-success': 'testing-iconPassed',
+  'color-text-warning': 'editorWarning-foreground',
+  'color-text-disabled': 'disabledForeground',
+  'color-border-primary': 'panel-border',
+  'color-ring-primary': 'focusBorder',
+  'font-sans': 'font-family',
+  'font-mono': 'editor-font-family',
+};
+
+const host = acquireVsCodeApi();
+const frame = document.createElement('iframe');
+// With no origin of its own, it reaches neither this page nor the editor's API.
+frame.sandbox.add('allow-scripts', 'allow-forms');
+
+function tellTheme(): void {
+  const style = getComputedStyle(document.documentElement);
+  const variables = Object.entries(VARIABLES).map(
+    ([name, own]) => [`--${name}`, style.getPropertyValue(`--vscode-${own}`)] as const,
+  );
+  host.postMessage({
+    type: 'theme',
+    dark: !document.body.dataset.vscodeThemeKind?.endsWith('light'),
+    variables: Object.fromEntries(variables),
+  });
+}
+
+addEventListener('message', ({ data, source, origin }: MessageEvent<ToFrame>) => {
+  if (source && source === frame.contentWindow) return host.postMessage({ type: 'rpc', rpc: data });
+  if (origin !== window.origin) return;
+  if (data.type === 'rpc') return frame.contentWindow?.postMessage(data.rpc, '*');
+  document.body.append(Object.assign(frame, { title: data.title, srcdoc: data.html }));
+});
+new MutationObserver(tellTheme).observe(document.body, {
+  attributeFilter: ['data-vscode-theme-id', 'data-vscode-theme-kind'],
+});
+tellTheme();
+host.postMessage({ type: 'ready' });
