@@ -16,11 +16,21 @@ const separateZod: Plugin = {
   name: 'separate-zod',
   setup(build) {
     const namespace = 'mini';
-    build.onResolve({ filter: /^zod\/(mini|v4\/locales\/en\.js)$/ }, ({ path: name, resolveDir }) =>
-      resolveDir.includes('node_modules') ? undefined : { namespace, path: fileURLToPath(import.meta.resolve(name)) },
+    build.onResolve(
+      { filter: /^zod\/(mini|v4\/locales\/en\.js)$/ },
+      ({ path: name, resolveDir }) =>
+        resolveDir.includes('node_modules')
+          ? undefined
+          : { namespace, path: fileURLToPath(import.meta.resolve(name)) },
     );
-    build.onResolve({ filter: /^\./, namespace }, ({ path: name, importer }) => ({ namespace, sideEffects: false, path: path.join(importer, '..', name) }));
-    build.onLoad({ filter: /./, namespace }, async ({ path: file }) => ({ contents: await fs.readFile(file) }));
+    build.onResolve({ filter: /^\./, namespace }, ({ path: name, importer }) => ({
+      namespace,
+      sideEffects: false,
+      path: path.join(importer, '..', name),
+    }));
+    build.onLoad({ filter: /./, namespace }, async ({ path: file }) => ({
+      contents: await fs.readFile(file),
+    }));
   },
 };
 

@@ -24,7 +24,8 @@ const KEPT =
   'type transportType command args env envFile cwd url headers oauth auth disabled sandboxEnabled sandbox';
 
 export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
-  const { join } = platform === 'win32' ? path.win32 : path.posix;
+  const join = (...parts: string[]): string =>
+    path[platform === 'win32' ? 'win32' : 'posix'].join(...parts);
   const settings =
     platform === 'win32'
       ? (env.APPDATA ?? join(home, 'AppData', 'Roaming'))

@@ -39,7 +39,9 @@ export async function openSession(
   const { name, launch } = config;
   const log = limitedLog((line) => host.log(name, line));
   const ended = new AbortController();
-  const onError = (error: Error): void => void (ended.signal.aborted || log(error.message));
+  const onError = (error: Error): void => {
+    if (!ended.signal.aborted) log(error.message);
+  };
   const early: ((events: SessionEvents) => void)[] = [];
   let tell = (news: (events: SessionEvents) => void): void => void early.push(news);
 
@@ -123,7 +125,7 @@ export async function openSession(
       }
       if (ended.signal.reason instanceof UnknownOutcome) throw ended.signal.reason;
       if (error instanceof NeedsSignIn)
-        throw new Error(`"${name}" did not run the call: ${error.message}.`);
+        throw new Error(`"${name}" did not run the call: ${error.message}.`, { cause: error });
       if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error)) throw error;
       const cause = causeOf(ended.signal.aborted ? 'the connection closed' : error, transport);
       // HTTP has no connection to watch: a failed request is the only sign of a lost server.

@@ -33,11 +33,10 @@ function tellTheme(): void {
   const variables = Object.entries(VARIABLES).map(
     ([name, own]) => [`--${name}`, style.getPropertyValue(`--vscode-${own}`)] as const,
   );
-  host.postMessage({
-    type: 'theme',
-    dark: !document.body.dataset.vscodeThemeKind?.endsWith('light'),
-    variables: Object.fromEntries(variables),
-  });
+  const dark = !document.body.dataset.vscodeThemeKind?.endsWith('light');
+  // For an app that goes by `prefers-color-scheme`.
+  frame.style.colorScheme = dark ? 'dark' : 'light';
+  host.postMessage({ type: 'theme', dark, variables: Object.fromEntries(variables) });
 }
 
 addEventListener('message', ({ data, source, origin }: MessageEvent<ToFrame>) => {

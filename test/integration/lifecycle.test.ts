@@ -44,7 +44,7 @@ describe('starting a server', () => {
   });
 
   it('needs no probe and no waiting the second time', async () => {
-    let hold: Promise<undefined> | undefined;
+    let hold: Promise<undefined> | undefined = undefined;
     const { url, methods } = await recorded(() => hold);
     const host = await startHost({ servers: { s: { url } } });
     await host.turn({ text: 'A.' });

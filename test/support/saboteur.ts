@@ -42,7 +42,7 @@ export class Saboteur {
       this.dealt[fault]++;
       await new Promise((resolve) => to.write(bytes.subarray(0, at), resolve));
     }
-    if (fault === 'cut') return void (this.random() < 0.5 ? to.end() : to.destroy());
+    if (fault === 'cut') return void to[this.random() < 0.5 ? 'end' : 'destroy']();
     if (fault === 'stall' && this.rate > 0 && this.random() < 0.5) return void this.stalled.add(to);
     if (fault === 'stall') await sleep(this.random() * 40);
     if (fault === 'garble') to.write(this.pick(GARBAGE));

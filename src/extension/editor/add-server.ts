@@ -25,7 +25,8 @@ export async function addServer(servers: Servers, vault: Vault): Promise<void> {
     ignoreFocusOut: true,
     validateInput(text) {
       try {
-        return void (text.trim() && readPasted(text));
+        if (text.trim()) readPasted(text);
+        return undefined;
       } catch (error) {
         return plain(`Cannot use this: ${messageOf(error)}.`);
       }

@@ -47,8 +47,9 @@ export async function openApp(parts: Parts, server: string, id: string): Promise
     retainContextWhenHidden: true,
     localResourceRoots: [],
   });
-  const post = async (message: ToFrame): Promise<void> =>
-    void (await panel.webview.postMessage(message));
+  const post = async (message: ToFrame): Promise<void> => {
+    await panel.webview.postMessage(message);
+  };
   const calls = new AppCalls(agent, server);
   const bridge = bridgeFor(parts, agent, server, calls);
   bridge.oninitialized = () =>

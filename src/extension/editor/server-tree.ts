@@ -86,9 +86,8 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
     const { secrets } = this.around;
     const colour = icon && COLOURS[icon];
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-    return {
+    return Object.assign(new vscode.TreeItem(plain(clip(secrets.redact(label), 300))), {
       id,
-      label: plain(clip(secrets.redact(label), 300)),
       description: plain(clip(secrets.redact(description), 300)),
       tooltip: clip(secrets.redact(tooltip ?? `${label}\n${description}`.trim()), 2000),
       iconPath:
@@ -97,7 +96,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
       command: click ? { command: `rootbound.${click}`, title: '', arguments: [row] } : undefined,
       checkboxState: checked === undefined ? undefined : checked ? Checked : Unchecked,
       collapsibleState: vscode.TreeItemCollapsibleState[children ? 'Collapsed' : 'None'],
-    };
+    });
   }
 
   private serverRow(connection: Connection): Row {

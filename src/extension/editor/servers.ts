@@ -64,7 +64,9 @@ async function consent(
 /** Keeps the servers in step with the settings, the config files, the folders and trust. */
 export function watchServers(servers: Servers, files: ConfigFiles): vscode.Disposable {
   const refresh = (): void => void servers.refresh();
-  const touched = (uri: vscode.Uri): void => void (files.dependsOn(uri) && refresh());
+  const touched = (uri: vscode.Uri): void => {
+    if (files.dependsOn(uri)) refresh();
+  };
   const watcher = vscode.workspace.createFileSystemWatcher('**');
 
   // A sandbox hides only the secret files that were there when it started.

@@ -51,7 +51,7 @@ export class Models {
       if (opened && (typeof body === 'string' || Buffer.isBuffer(body))) {
         const { origin, pathname } = new URL(url instanceof Request ? url.url : url);
         // While the endpoint works on it.
-setImmediate(() => onSent?.({ to: `POST ${origin}${pathname}`, body }));
+        setImmediate(() => onSent?.({ to: `POST ${origin}${pathname}`, body }));
       }
       return this.access.fetch(url, init);
     };

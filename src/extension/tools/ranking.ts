@@ -10,7 +10,9 @@ const SYNONYM_WEIGHT = 0.6;
 
 const FILLER = new Set(
   `a about all am an and any are as at be by can did do does for from has have how i if in into is it its me my of
-  on one or our please some that the them there these this those to us was we what when where which who with you your`.split(/\s+/),
+  on one or our please some that the them there these this those to us was we what when where which who with you your`.split(
+    /\s+/,
+  ),
 );
 
 /** What people say, and what tools call it. */
@@ -31,14 +33,20 @@ const SYNONYMS = [
   'navigate go visit',
   'memory remember',
 ].map((group) => group.split(' ').map(stem));
-const ABBREVIATIONS = new Map(Object.entries({ pr: 'pull request', mr: 'merge request', db: 'database', k8s: 'kubernetes' }));
+const ABBREVIATIONS = new Map(
+  Object.entries({ pr: 'pull request', mr: 'merge request', db: 'database', k8s: 'kubernetes' }),
+);
 
 /** Japanese has no spaces between its words. */
 const segmenter = new Intl.Segmenter('ja', { granularity: 'word' });
 
 /** Those that match, the best first. */
 export function ranked(offers: readonly Offer[], query: string): Offer[] {
-  const index = new MiniSearch({ fields: Object.keys(BOOST), tokenize: termsIn, processTerm: (term) => term });
+  const index = new MiniSearch({
+    fields: Object.keys(BOOST),
+    tokenize: termsIn,
+    processTerm: (term) => term,
+  });
   index.addAll(
     offers.map(({ server, tool, description, schema }, id) => ({
       id,
@@ -51,7 +59,9 @@ export function ranked(offers: readonly Offer[], query: string): Offer[] {
 
   // Word by word: MiniSearch would multiply a score by the number of words that match, which favours long descriptions.
   const scores = new Map<number, number>();
-  for (const word of new Set(termsIn(query).flatMap((term) => [term, ...termsIn(ABBREVIATIONS.get(term) ?? '')]))) {
+  for (const word of new Set(
+    termsIn(query).flatMap((term) => [term, ...termsIn(ABBREVIATIONS.get(term) ?? '')]),
+  )) {
     const best = new Map<number, number>();
     for (const term of SYNONYMS.find((group) => group.includes(word)) ?? [word]) {
       const weight = term === word ? 1 : SYNONYM_WEIGHT;
@@ -66,14 +76,24 @@ export function ranked(offers: readonly Offer[], query: string): Offer[] {
 
 function termsIn(text: string): string[] {
   // Both whole and in parts, for `GitHub` and for `getIssue`.
-  const spaced = text.normalize('NFKC').replace(/[A-Za-z]+/g, (word) => (/[a-z][A-Z]/.test(word) ? `${word} ${word.replace(/(?<=[a-z])(?=[A-Z])/g, ' ')}` : word)).toLowerCase();
+  const spaced = text
+    .normalize('NFKC')
+    .replace(/[A-Za-z]+/g, (word) =>
+      /[a-z][A-Z]/.test(word) ? `${word} ${word.replace(/(?<=[a-z])(?=[A-Z])/g, ' ')}` : word,
+    )
+    .toLowerCase();
   return (spaced.match(/[a-z\d]+|[^\p{ASCII}\p{P}\s]+/gu) ?? [])
-    .flatMap((run) => (/^\w/.test(run) ? [run] : Array.from(segmenter.segment(run), ({ segment }) => segment)))
+    .flatMap((run) =>
+      /^\w/.test(run) ? [run] : Array.from(segmenter.segment(run), ({ segment }) => segment),
+    )
     .filter((word) => !FILLER.has(word))
     .map(stem);
 }
 
 /** Enough to make `searches`, `searching` and `search` meet. */
 function stem(word: string): string {
-  return word.replace(/ies$/, 'y').replace(/(?<=\w[^s])s$/, '').replace(/(?<=\w{3})(ing|ed|ion|e)$/, '');
+  return word
+    .replace(/ies$/, 'y')
+    .replace(/(?<=\w[^s])s$/, '')
+    .replace(/(?<=\w{3})(ing|ed|ion|e)$/, '');
 }

@@ -73,7 +73,7 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
         tokens,
         redirect,
         issuer: tokens.issuer,
-        revocation: revocation as string | undefined,
+        revocation,
       });
     },
     redirectToAuthorization: (address) => flow.onPage(address),

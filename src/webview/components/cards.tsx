@@ -59,7 +59,9 @@ interface FieldProps {
 
 export function TextField({ label, value, onInput, onKeyDown, focused }: FieldProps): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => void (focused && box.current?.focus()), []);
+  useLayoutEffect(() => {
+    if (focused) box.current?.focus();
+  }, []);
   return (
     <Labelled label={label}>
       <textarea

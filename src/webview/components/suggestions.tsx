@@ -44,12 +44,13 @@ export function useSuggestions({
     edit(text.slice(0, caret - (typed?.length ?? 0)) + text.slice(caret));
   };
 
-  useEffect(() => void (typed && post({ type: 'suggest', typed })), [typed, typed && status]);
+  useEffect(() => {
+    if (typed) post({ type: 'suggest', typed });
+  }, [typed, typed && status]);
   useLayoutEffect(() => setActive(0), [suggested.typed]);
-  useLayoutEffect(
-    () => void element.current?.children[active]?.scrollIntoView({ block: 'nearest' }),
-    [active],
-  );
+  useLayoutEffect(() => {
+    element.current?.children[active]?.scrollIntoView({ block: 'nearest' });
+  }, [active]);
   // Enter came before the list had caught up with the typing.
   useLayoutEffect(() => {
     if (!enterWaits.current || !current) return;
