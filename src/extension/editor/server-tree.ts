@@ -70,7 +70,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
 
   getChildren(parent?: Placed): Placed[] {
     const { all, problems } = this.around.servers;
-    const rows = parent?.children?.() ?? [
+    const rows: Row[] = parent?.children?.() ?? [
       ...all.map((server) => this.serverRow(server)),
       ...problems.map((label) => ({ label, icon: 'warning' })),
     ];
