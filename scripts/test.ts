@@ -1,18 +1,10 @@
 // `npm test [-- unit|integration|faults|conformance|editor|live … mocha options]`
-import fs from 'node:fs';
-import path from 'node:path';
 import { pinnedOllama } from './ollama.ts';
-import { fail, run, say, type Command } from './processes.ts';
-import {
-  buildPackage,
-  ensureBubblewrap,
-  findChromium,
-  findEditor,
-  node22,
-  TOOLS,
-} from './programs.ts';
+import { fail, run, say } from './processes.ts';
+import { buildPackage, ensureBubblewrap, findChromium, findEditor, node22 } from './programs.ts';
 
-const OFFLINE = ['unit', 'integration', 'faults', 'conformance', 'editor'];
+// The slowest first, so that both jobs end together.
+const OFFLINE = ['editor', 'integration', 'faults', 'conformance', 'unit'];
 const SUITES = [...OFFLINE, 'live'];
 
 async function test(args: string[]): Promise<void> {
@@ -21,32 +13,18 @@ async function test(args: string[]): Promise<void> {
     firstOption < 0 ? [args, []] : [args.slice(0, firstOption), args.slice(firstOption)];
   const suites = named.length > 0 ? named : OFFLINE;
 
-  const mocha = (chosen: string[]): Command => [
-    'mocha',
-    ...chosen.map((suite) => `test/${suite}/*.test.ts`),
-    ...options,
-  ];
-  const [withEditor, without] = [
-    suites.filter(needsEditor),
-    suites.filter((suite) => !needsEditor(suite)),
-  ];
-
   await ensureBubblewrap();
   if (suites.includes('integration')) await pinnedOllama();
   if (suites.includes('conformance')) await node22();
+  if (suites.some(needsEditor)) await prepareEditor();
   say(`Running tests: ${suites.join(', ')}`);
-  // Side by side, so the editor's report is held back until the other is out.
-  const report = path.join(TOOLS, 'editor-tests.log');
-  const both = withEditor.length > 0 && without.length > 0;
-  fs.mkdirSync(TOOLS, { recursive: true });
-  const output = both ? fs.openSync(report, 'w') : 'inherit';
-  const outcomes = await Promise.allSettled([
-    without.length > 0 && run(mocha(without)),
-    withEditor.length > 0 &&
-      prepareEditor().then(() => run(mocha(withEditor), { stdio: ['ignore', output, output] })),
+  const files = suites.map((suite) => `test/${suite}/*.test.ts`);
+  await run([
+    'mocha',
+    ...files,
+    ...(suites.includes('live') ? [] : ['--parallel', '--jobs', '2']),
+    ...options,
   ]);
-  if (both) console.log(fs.readFileSync(report, 'utf8'));
-  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
 }
 
 function needsEditor(suite: string): boolean {

@@ -57,8 +57,8 @@ describe('the guardrails, in the editor', function () {
     assert.match(await refused(), /EROFS|EPERM/);
 
     await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
-    await editor.chat.getByText(/^confined, 5 tools/).waitFor();
-    await editor.chat.getByText(/^remote, 1 tool/).waitFor();
+    await editor.chat.getByText(/^confined · 5 tools/).waitFor();
+    await editor.chat.getByText(/^remote · 1 tool/).waitFor();
     await editor.screenshot('lacked');
     await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
     await editor.button('Change Access').click();

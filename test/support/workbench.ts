@@ -38,7 +38,21 @@ export class Workbench {
     const tab = this.page.locator('.activitybar').getByRole('tab', { name: /^Rootbound/ });
     if ((await tab.getAttribute('aria-selected', { timeout: 60_000 })) !== 'true')
       await tab.click();
-    await this.input.waitFor({ timeout: 60_000 });
+    // Or the tab's tooltip comes to cover the panel.
+    await this.page.locator('.part.statusbar').hover();
+    await this.shown();
+  }
+
+  /** Looks afresh each time: a wait that begins while the frame is replaced stays in the old one. */
+  shown() {
+    return until(
+      () =>
+        this.input.waitFor({ timeout: 500 }).then(
+          () => true,
+          () => false,
+        ),
+      60_000,
+    );
   }
 
   async command(title: string) {
