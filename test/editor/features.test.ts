@@ -275,7 +275,6 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
         .locator('.notification-toast')
         .getByRole('button', { name: 'Show', exact: true })
         .click();
-      await editor.shown();
       await field('Token cap').fill('５０');
       await field('Allow').selectOption('In this chat');
       await field('Token budget').click();

@@ -1,6 +1,7 @@
 // Runs the suite in inside/ within the extension host, of desktop VS Code or of code-server.
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { runTests } from '@vscode/test-electron';
 import { build } from 'esbuild';
 import { profileFlags } from '../../scripts/code-server.ts';
@@ -41,6 +42,12 @@ describe('inside the extension host', function () {
       platform: 'node',
       mainFields: ['module', 'main'],
       external: ['vscode', 'mocha'],
+      // The secret rules are required from where the extension has them.
+      define: {
+        'import.meta.url': JSON.stringify(
+          pathToFileURL(path.join(ROOT, 'dist/extension/activate.js')).href,
+        ),
+      },
     });
     const editor = await findEditor();
     const [folder, profile] = [scratch(WORKSPACE), scratch()];

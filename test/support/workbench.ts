@@ -23,10 +23,11 @@ export class Workbench {
     readonly profile: string,
     private settings: object,
   ) {
+    // Any later one is an app's.
     this.chat = page
-      .frameLocator(
-        'iframe.webview[src*="extensionId=rootbound.rootbound"][src*="purpose=webviewView"]',
-      )
+      .locator('iframe.webview[src*="extensionId=rootbound.rootbound"]')
+      .first()
+      .contentFrame()
       .frameLocator('#active-frame');
     this.transcript = this.chat.getByRole('log');
     this.input = this.chat.locator('footer').getByRole('textbox', { name: 'Message' });
@@ -40,19 +41,7 @@ export class Workbench {
       await tab.click();
     // Or the tab's tooltip comes to cover the panel.
     await this.page.locator('.part.statusbar').hover();
-    await this.shown();
-  }
-
-  /** Looks afresh each time: a wait that begins while the frame is replaced stays in the old one. */
-  shown() {
-    return until(
-      () =>
-        this.input.waitFor({ timeout: 500 }).then(
-          () => true,
-          () => false,
-        ),
-      60_000,
-    );
+    await this.input.waitFor({ timeout: 60_000 });
   }
 
   async command(title: string) {
