@@ -44,12 +44,28 @@ export class Workbench {
     await this.input.waitFor({ timeout: 60_000 });
   }
 
-  async command(title: string) {
-    // Keys that are pressed inside the webview reach the workbench only after a delay.
-    await this.page.locator('.part.statusbar').focus();
-    await this.page.keyboard.press('F1');
-    await this.picker.locator('input[type=text]').fill(`>${title}`);
-    await this.pick(title);
+  command(title: string) {
+    return this.quickOpen(`>${title}`, title);
+  }
+
+  /** Opens the list again when a focus that comes late, such as the panel's, has closed it. */
+  private async quickOpen(text: string, label: string) {
+    const attempt = async () => {
+      // Keys that are pressed inside the webview reach the workbench only after a delay.
+      await this.page.locator('.part.statusbar').focus();
+      await this.page.keyboard.press('F1');
+      await this.picker.locator('input[type=text]').fill(text, { timeout: 2000 });
+      await this.row(label).hover({ timeout: 5000 });
+    };
+    await until(
+      () =>
+        attempt().then(
+          () => true,
+          () => false,
+        ),
+      40_000,
+    );
+    await this.pick(label);
   }
 
   async reload() {
@@ -100,10 +116,7 @@ export class Workbench {
   }
 
   async openFile(name: string) {
-    await this.page.locator('.part.statusbar').focus();
-    await this.page.keyboard.press('ControlOrMeta+P');
-    await this.picker.locator('input[type=text]').fill(name);
-    await this.pick(name);
+    await this.quickOpen(name, name);
     await this.page.locator('.tab.active').filter({ hasText: name }).waitFor();
     await this.page.locator('.part.editor .monaco-editor.focused').waitFor();
   }
