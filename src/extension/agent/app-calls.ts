@@ -6,7 +6,7 @@ import { aliasOf } from '../tools/alias.ts';
 import { offerOf } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
 import type { Agent } from './agent.ts';
-import { catalogFor, rulesFor } from './toolbox.ts';
+import { authorityOf, catalogFor } from './toolbox.ts';
 
 const MAX_PENDING = 10;
 const MAX_PER_MINUTE = 300;
@@ -26,7 +26,7 @@ export class AppCalls {
   /** Resolves to the result as it was logged, and so without secrets. */
   async call(name: string, args: JsonObject, withdrawn: AbortSignal): Promise<Result> {
     const { agent, server, pending, closing } = this;
-    const { chat, around } = agent;
+    const { chat } = agent;
     closing.signal.throwIfAborted();
     if (pending.size >= MAX_PENDING)
       throw new Error(`An app may have ${MAX_PENDING} calls waiting.`);
@@ -43,13 +43,7 @@ export class AppCalls {
     const call = { type: 'call', id: `app_${randomUUID()}`, name: alias, args } as const;
     const signal = AbortSignal.any([withdrawn, closing.signal, agent.signal]);
     chat.append({ type: 'app', call, offer: { ...offerOf(alias, tool), schema: {} } });
-    const passing = passAll([call], {
-      chat,
-      catalog,
-      signal,
-      grants: around.grants,
-      rules: () => rulesFor(agent),
-    });
+    const passing = passAll([call], { ...authorityOf(agent, signal), catalog });
     pending.add(passing);
     await passing.finally(() => pending.delete(passing));
     return chat.resultOf(call.id) ?? { outcome: 'unknown', parts: [] };

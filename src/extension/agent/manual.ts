@@ -3,11 +3,11 @@ import type { JsonObject } from '../chat/events.ts';
 import { offerOf } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
 import type { Agent } from './agent.ts';
-import { catalogFor, rulesFor } from './toolbox.ts';
+import { authorityOf, catalogFor } from './toolbox.ts';
 
 /** A turn of one call that the user makes, with no model. Throws at once when it cannot begin. */
 export function runManually(agent: Agent, alias: string, args: JsonObject): Promise<void> {
-  const { chat, around } = agent;
+  const { chat } = agent;
   const catalog = catalogFor(agent, 'user');
   const tool = catalog.get(alias);
   if (!tool) throw new Error('That tool is not there any more.');
@@ -15,13 +15,7 @@ export function runManually(agent: Agent, alias: string, args: JsonObject): Prom
 
   return agent.begin({ type: 'manual', call, offer: offerOf(alias, tool) }, async (signal) => {
     chat.show({ type: 'tools' });
-    await passAll([call], {
-      chat,
-      catalog,
-      signal,
-      grants: around.grants,
-      rules: () => rulesFor(agent),
-    });
+    await passAll([call], { ...authorityOf(agent, signal), catalog });
     return { reason: 'answered' };
   });
 }

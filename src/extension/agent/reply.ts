@@ -61,8 +61,7 @@ function isEmpty(blocks: Block[]): boolean {
 /** Some endpoints number their calls from zero in every reply, or give no id at all. */
 function withFreshIds(blocks: Block[], chat: Chat): Block[] {
   const taken = new Set<string>();
-  const isUsed = (id: string): boolean =>
-    taken.has(id) || chat.events.some((event) => event.type === 'result' && event.call === id);
+  const isUsed = (id: string): boolean => taken.has(id) || chat.resultOf(id) !== undefined;
   return blocks.map((block) => {
     if (block.type !== 'call') return block;
     const usable = /^[\w-]{1,40}$/.test(block.id) && !isUsed(block.id);

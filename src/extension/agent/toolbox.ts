@@ -1,5 +1,6 @@
 import type { Chat } from '../chat/chat.ts';
 import { parseRules, type Rule } from '../guard/rules.ts';
+import type { Authority } from '../tools/approval.ts';
 import { catalogOf, offersOf, onlyReading, type Catalog } from '../tools/catalog.ts';
 import { fileTools } from '../tools/files/tools.ts';
 import { toolsOf } from '../tools/mcp.ts';
@@ -45,8 +46,17 @@ export function catalogFor(setting: Setting, caller: Caller): Catalog {
   return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
 }
 
-export function rulesFor({ chat, around }: Setting): Rule[] {
+function rulesFor({ chat, around }: Setting): Rule[] {
   const { rules, problems } = parseRules(around.settings().rules);
   for (const problem of problems) chat.notice(problem, 'settings');
   return rules;
+}
+
+export function authorityOf(setting: Setting, signal: AbortSignal): Authority {
+  return {
+    chat: setting.chat,
+    grants: setting.around.grants,
+    rules: () => rulesFor(setting),
+    signal,
+  };
 }

@@ -5,12 +5,12 @@ import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';
 import { awaitServers, reportServers } from './startup.ts';
-import { catalogFor, rulesFor, type Setting } from './toolbox.ts';
+import { authorityOf, catalogFor, type Setting } from './toolbox.ts';
 
 /** Gets the model and the servers ready, and runs the loop. A failure is an ending like any other. */
 export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<Ending> {
   const { chat, around } = setting;
-  const { servers, workspace, grants } = around;
+  const { servers, workspace } = around;
   const settings = around.settings();
   try {
     const opening = around.models.open(settings.model, signal, (sent) => chat.traceRequest(sent));
@@ -23,14 +23,11 @@ export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<
       model.window,
     );
     const ending = await runTurn({
-      chat,
+      ...authorityOf(setting, signal),
       model,
-      signal,
-      grants,
       limits: settings,
       system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
       catalog: () => catalogFor(setting, 'model'),
-      rules: () => rulesFor(setting),
     });
     // Some were known from their last run, and not waited for.
     reportServers(chat, servers);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { callsOf, type Call, type ChatEvent, type EventOf, type Remedy } from './events.ts';
+import { callsIn, type Call, type ChatEvent, type EventOf, type Remedy } from './events.ts';
 import type {
   Activity,
   Answer,
@@ -65,14 +65,7 @@ export class Chat {
 
   /** With the arguments that were judged, when they are not those that were written. */
   callOf(id: string): Call | undefined {
-    const calls = this.events.flatMap((event) =>
-      event.type === 'reply'
-        ? callsOf(event.blocks)
-        : event.type === 'manual' || event.type === 'app'
-          ? [event.call]
-          : [],
-    );
-    const call = calls.find((call) => call.id === id);
+    const call = this.events.flatMap(callsIn).find((call) => call.id === id);
     const judged = this.events
       .filter((event) => event.type === 'decision')
       .findLast(({ call }) => call === id);

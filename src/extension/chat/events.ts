@@ -211,6 +211,12 @@ export function callsOf(blocks: readonly Block[]): Call[] {
   return blocks.filter((block) => block.type === 'call');
 }
 
+/** The calls that an event makes, whoever makes them. */
+export function callsIn(event: ChatEvent): Call[] {
+  if (event.type === 'reply') return callsOf(event.blocks);
+  return event.type === 'manual' || event.type === 'app' ? [event.call] : [];
+}
+
 export function textOf(blocks: readonly (Block | Part)[]): string {
   return blocks.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
 }

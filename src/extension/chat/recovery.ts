@@ -1,4 +1,4 @@
-import { callsOf, textResult, type Call, type ChatEvent, type Ending } from './events.ts';
+import { callsIn, textResult, type ChatEvent, type Ending } from './events.ts';
 
 /**
  * The events that close the open turn, if there is one. After a crash, a reload or a full disk,
@@ -11,29 +11,21 @@ export function closingEvents(events: readonly ChatEvent[], ending: Ending): Cha
   if (!opening) return [];
   // A call by hand says in its result how it went, and there is nothing to continue.
   const end = opening.type === 'manual' ? ({ reason: 'answered' } as const) : ending;
-  return [...missingResults(turn, callsOfTurn), { type: 'end', ending: end }];
+  return [...missingResults(turn, ({ type }) => type !== 'app'), { type: 'end', ending: end }];
 }
 
 /** For a chat that has just been opened. An app's call can outlast a turn, but not its window. */
 export function unansweredAppCalls(events: readonly ChatEvent[]): ChatEvent[] {
-  return missingResults(events, (event) => (event.type === 'app' ? [event.call] : []));
-}
-
-function callsOfTurn(event: ChatEvent): Call[] {
-  return event.type === 'reply'
-    ? callsOf(event.blocks)
-    : event.type === 'manual'
-      ? [event.call]
-      : [];
+  return missingResults(events, ({ type }) => type === 'app');
 }
 
 function missingResults(
   events: readonly ChatEvent[],
-  callsIn: (event: ChatEvent) => Call[],
+  counts: (event: ChatEvent) => boolean,
 ): ChatEvent[] {
   const mayHaveRun = new Map<string, boolean>();
   for (const event of events) {
-    for (const { id } of callsIn(event)) mayHaveRun.set(id, false);
+    if (counts(event)) for (const { id } of callsIn(event)) mayHaveRun.set(id, false);
     if (event.type === 'run' && mayHaveRun.has(event.call)) mayHaveRun.set(event.call, true);
     if (event.type === 'result') mayHaveRun.delete(event.call);
   }
