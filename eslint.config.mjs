@@ -11,7 +11,7 @@ const layers = {
   tools: base,
   models: base,
   guard: ['mcp'],
-  chat: [],
+  chat: ['mcp'],
   mcp: [],
 };
 

@@ -7,6 +7,7 @@ import {
 import type { InputRequests, Progress, RequestOptions } from '@modelcontextprotocol/client';
 import { Clock } from './clock.ts';
 import type { ServerConfig } from './config.ts';
+import { messageOf } from './errors.ts';
 import { NEVER } from './handshake.ts';
 import { UnknownOutcome, type CallContext } from './host.ts';
 import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
@@ -135,7 +136,7 @@ export class Calls {
         const { authorizer } = this;
         if (accepted && !(error instanceof ProtocolError) && !signal.aborted)
           throw new UnknownOutcome(
-            `"${this.config.name}" lost track of the task: ${(error as Error).message}`,
+            `"${this.config.name}" lost track of the task: ${messageOf(error)}`,
           );
         if (!accepted && wantsPage(error))
           await paused([flight], () => this.requests.satisfy(error, asker));
@@ -178,7 +179,7 @@ function wantsPage(error: unknown): error is ProtocolError {
 
 function notRun(refusal: NeedsSignIn): (error: unknown) => never {
   return (error) => {
-    refusal.message += `, and signing in failed: ${(error as Error).message.replace(/\.$/, '')}`;
+    refusal.message += `, and signing in failed: ${messageOf(error).replace(/\.$/, '')}`;
     throw refusal;
   };
 }

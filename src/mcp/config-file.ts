@@ -2,6 +2,7 @@ import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jso
 import type { Node, ParseError } from 'jsonc-parser';
 import { sandboxShape } from './access.ts';
 import { readEntry, type Configuration } from './config.ts';
+import { messageOf } from './errors.ts';
 import type { Variables } from './variables.ts';
 
 export const WRAPPERS = ['servers', 'mcpServers'];
@@ -49,7 +50,7 @@ export function readConfigFile(file: string, text: string, variables: Variables)
         servers.push(readEntry(name, getNodeValue(node), variables, context));
         lines.set(name, lineAt(node.offset));
       } catch (error) {
-        report(node.offset, `cannot use "${name}": ${(error as Error).message}`);
+        report(node.offset, `cannot use "${name}": ${messageOf(error)}`);
       }
     }
   }

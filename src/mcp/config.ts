@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import { DEFAULT_ACCESS, restrictionsOf, tightened } from './access.ts';
 import type { Access, Restrictions, Sandbox } from './access.ts';
 import { parseEntry } from './entry.ts';
+import { messageOf } from './errors.ts';
 import { inputsOf, type Input } from './inputs.ts';
 import { filled, launchOf, type Launch } from './launch.ts';
 import { summarise } from './summary.ts';
@@ -112,7 +113,7 @@ export function readSettings(setting: unknown, variables: Variables): Configurat
     try {
       servers.push(readEntry(name.trim(), value, variables));
     } catch (error) {
-      problems.push({ message: `cannot use "${name}": ${(error as Error).message}` });
+      problems.push({ message: `cannot use "${name}": ${messageOf(error)}` });
     }
   }
   return { servers, problems };

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { untilAborted } from './abort.ts';
 import type { ServerConfig } from './config.ts';
+import { messageOf } from './errors.ts';
 import { Declined, SessionExpired } from './host.ts';
 import type { CallContext, Host, Listing, Session, SessionEvents } from './host.ts';
 import { recall, remember } from './known.ts';
@@ -191,7 +192,7 @@ export class Connection {
     } catch (error) {
       if (signal.aborted) return;
       const verb = config.launch.type === 'stdio' ? 'start' : 'connect to';
-      const message = `Cannot ${verb} "${config.name}": ${(error as Error).message}`;
+      const message = `Cannot ${verb} "${config.name}": ${messageOf(error)}`;
       if (this.losses > 0 && !(error instanceof Declined)) return this.enter(this.lost(message));
       this.listed = undefined;
       if (error instanceof Declined) return this.enter({ type: 'withheld', why: error.why });

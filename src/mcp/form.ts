@@ -1,6 +1,7 @@
 // An elicitation form as a list of fields, with the checks that the SDK leaves to the host.
 import { format } from '@cfworker/json-schema';
 import type { ElicitRequestFormParams } from '@modelcontextprotocol/client';
+import { parseJson } from './json.ts';
 
 export type Property = ElicitRequestFormParams['requestedSchema']['properties'][string];
 
@@ -124,7 +125,7 @@ function untitled(values: string[], names?: string[]): Choice[] {
 /** Turns what the user typed into the field's answer. */
 export function readTyped(field: FieldOf<'text' | 'number'>, typed: string): Reading {
   if (field.type === 'text' && field.format === 'json' && typed.trim())
-    return isJson(typed) ? { answer: typed } : { fault: `Enter ${FORMATS.json}.` };
+    return parseJson(typed) !== undefined ? { answer: typed } : { fault: `Enter ${FORMATS.json}.` };
 
   // An input method types full-width digits and signs, which mean the same in these fields.
   const plain = field.type === 'text' && !field.format ? typed : typed.normalize('NFKC').trim();
@@ -158,15 +159,6 @@ export function displayOf(field: Field, answer: Answer): string {
     .flat()
     .map((value) => choices.find((choice) => choice.value === value)?.title ?? String(value))
     .join(', ');
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function within({ min = -Infinity, max = Infinity }: Bounds, value: number): boolean {

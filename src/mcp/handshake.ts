@@ -1,6 +1,7 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import type { Client } from '@modelcontextprotocol/client';
 import { untilAborted } from './abort.ts';
+import { messageOf, rootCause } from './errors.ts';
 import type { Era } from './host.ts';
 import { HttpTransport, SseTransport } from './http.ts';
 import type { Launch } from './launch.ts';
@@ -84,10 +85,7 @@ export function causeOf(error: unknown, transport: Wire): string {
     return `it refused access (HTTP ${status}). Check the token in its "headers".`;
   if (status !== undefined) return `it answered with HTTP ${status}.`;
 
-  let innermost = error;
-  while (innermost instanceof Error && innermost.cause instanceof Error)
-    innermost = innermost.cause;
-  const message = innermost instanceof Error ? innermost.message : String(innermost);
+  const message = messageOf(rootCause(error));
   const advice = /certificate/i.test(message)
     ? " Add its authority to the system's certificates, or to NODE_EXTRA_CA_CERTS."
     : '';

@@ -1,6 +1,6 @@
 // How much a server may send. The figures are in docs/servers.md.
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
-import { isDeeperThan } from './nesting.ts';
+import { isDeeperThan } from './json.ts';
 
 export const MAX_LOG_LINE = 8000;
 const LOG = { characters: 1_000_000, ms: 10_000, perLine: 100 };

@@ -2,7 +2,7 @@ import { isSpecType, ProtocolError, type Client, type Tool } from '@modelcontext
 import * as z from 'zod';
 import { misusesHeaders } from './headers.ts';
 import type { Listing } from './host.ts';
-import { isDeeperThan } from './nesting.ts';
+import { isDeeperThan } from './json.ts';
 
 const MAX_PAGES = 1000;
 const MAX_ITEMS = 5000;

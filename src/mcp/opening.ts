@@ -1,6 +1,7 @@
 // From an entry to a session: its inputs, its sandbox or its sign-in, and the handshake.
 import { untilAborted } from './abort.ts';
 import type { ServerConfig } from './config.ts';
+import { messageOf } from './errors.ts';
 import { secretsIn } from './handed.ts';
 import { Declined, type Confinement, type Era, type Host, type Session } from './host.ts';
 import { withInputs } from './inputs.ts';
@@ -70,7 +71,7 @@ async function run(launch: StdioLaunch, start: Start): Promise<Opened> {
     if (!confinement) throw error;
     confinement.release();
     const advice = 'It is confined. If it needs more, use Change Access.';
-    throw new Error(`${(error as Error).message}\n${advice}`, { cause: error });
+    throw new Error(`${messageOf(error)}\n${advice}`, { cause: error });
   }
 }
 
@@ -87,7 +88,7 @@ async function reach(launch: HttpLaunch, start: Start): Promise<Session> {
       if (!(error instanceof NeedsSignIn) || signIns === MAX_SIGN_INS) throw error;
       await authorizer.signIn(start.signal, error).catch((cause: unknown) => {
         if (cause instanceof Declined) throw cause;
-        const why = (cause as Error).message.slice(0, 300).replace(/\.$/, '');
+        const why = messageOf(cause).slice(0, 300).replace(/\.$/, '');
         throw new Error(
           `${error.message}, and signing in failed: ${why}. If it takes a key, put that in its "headers".`,
         );

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { secretsIn } from './handed.ts';
 import { parseEntry } from './entry.ts';
 import { launchOf } from './launch.ts';
+import { literal } from './literal.ts';
 
 export interface OtherHost {
   title: string;
@@ -75,7 +76,7 @@ export function withoutSecrets(
     if (secret.includes('${')) continue;
     const id = `${name.replace(/[{}"\\]/g, '')}-secret-${secrets.size + 1}`;
     // Only as a value of its own: a password such as "postgres" is also part of other words.
-    const spelt = JSON.stringify(secret).slice(1, -1).replace(/[^\w]/g, '\\$&');
+    const spelt = literal(JSON.stringify(secret).slice(1, -1));
     const value = new RegExp(`(?<=[":= ])${spelt}(?=[@&]|"[^:])`, 'g');
     text = text.replace(value, () => `\${input:${id}}`);
     secrets.set(id, secret);

@@ -230,6 +230,16 @@ describe('budgets', () => {
     assert.equal((await host.turn({ text: 'C.' }))?.reason, 'cost');
   });
 
+  it('take calls that differ only in the order of their keys for the same', async () => {
+    const host = await startHost();
+    const call = (args: object): Step => ({ calls: [['list_files', { path: args }]] });
+    const [one, other] = [call({ a: 1, b: 2 }), call({ b: 2, a: 1 })];
+    assert.deepEqual(await host.turn(one, other, one, { text: 'Done.' }), {
+      reason: 'repeat',
+      tool: 'list_files',
+    });
+  });
+
   it('pause at the same call with the same result three times, but not at fifty polls that differ', async () => {
     const folder = scratch({ state: '' });
     const host = await startHost({ folders: [folder], maxSteps: 60 });

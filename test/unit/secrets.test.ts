@@ -53,6 +53,10 @@ describe('redaction', () => {
     );
   });
 
+  it('finds the shortest address that is taken for a secret', () => {
+    assert.equal(redact('use mysql://u:x9Zq@d now'), 'use [REDACTED] now');
+  });
+
   it('leaves ordinary code alone', () => {
     const code = `MAX_TOKENS=4096; sha256-${'ab12'.repeat(16)}; password = input(); Authorization: Bearer \${token}; 123e4567-e89b-12d3-a456-426614174000`;
     assert.equal(redact(code), code);

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { isDeeperThan, type JsonObject } from '../../mcp/json.ts';
 import { allowance } from '../../mcp/limits.ts';
-import { isDeeperThan } from '../../mcp/nesting.ts';
-import type { JsonObject, Result } from '../chat/events.ts';
+import type { Result } from '../chat/events.ts';
+import { MAX_ARGUMENT_DEPTH } from '../models/model.ts';
 import { aliasOf } from '../tools/alias.ts';
 import { offerOf } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
@@ -10,7 +11,6 @@ import { authorityOf, catalogFor } from './toolbox.ts';
 
 const MAX_PENDING = 10;
 const MAX_PER_MINUTE = 300;
-const MAX_DEPTH = 100;
 
 /** The calls of one open app. They reach only its own server, through the gate, beside any turn. */
 export class AppCalls {
@@ -32,8 +32,8 @@ export class AppCalls {
       throw new Error(`An app may have ${MAX_PENDING} calls waiting.`);
     if (this.spend() !== 'within')
       throw new Error(`An app may make ${MAX_PER_MINUTE} calls a minute.`);
-    if (isDeeperThan(MAX_DEPTH, args))
-      throw new Error(`The arguments are nested more than ${MAX_DEPTH} deep.`);
+    if (isDeeperThan(MAX_ARGUMENT_DEPTH, args))
+      throw new Error(`The arguments are nested more than ${MAX_ARGUMENT_DEPTH} deep.`);
 
     const catalog = catalogFor(agent, 'app');
     const alias = aliasOf(server, name);

@@ -1,5 +1,7 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { digestOf } from '../../mcp/config.ts';
+import { isJsonObject } from '../../mcp/json.ts';
+import { remembered } from '../../mcp/remembered.ts';
 import {
   callsOf,
   type Block,
@@ -9,7 +11,6 @@ import {
   type EventOf,
   type Usage,
 } from '../chat/events.ts';
-import { remembered } from '../chat/remembered.ts';
 
 export interface Limits {
   /** Model requests in a turn, sampling included. */
@@ -56,7 +57,9 @@ function repeatedIn(turn: ChatEvent[]): Call | undefined {
       (event): event is EventOf<'result'> => event.type === 'result' && event.call === id,
     )?.parts;
   const same = (a: Call, b: Block): boolean =>
-    b.type === 'call' && digestOf(a) === digestOf(b) && isDeepStrictEqual(partsOf(a), partsOf(b));
+    b.type === 'call' &&
+    digestOfCall(a) === digestOfCall(b) &&
+    isDeepStrictEqual(partsOf(a), partsOf(b));
 
   return callsOf(steps.at(-1)?.blocks ?? []).find(
     (call) =>
@@ -64,15 +67,14 @@ function repeatedIn(turn: ChatEvent[]): Call | undefined {
   );
 }
 
-const digestOf = remembered(({ name, args }: Call) =>
-  createHash('sha256')
-    .update(
-      JSON.stringify([
-        name,
-        Object.keys(args)
-          .sort()
-          .map((key) => [key, args[key]]),
-      ]),
-    )
-    .digest('base64'),
+/** Whatever the order of the keys. */
+const digestOfCall = remembered(({ name, args }: Call) =>
+  digestOf([
+    name,
+    JSON.stringify(args, (_, value: unknown) =>
+      isJsonObject(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : value,
+    ),
+  ]),
 );

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../chat/failure.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import { History } from '../chat/history.ts';
 import type { Change } from '../chat/live.ts';
 import { Log } from '../chat/log.ts';

@@ -1,9 +1,9 @@
+import { messageOf } from '../../mcp/errors.ts';
 import type { Form, FormResult } from '../../mcp/form.ts';
 import type { Asker, ClientFeatures } from '../../mcp/host.ts';
 import type { Page } from '../../mcp/page.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { EventOf } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
 import type { Agent } from './agent.ts';
 import type { Confirm, Sampler, Trace } from './sampling/sampler.ts';
 import type { Surroundings } from './surroundings.ts';

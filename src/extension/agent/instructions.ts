@@ -1,5 +1,5 @@
+import { messageOf } from '../../mcp/errors.ts';
 import type { Chat } from '../chat/chat.ts';
-import { messageOf } from '../chat/failure.ts';
 import { BYTES_PER_TOKEN } from '../models/size.ts';
 import { readLines } from '../tools/files/lines.ts';
 import { locate, Missing, type Workspace } from '../tools/files/workspace.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { JsonObject } from '../chat/events.ts';
+import type { JsonObject } from '../../mcp/json.ts';
 import { offerOf } from '../tools/catalog.ts';
 import { passAll } from '../tools/gate.ts';
 import type { Agent } from './agent.ts';

@@ -4,7 +4,7 @@ import type { Servers } from '../../mcp/servers.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { Remedy } from '../chat/events.ts';
 
-export const SERVER_WAIT_MS = 15_000;
+const SERVER_WAIT_MS = 15_000;
 
 /** What the user has just chosen needs no notice. */
 const WITHHELD: Partial<Record<Withheld, [string, Remedy?]>> = {

@@ -1,3 +1,4 @@
+import { remembered } from '../../mcp/remembered.ts';
 import type { Chat } from '../chat/chat.ts';
 import { parseRules, type Rule } from '../guard/rules.ts';
 import type { Authority } from '../tools/approval.ts';
@@ -7,7 +8,6 @@ import { toolsOf } from '../tools/mcp.ts';
 import { resultTools } from '../tools/results.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
 import type { Surroundings } from './surroundings.ts';
-import { remembered } from '../chat/remembered.ts';
 import { searchTool } from '../tools/search.ts';
 
 export interface Setting {

@@ -1,6 +1,7 @@
 import { untilAborted } from '../../mcp/abort.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import type { Ending } from '../chat/events.ts';
-import { messageOf, remedyOf } from '../chat/failure.ts';
+import { remedyOf } from '../chat/failure.ts';
 import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';

@@ -1,12 +1,7 @@
 // Everything that a chat's log can hold. This is a stored format: see docs/architecture.md
 // before changing or removing a field.
 import * as z from 'zod/mini';
-
-export type JsonObject = Record<string, unknown>;
-
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { isJsonObject, type JsonObject } from '../../mcp/json.ts';
 
 const jsonObject = z.custom<JsonObject>(isJsonObject);
 

@@ -10,10 +10,6 @@ export class Failure extends Error {
   }
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 export function remedyOf(error: unknown): Remedy | undefined {
   return error instanceof Failure ? error.remedy : undefined;
 }

@@ -1,5 +1,6 @@
 // What a chat is doing at the moment.
-import type { Entry, JsonObject, Part } from './events.ts';
+import type { JsonObject } from '../../mcp/json.ts';
+import type { Entry, Part } from './events.ts';
 
 /** A piece of the reply that is streaming. */
 export interface Fragment {

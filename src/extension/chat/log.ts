@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { messageOf } from '../../mcp/errors.ts';
+import { parseJson } from '../../mcp/json.ts';
 import { entry, type ChatEvent, type Entry } from './events.ts';
-import { Failure, messageOf } from './failure.ts';
+import { Failure } from './failure.ts';
 
 const HEADER = { format: 'rootbound-chat', version: 1 } as const;
 
@@ -111,10 +113,6 @@ function lineOf(record: object): string {
 
 /** The record itself and not a copy, which is quicker and keeps fields that a later release has added. */
 export function parseLine<T>(schema: z.ZodMiniType<T, T>, line: string): T | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return z.validate(schema, value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(line);
+  return z.validate(schema, value) ? value : undefined;
 }

@@ -1,13 +1,13 @@
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { messageOf } from '../../mcp/errors.ts';
 import type { Vault } from '../../mcp/host.ts';
 import { inputSlot } from '../../mcp/inputs.ts';
+import { isJsonObject } from '../../mcp/json.ts';
 import { entriesIn, otherHosts, withoutSecrets } from '../../mcp/other-hosts.ts';
 import { additions, readPasted, type Pasted } from '../../mcp/pasted.ts';
 import type { Servers } from '../../mcp/servers.ts';
-import { isJsonObject } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
 import { configFiles, textIn, type ConfigFile } from './config-files.ts';
 import { nameOf, plain } from './plain.ts';
 import { saveSetting, userSetting } from './settings.ts';

@@ -13,12 +13,12 @@ import {
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import * as vscode from 'vscode';
 import { appIn, policyFor, type App } from '../../mcp/apps.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import { limitedLog } from '../../mcp/limits.ts';
 import { frameMessage, type ToFrame } from '../../webview/protocol.ts';
 import type { Agent } from '../agent/agent.ts';
 import { AppCalls } from '../agent/app-calls.ts';
 import { textOf } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
 import { AppConsent, askForHosts } from './app-consent.ts';
 import type { Parts } from './parts.ts';
 import { clip, nameOf, plain } from './plain.ts';

@@ -1,4 +1,5 @@
 // The large things in a trace, which the page gets only when the user opens them.
+import { parseJson } from '../../mcp/json.ts';
 import type { Body, Source } from '../../webview/protocol.ts';
 import type { Chat } from '../chat/chat.ts';
 import { textOf, type Part } from '../chat/events.ts';
@@ -73,10 +74,8 @@ function bodyOf(part: Part): Body {
 
 /** One that was cut is no longer JSON, and stays as it is. */
 function jsonBody(json: string): Body {
-  try {
-    const text = JSON.stringify(JSON.parse(json), null, 2);
-    return { part: { type: 'text', text, source: { type: 'structure' } }, omitted: 0 };
-  } catch {
-    return { part: { type: 'text', text: json }, omitted: 0 };
-  }
+  const value = parseJson(json);
+  if (value === undefined) return { part: { type: 'text', text: json }, omitted: 0 };
+  const text = JSON.stringify(value, null, 2);
+  return { part: { type: 'text', text, source: { type: 'structure' } }, omitted: 0 };
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Connection } from '../../mcp/connection.ts';
-import { isJsonObject, type Attachment } from '../chat/events.ts';
+import { isJsonObject } from '../../mcp/json.ts';
+import type { Attachment } from '../chat/events.ts';
 import { changeAccess } from './access.ts';
 import { addServer, importServers } from './add-server.ts';
 import { fileAttachment, problemsAttachment, selectionAttachment } from './attachments.ts';

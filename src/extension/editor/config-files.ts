@@ -9,8 +9,8 @@ import {
   type Problem,
 } from '../../mcp/config.ts';
 import { withEnvFiles } from '../../mcp/env-file.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import type { Variables } from '../../mcp/variables.ts';
-import { messageOf } from '../chat/failure.ts';
 import { userSetting } from './settings.ts';
 import { editorWorkspace } from './workspace.ts';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../mcp/errors.ts';
 import type { Conversation } from '../agent/conversation.ts';
 import type { Prompts } from '../agent/features.ts';
 import type { Surroundings } from '../agent/surroundings.ts';
 import type { Draft } from '../chat/draft.ts';
-import { messageOf } from '../chat/failure.ts';
 import type { Memory } from '../guard/memory.ts';
 import type { ConfigFiles } from './config-files.ts';
 import type { Documents } from './documents.ts';

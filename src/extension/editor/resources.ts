@@ -99,7 +99,7 @@ export async function openResource(
   });
 }
 
-export function fileNameOf(uri: string, mediaType = ''): string {
+function fileNameOf(uri: string, mediaType = ''): string {
   const name = unescape(path.posix.basename(uri.replace(/[?#].*/s, ''))) || 'resource';
   const subtype = /[/+](json|xml|html|markdown|csv|yaml|png|jpeg|gif|webp|pdf|wav)\b/.exec(
     mediaType,

@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
-import { describeAccess } from '../../mcp/access.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import type { Listing } from '../../mcp/host.ts';
 import type { Surroundings } from '../agent/surroundings.ts';
 import { sizeOfTool } from '../models/size.ts';
 import { clip, plain } from './plain.ts';
 import { describeRoots } from './roots.ts';
-import { stateOf } from './status.ts';
+import { reachOf, stateOf } from './status.ts';
 
 /** Commands get the row as their argument, and read what it stands for. */
 interface Row {
@@ -101,7 +100,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
 
   private serverRow(connection: Connection): Row {
     const { config, state, standing, roots } = connection;
-    const { name: server, launch, inputs, access } = config;
+    const { name: server, launch, inputs } = config;
     const shown = stateOf(connection);
     const failure = 'message' in state ? state.message.split('\n') : [];
     const local = launch.type === 'stdio';
@@ -111,7 +110,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
       local ? 'local' : state.type === 'ready' && state.session.signedIn ? 'signedIn' : 'signedOut',
       ...(inputs.length > 0 ? ['inputs'] : []),
     ];
-    const reach = describeAccess({ ...access, confined: standing !== 'unconfined' });
+    const reach = reachOf(connection);
     return {
       server,
       label: server,

@@ -19,19 +19,26 @@ export function statusOf({
   return {
     model: textSetting('model'),
     readOnly: Boolean(userSetting('readOnly')),
-    servers: servers.all.map((server) => ({
-      ...stateOf(server),
-      detail: secrets.redact(stateOf(server).detail),
-      roots: describeRoots(server.roots),
-      standing: server.standing,
-      access:
-        server.standing === 'remote'
-          ? undefined
-          : describeAccess({ ...server.config.access, confined: server.standing !== 'unconfined' }),
-    })),
+    servers: servers.all.map((server) => {
+      const { detail, ...state } = stateOf(server);
+      return {
+        ...state,
+        detail: secrets.redact(detail),
+        roots: describeRoots(server.roots),
+        standing: server.standing,
+        access: reachOf(server),
+      };
+    }),
     problems: servers.problems.map((problem) => secrets.redact(problem)),
     attached: draft.attachments.map(({ kind, label }) => ({ kind, label })),
   };
+}
+
+/** What a server that runs here can reach, which is everything when its confinement has failed. */
+export function reachOf({ config, standing }: Connection): string | undefined {
+  return standing === 'remote'
+    ? undefined
+    : describeAccess({ ...config.access, confined: standing !== 'unconfined' });
 }
 
 export function stateOf({

@@ -1,7 +1,7 @@
 import { Validator, type OutputUnit, type SchemaDraft } from '@cfworker/json-schema';
+import type { JsonObject } from '../../mcp/json.ts';
+import { remembered } from '../../mcp/remembered.ts';
 import { withDeadline } from './deadline.ts';
-
-type JsonObject = Record<string, unknown>;
 
 const MAX_FAULTS = 8;
 /** What can make a check take longer than its schema times its arguments. */
@@ -9,8 +9,6 @@ const UNBOUNDED = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recurs
 const SMALL_SCHEMA = 2000;
 
 type Check = (args: JsonObject) => OutputUnit[];
-
-const checks = new WeakMap<JsonObject, Check>();
 
 /**
  * What is wrong with a call's arguments, worded for the model; empty when they are valid.
@@ -32,12 +30,10 @@ export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
 }
 
 export function errorsOf(schema: JsonObject, args: JsonObject): OutputUnit[] {
-  const check = checks.get(schema) ?? checkOf(schema);
-  checks.set(schema, check);
-  return check(args);
+  return checkOf(schema)(args);
 }
 
-function checkOf(schema: JsonObject): Check {
+const checkOf = remembered((schema: JsonObject): Check => {
   // The validator writes into the schema that it is given.
   const validator = new Validator(structuredClone(schema), draftOf(schema), false);
   const check: Check = (args) => validator.validate(args).errors;
@@ -46,7 +42,7 @@ function checkOf(schema: JsonObject): Check {
   return json.length < SMALL_SCHEMA && !UNBOUNDED.test(json)
     ? check
     : (args) => withDeadline(1000, () => check(args));
-}
+});
 
 /** MCP's default dialect is 2020-12. */
 function draftOf({ $schema }: JsonObject): SchemaDraft {

@@ -1,6 +1,5 @@
+import { parseJson, type JsonObject } from '../../mcp/json.ts';
 import { errorsOf } from './arguments.ts';
-
-type JsonObject = Record<string, unknown>;
 
 /** Each round can uncover a deeper mistake, as when a list was written as text. */
 const MAX_ROUNDS = 4;
@@ -76,10 +75,6 @@ function exactNumber(text: string): number | undefined {
 function structureIn(text: string, wants: (type: string) => boolean): unknown {
   // Parsing would round a long number.
   if (/\d{16}/.test(text)) return undefined;
-  try {
-    const value: unknown = JSON.parse(text);
-    return wants(Array.isArray(value) ? 'array' : 'object') ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return wants(Array.isArray(value) ? 'array' : 'object') ? value : undefined;
 }

@@ -1,8 +1,8 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
+import { remembered } from '../../mcp/remembered.ts';
 import type { Block, Part } from '../chat/events.ts';
 import type { Message, Request, ToolDefinition } from './model.ts';
 import { portableSchema, type Dialect } from './schema.ts';
-import { remembered } from '../chat/remembered.ts';
 
 const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
 

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { Failure, messageOf } from '../chat/failure.ts';
+import { messageOf, rootCause } from '../../mcp/errors.ts';
+import { Failure } from '../chat/failure.ts';
 
 /** The request is larger than the model's window. */
 export class Overflow extends Failure {}
@@ -90,11 +91,9 @@ export function requestFailure(
   );
 }
 
-/** Clients wrap a refused connection in a bare "Connection error". */
 export function innermost(error: unknown): string {
-  if (error instanceof Error && error.name === 'ZodError')
-    return "its answer is not in this provider's format";
-  return error instanceof Error && error.cause instanceof Error
-    ? innermost(error.cause)
-    : messageOf(error);
+  const cause = rootCause(error);
+  return cause instanceof Error && cause.name === 'ZodError'
+    ? "its answer is not in this provider's format"
+    : messageOf(cause);
 }

@@ -1,7 +1,7 @@
 import { imageSize } from 'image-size';
+import { remembered } from '../../mcp/remembered.ts';
 import type { Part } from '../chat/events.ts';
 import { partsIn, type Message } from './model.ts';
-import { remembered } from '../chat/remembered.ts';
 
 const FORMATS: Record<string, string> = {
   jpg: 'image/jpeg',

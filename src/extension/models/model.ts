@@ -1,6 +1,5 @@
-import { isDeeperThan } from '../../mcp/nesting.ts';
-import { isJsonObject } from '../chat/events.ts';
-import type { Block, Call, JsonObject, Part, Usage } from '../chat/events.ts';
+import { isDeeperThan, isJsonObject, parseJson, type JsonObject } from '../../mcp/json.ts';
+import type { Block, Call, Part, Usage } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
 
 export interface ToolDefinition {
@@ -98,7 +97,7 @@ export interface Endpoint {
 }
 
 export const ASSUMED_WINDOW = 32_000;
-const MAX_ARGUMENT_DEPTH = 100;
+export const MAX_ARGUMENT_DEPTH = 100;
 
 /** A description is a nicety, so an endpoint gets little time to give one. */
 export function briefly(signal: AbortSignal): AbortSignal {
@@ -116,13 +115,9 @@ export function userSays(text: string): Message {
 
 /** A call from arguments that arrived as text. The gate answers those that do not parse. */
 export function callOf(id: string, name: string, json: string): Call {
-  try {
-    const args: unknown = JSON.parse(json.trim() || '{}');
-    if (isJsonObject(args) && !isDeeperThan(MAX_ARGUMENT_DEPTH, args))
-      return { type: 'call', id, name, args };
-  } catch {
-    // Reported below, like any other value that is not an object.
-  }
+  const args = parseJson(json.trim() || '{}');
+  if (isJsonObject(args) && !isDeeperThan(MAX_ARGUMENT_DEPTH, args))
+    return { type: 'call', id, name, args };
   return { type: 'call', id, name, args: {}, unparsed: json };
 }
 

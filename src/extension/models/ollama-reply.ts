@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { messageOf } from '../../mcp/errors.ts';
 import type { Block } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
 import type { Fragment } from '../chat/live.ts';
 import { brokenCall, callOf, jsonOf, type Reply } from './model.ts';
 import { Speech } from './speech.ts';

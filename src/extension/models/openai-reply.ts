@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { JsonObject, Usage } from '../chat/events.ts';
+import type { JsonObject } from '../../mcp/json.ts';
+import type { Usage } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
 import { callOf, jsonOf, type Reply } from './model.ts';
 import { Speech } from './speech.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../chat/events.ts';
+import { isJsonObject, type JsonObject } from '../../mcp/json.ts';
 
 /**
  * A schema whose root is a plain object, which every provider demands. Alternatives at the root

@@ -1,6 +1,6 @@
 // Tool schemas as providers take them. What one would reject or silently drop becomes words in the
 // description instead, so the model still reads it. The gate checks against the original.
-import { isJsonObject, type JsonObject } from '../chat/events.ts';
+import { isJsonObject, type JsonObject } from '../../mcp/json.ts';
 import { follow, objectSchema } from './schema-root.ts';
 
 export interface Dialect {

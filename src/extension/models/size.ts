@@ -1,7 +1,7 @@
 // Token counts without a tokenizer. They are rough, and calibrated by what the provider reports.
+import { remembered } from '../../mcp/remembered.ts';
 import type { Block, Part } from '../chat/events.ts';
 import { partsIn, type Message, type Request, type ToolDefinition } from './model.ts';
-import { remembered } from '../chat/remembered.ts';
 
 export const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1500;

@@ -1,4 +1,5 @@
-import type { Block, JsonObject } from '../chat/events.ts';
+import type { JsonObject } from '../../mcp/json.ts';
+import type { Block } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
 
 /** Gathers a reply's thinking and text from a stream that has no blocks of its own. */

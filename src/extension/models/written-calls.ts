@@ -1,5 +1,6 @@
 // Small models, and runtimes with no parser for them, give their calls as text.
-import { isJsonObject, textOf, type Block, type Call } from '../chat/events.ts';
+import { isJsonObject, parseJson } from '../../mcp/json.ts';
+import { textOf, type Block, type Call } from '../chat/events.ts';
 import { brokenCall, callOf, jsonOf } from './model.ts';
 
 /** Tags and fences around a call. A stop token often swallows the closing one. */
@@ -32,11 +33,9 @@ function valuesIn(text: string): unknown[] | undefined {
     else if (!'{['.includes(text.charAt(at))) return undefined;
     else {
       const end = endOfValue(text, at);
-      try {
-        values.push(JSON.parse(text.slice(at, end)));
-      } catch {
-        return undefined;
-      }
+      const value = parseJson(text.slice(at, end));
+      if (value === undefined) return undefined;
+      values.push(value);
       at = end;
     }
   }

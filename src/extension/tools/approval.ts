@@ -1,6 +1,7 @@
 // Whether a call may run: by the rules, the user's grants, and the user.
+import type { JsonObject } from '../../mcp/json.ts';
 import type { Chat } from '../chat/chat.ts';
-import { textResult, type EventOf, type JsonObject, type Result } from '../chat/events.ts';
+import { textResult, type EventOf, type Result } from '../chat/events.ts';
 import type { Grants } from '../guard/grants.ts';
 import { decide, type Rule } from '../guard/rules.ts';
 import { REDACTED } from '../guard/secrets.ts';

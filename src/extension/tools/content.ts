@@ -6,6 +6,7 @@ import type {
   GetPromptResult,
   ReadResourceResult,
 } from '@modelcontextprotocol/client';
+import { parseJson } from '../../mcp/json.ts';
 import type { Part, Result } from '../chat/events.ts';
 
 export function resultOf({
@@ -79,9 +80,5 @@ function repeats(part: Part, structured: unknown): boolean {
   if (part.type !== 'text') return false;
   // Some servers wrap a plain answer, as in `{ "result": "text" }`.
   if (isDeepStrictEqual(Object.values(structured ?? {}), [part.text])) return true;
-  try {
-    return isDeepStrictEqual(JSON.parse(part.text), structured);
-  } catch {
-    return false;
-  }
+  return isDeepStrictEqual(parseJson(part.text), structured);
 }

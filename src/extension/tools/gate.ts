@@ -1,7 +1,7 @@
 import { untilAborted } from '../../mcp/abort.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import { textResult, type Call, type Result } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
 import { approve, type Authority } from './approval.ts';
 import type { Catalog } from './catalog.ts';
 import { unknownTool, unreadableCall } from './objections.ts';

@@ -3,10 +3,11 @@ import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/clien
 import { appOf, isVisibleTo } from '../../mcp/apps.ts';
 import type { ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
+import { messageOf } from '../../mcp/errors.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
+import type { JsonObject } from '../../mcp/json.ts';
 import { isLoopback } from '../../mcp/page.ts';
-import { textOf, textResult, type JsonObject, type Result } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
+import { textOf, textResult, type Result } from '../chat/events.ts';
 import { pathOutside, type Places } from '../guard/paths.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';

@@ -1,6 +1,6 @@
 // What the model is told about a call that cannot run, worded so that it can correct itself.
-import type { JsonObject } from '../chat/events.ts';
-import { messageOf } from '../chat/failure.ts';
+import { messageOf } from '../../mcp/errors.ts';
+import type { JsonObject } from '../../mcp/json.ts';
 import { faultsOf } from '../guard/arguments.ts';
 import { converted } from '../guard/convert.ts';
 import type { Tool } from './tool.ts';

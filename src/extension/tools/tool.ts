@@ -1,5 +1,6 @@
 import type { CallContext } from '../../mcp/host.ts';
-import type { JsonObject, Result } from '../chat/events.ts';
+import type { JsonObject } from '../../mcp/json.ts';
+import type { Result } from '../chat/events.ts';
 import type { Progress } from '../chat/live.ts';
 
 export type Caller = 'model' | 'user' | 'app';

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { messageOf } from '../errors.ts';
 import type { Browser } from '../host.ts';
 
 /** The same port each time lets a registration be used again. */
@@ -37,7 +38,7 @@ export async function awaitRedirect(browser: Browser, port?: number): Promise<Re
     once(server.listen(port, '127.0.0.1'), 'listening');
   await listen(port ?? USUAL_PORT).catch((error: unknown) => {
     if (port === undefined) return listen(0);
-    throw new Error(`its "callbackPort" ${port} cannot be used: ${(error as Error).message}`);
+    throw new Error(`its "callbackPort" ${port} cannot be used: ${messageOf(error)}`);
   });
   const close = (): void => void server.close();
   try {

@@ -1,7 +1,6 @@
 export const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg'];
 
-/** As globs, which a sandbox profile can also take. */
-export const SECRET_FILES = [
+const SECRET_FILES = [
   ...['.env', '.env.*', '*.env', '.envrc', '.dev.vars'],
   ...[
     '*.pem',

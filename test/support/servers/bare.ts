@@ -6,7 +6,7 @@ export interface Rpc {
   params?: { cursor?: string; arguments?: object };
 }
 
-export const WEATHER_TOOL = {
+const WEATHER_TOOL = {
   name: 'get_weather',
   description: 'Get the weather.',
   inputSchema: {

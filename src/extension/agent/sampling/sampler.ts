@@ -2,10 +2,11 @@ import type {
   CreateMessageRequestParams as Params,
   CreateMessageResultWithTools,
 } from '@modelcontextprotocol/client';
+import { messageOf } from '../../../mcp/errors.ts';
 import type { Asker } from '../../../mcp/host.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { EventOf } from '../../chat/events.ts';
-import { messageOf, remedyOf } from '../../chat/failure.ts';
+import { remedyOf } from '../../chat/failure.ts';
 import type { SamplingRequest } from '../../chat/live.ts';
 import type { GrantOf } from '../../guard/grants.ts';
 import type { Request } from '../../models/model.ts';

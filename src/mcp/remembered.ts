@@ -1,4 +1,4 @@
-/** Works something out once for each value, which must never change. Every step repeats all before it. */
+/** Works something out once for each value, which must never change. */
 export function remembered<Value extends object, Result>(
   work: (value: Value) => Result,
 ): (value: Value) => Result {
