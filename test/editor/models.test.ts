@@ -124,7 +124,7 @@ describe('a first run with nothing to hand, in the editor', function () {
     await editor.send('Hi');
     await editor.sees('No model is chosen yet.');
     await editor.chat.getByRole('button', { name: /^Download qwen3:4b/ }).click();
-    await editor.page.getByText('Downloading qwen3:4b: 1.0 of 2.0 GB').first().waitFor();
+    await editor.page.getByText('Downloading qwen3:4b-instruct: 1.0 of 2.0 GB').first().waitFor();
     await editor.screenshot('download');
     (await until(() => model.finishPull))();
     await editor.sees('Hello.');

@@ -94,9 +94,22 @@ describe('a window that fills', () => {
     );
   });
 
+  it('asks again, with more room, for a summary that was cut off', async () => {
+    const host = await startHost({ override: SMALL });
+    const line: Line = ({ tools, maxTokens }) =>
+      tools.length > 0
+        ? { text: page('x') }
+        : maxTokens! < 1000
+          ? { text: 'Okay, let me', end: 'length' }
+          : { text: 'Of x.' };
+    for (let turn = 0; turn < 5; turn++) await host.turn(...Array<Line>(8).fill(line));
+    assert.equal(host.events('summary')[0]?.text, 'Of x.');
+  });
+
   const OVERFLOWS = [
     ['anthropic', 'prompt is too long: 9000 tokens > 8000 maximum'],
     ['ollama', 'the input length exceeds the context length'],
+    ['lmstudio', 'Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)'],
     ['openai', "This model's maximum context length is 8192 tokens."],
     [
       'lmstudio',
@@ -104,7 +117,7 @@ describe('a window that fills', () => {
     ],
   ] as const;
   for (const [provider, message] of OVERFLOWS) {
-    it(`recovers when ${provider} finds the request too large`, async () => {
+    it(`recovers when ${provider} says: ${message}`, async () => {
       const host = await startHost({ provider, folders: [scratch(files)] });
       await host.turn(read('a'), read('b'), read('c'), { status: 400, message }, { text: 'Done.' });
       const [refused, accepted] = host.model.bodies

@@ -58,6 +58,7 @@ const MODEL = {
   max_tokens: 128_000,
   capabilities: {
     image_input: supported(true),
+    effort: { supported: true, low: supported(true) },
     thinking: {
       supported: true,
       types: {
@@ -134,6 +135,13 @@ function check(body: Body) {
     refuse(
       results.some((result, index) => blocks[index] !== result),
       'tool results must come first',
+    );
+    refuse(
+      results.some(
+        ({ is_error, content }) =>
+          is_error && Array.isArray(content) && content.some(({ type }) => type !== 'text'),
+      ),
+      'a failed result holds only text',
     );
     const answered = results.map((result) => result.tool_use_id);
     refuse(

@@ -63,16 +63,22 @@ export function providerContract(start: (options?: Options) => Promise<Host>, vi
     assert.deepEqual(host.ending(), { reason: 'answered' });
   });
 
-  it('takes images from the user and from a tool', async () => {
+  it('takes images from the user and from a tool, also one that failed', async () => {
     const call = { type: 'call' as const, id: 'a', name: 'look', args: {} };
     const seen = await ask(await start(), {
       messages: [
         { role: 'user', parts: [png()] },
-        { role: 'assistant', blocks: [call] },
-        { role: 'results', results: [{ call: 'a', name: 'look', parts: [png()], isError: false }] },
+        { role: 'assistant', blocks: [call, { ...call, id: 'b' }] },
+        {
+          role: 'results',
+          results: [
+            { call: 'a', name: 'look', parts: [png()], isError: true },
+            { call: 'b', name: 'look', parts: [png()], isError: false },
+          ],
+        },
       ],
     });
-    assert.equal(seen.images, 2);
+    assert.equal(seen.images, 3);
   });
 
   it('accepts odd tool schemas', async () => {

@@ -97,7 +97,7 @@ function stream(script: Script, step: Step, response: ServerResponse) {
     });
   }
   if (step.end === 'hang') return script.hang(response);
-  if (step.end === 'error') send({ error: 'Overloaded' });
+  if (step.end === 'error') send({ error: step.message ?? 'Overloaded' });
   else if (step.end !== 'drop') {
     send({ done: true, done_reason: step.end ?? 'stop', prompt_eval_count: 100, eval_count: 20 });
   }

@@ -38,7 +38,8 @@ function compatible(listPath: string, list: (traits: Script['traits']) => object
     try {
       check(body);
       const step = script.next(seenIn(body), body);
-      if (step.status) fail(step.status, step.message ?? 'scripted failure');
+      if (step.body) sendJson(response, step.status ?? 400, step.body);
+      else if (step.status) fail(step.status, step.message ?? 'scripted failure');
       else stream(script, step, body, response);
     } catch (error) {
       script.faults.push((error as Error).message);
@@ -66,7 +67,7 @@ export const lmstudio = compatible('/api/v1/models', ({ window, tools, images })
       type: 'llm',
       key: OPENAI_MODEL,
       max_context_length: 2 * window,
-      loaded_instances: [{ config: { context_length: window } }],
+      loaded_instances: [{ id: OPENAI_MODEL, config: { context_length: window } }],
       capabilities: { vision: images, trained_for_tool_use: tools },
     },
   ],

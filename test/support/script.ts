@@ -27,6 +27,8 @@ export interface Step {
   /** Answers with this HTTP status instead. */
   status?: number;
   message?: string;
+  /** In place of OpenAI's own shape of an error. */
+  body?: object;
 }
 
 export type Line = Step | ((seen: Seen) => Step);

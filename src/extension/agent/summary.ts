@@ -1,7 +1,7 @@
 import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
-import { userSays, type Message, type Model } from '../models/model.ts';
+import { userSays, type Message, type Model, type Reply } from '../models/model.ts';
 import { BYTES_PER_TOKEN } from '../models/size.ts';
 import { prefixOf } from '../tools/results.ts';
 
@@ -20,18 +20,17 @@ export async function summarise(
   signal: AbortSignal,
 ): Promise<string> {
   chat.show({ type: 'summary', since: Date.now() });
-  const sampling = { maxTokens: Math.min(MAX_TOKENS, Math.ceil(room * 0.1)) };
   let rest = messages.map(transcribed).join('\n\n');
   let summary = '';
   while (rest) {
     const piece = prefixOf(rest, room * 0.6 * BYTES_PER_TOKEN);
     rest = rest.slice(piece.length);
     const prompt = `<conversation>\n${`${summary}\n\n${piece}`.trim()}\n</conversation>\n\n${TASK}`;
-    const request = { system: '', tools: [], messages: [userSays(prompt)], sampling };
-    chat.beginStep({ messages: 1, purpose: 'summary' });
-    const { blocks, usage } = await model.reply(request, () => undefined, signal);
-    if (usage) chat.append({ type: 'spent', usage });
-    summary = textOf(blocks).trim();
+    const maxTokens = Math.min(MAX_TOKENS, Math.ceil(room * 0.1));
+    let reply = await ask(chat, model, prompt, maxTokens, signal);
+    // A model that cannot stop thinking may have spent it all before the summary began.
+    if (reply.finish === 'length') reply = await ask(chat, model, prompt, 3 * maxTokens, signal);
+    summary = textOf(reply.blocks).trim();
     if (!summary) {
       throw new Failure(
         'The window is full, and the model wrote no summary. Retry, or start a new chat.',
@@ -40,6 +39,20 @@ export async function summarise(
     }
   }
   return summary;
+}
+
+async function ask(
+  chat: Chat,
+  model: Model,
+  prompt: string,
+  maxTokens: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  chat.beginStep({ messages: 1, purpose: 'summary' });
+  const request = { system: '', tools: [], messages: [userSays(prompt)], sampling: { maxTokens } };
+  const reply = await model.reply(request, () => undefined, signal);
+  if (reply.usage) chat.append({ type: 'spent', usage: reply.usage });
+  return reply;
 }
 
 export function transcribed(message: Message): string {

@@ -34,7 +34,10 @@ export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<
     reportServers(chat, servers);
     const { attachments = [] } = chat.events.findLast((event) => event.type === 'user') ?? {};
     if (!model.seesImages() && attachments.some(({ kind }) => kind === 'image'))
-      chat.notice(`${model.name} cannot see images, so it got your message without them.`, 'model');
+      chat.notice(
+        `${model.name} cannot see your images, so it got your message without them.`,
+        'model',
+      );
     return ending;
   } catch (error) {
     if (signal.aborted) return { reason: 'stopped' };

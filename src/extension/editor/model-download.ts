@@ -4,7 +4,7 @@ import { plain } from './plain.ts';
 
 /** Open models that call tools well, with the sizes that Ollama's library gives. */
 export const SUGGESTED = [
-  { id: 'qwen3:4b', detail: '2.5 GB, for any laptop' },
+  { id: 'qwen3:4b-instruct', detail: '2.5 GB, for any laptop' },
   { id: 'gpt-oss:20b', detail: '14 GB, for 16 GB of RAM' },
 ];
 

@@ -1,10 +1,14 @@
+import { lacksIn, type Lack } from './failures.ts';
 import { withAcceptedImages } from './images.ts';
-import { lackIn } from './failures.ts';
-import type { Ask, Traits } from './model.ts';
+import type { Ask } from './model.ts';
 import { promptedRequest } from './prompted-tools.ts';
 import { recoverCalls } from './written-calls.ts';
 
-export type Abilities = Partial<Pick<Traits, 'tools' | 'images'>>;
+export type Abilities = Partial<Record<Lack, boolean>>;
+
+export function takesImages({ images = true, decoding = true }: Abilities): boolean {
+  return images && decoding;
+}
 
 /**
  * Makes any request fit what a model can do. An ability that nothing describes is tried, and when
@@ -12,13 +16,14 @@ export type Abilities = Partial<Pick<Traits, 'tools' | 'images'>>;
  */
 export function adapted(ask: Ask, abilities: Abilities, writesCalls: boolean): Ask {
   const attempt: Ask = async (request, onFragment, signal) => {
-    const { tools = true, images = true } = abilities;
+    const { tools = true, reasoning = true } = abilities;
     // Several providers cannot be forced, so all are told.
     const system =
       request.sampling?.toolChoice === 'required'
         ? `${request.system}\n\nReply with a tool call.`.trim()
         : request.system;
-    const fitted = { ...request, system, messages: withAcceptedImages(request.messages, images) };
+    const messages = withAcceptedImages(request.messages, takesImages(abilities));
+    const fitted = { ...request, system, messages, ...(!reasoning && { unreasoned: true }) };
     try {
       const reply = await ask(tools ? fitted : promptedRequest(fitted), onFragment, signal);
       const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';
@@ -28,8 +33,8 @@ export function adapted(ask: Ask, abilities: Abilities, writesCalls: boolean): A
         !tools || request.tools.some((tool) => tool.name === name);
       return { ...reply, blocks: recoverCalls(reply.blocks, isCallable) };
     } catch (error) {
-      const lack = lackIn(error);
-      if (!lack || abilities[lack] !== undefined) throw error;
+      const lack = lacksIn(error).find((lack) => abilities[lack] === undefined);
+      if (!lack) throw error;
       abilities[lack] = false;
       return attempt(request, onFragment, signal);
     }

@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { remembered } from '../../mcp/remembered.ts';
-import type { Block, Part } from '../chat/events.ts';
-import type { Message, Request, ToolDefinition } from './model.ts';
+import { textOf, type Block, type Part } from '../chat/events.ts';
+import type { Message, Request, ToolDefinition, ToolResult } from './model.ts';
 import { portableSchema, type Dialect } from './schema.ts';
 
 const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
@@ -54,20 +54,33 @@ function contentOf(
       return message.parts.flatMap(partOf);
     case 'assistant':
       return message.blocks.flatMap(blockOf);
-    case 'results':
-      return message.results.map(({ call, parts, isError }) => {
-        // The API puts each tool's definition in the place of its reference.
-        const references = found
-          .filter(({ foundBy }) => foundBy === call)
-          .map(({ name }) => ({ type: 'tool_reference', tool_name: name }) as const);
-        return {
-          type: 'tool_result',
-          tool_use_id: call,
-          content: references.length > 0 ? references : parts.flatMap(partOf),
-          ...(isError && { is_error: true }),
-        };
-      });
+    case 'results': {
+      // A failed result may hold only text, so its images follow the results.
+      const apart = message.results.flatMap(({ parts, isError }) =>
+        isError ? parts.filter(({ type }) => type === 'image') : [],
+      );
+      return [
+        ...message.results.map((result) => resultOf(result, found)),
+        ...apart.flatMap(partOf),
+      ];
+    }
   }
+}
+
+function resultOf(
+  { call, parts, isError }: ToolResult,
+  found: readonly ToolDefinition[],
+): Anthropic.ToolResultBlockParam {
+  const result = { type: 'tool_result', tool_use_id: call } as const;
+  if (isError) {
+    const text = textOf(parts).trim() || '[The tool failed.]';
+    return { ...result, content: partOf({ type: 'text', text }), is_error: true };
+  }
+  // The API puts each tool's definition in the place of its reference.
+  const references = found
+    .filter(({ foundBy }) => foundBy === call)
+    .map(({ name }) => ({ type: 'tool_reference', tool_name: name }) as const);
+  return { ...result, content: references.length > 0 ? references : parts.flatMap(partOf) };
 }
 
 function partOf(part: Part): (Anthropic.TextBlockParam | Anthropic.ImageBlockParam)[] {

@@ -1,7 +1,7 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import { readReply } from './anthropic-reply.ts';
 import { encoded, toolsOf } from './anthropic-request.ts';
-import { briefly } from './model.ts';
+import { briefly, headersFor } from './model.ts';
 import type { Endpoint, Provider, Request, Traits } from './model.ts';
 
 const MAX_OUTPUT = 32_000;
@@ -13,10 +13,16 @@ type Info = Partial<Anthropic.ModelInfo> | undefined;
 export function anthropic(endpoint: Endpoint): Provider {
   const client = new Anthropic({
     baseURL: endpoint.baseUrl,
-    // Given no key at all, the SDK would look for one in the environment and in profile files.
-    apiKey: endpoint.key ?? 'none',
-    defaultHeaders: endpoint.key ? {} : { authorization: null },
-    fetch: endpoint.fetch,
+    // Given no key, the SDK would look for one in the environment and in profile files.
+    apiKey: 'replaced',
+    // It also adds headers from the environment, which are meant for one endpoint.
+    fetch(url, init) {
+      const version = new Headers(init?.headers).get('anthropic-version') ?? '';
+      return endpoint.fetch(url, {
+        ...init,
+        headers: { ...headersFor(endpoint), 'anthropic-version': version },
+      });
+    },
     openTelemetry: false,
     // It would print a reply that it cannot parse, secrets and all.
     logLevel: 'off',
@@ -39,11 +45,7 @@ export function anthropic(endpoint: Endpoint): Provider {
         defers: Boolean(info?.capabilities),
         async reply(request, onFragment, signal) {
           const params = paramsOf(id, info, request);
-          const options = {
-            signal,
-            body: encoded(params, request),
-            headers: { 'content-type': 'application/json' },
-          };
+          const options = { signal, body: encoded(params, request) };
           return readReply(
             await client.messages.create({ ...params, messages: [] }, options),
             onFragment,
@@ -71,6 +73,7 @@ function paramsOf(
     stream: true,
     max_tokens: Math.min(sampling?.maxTokens ?? maxOutput, maxOutput),
     thinking: sampling ? leastThinking(info?.capabilities) : thinkingOf(id, info?.capabilities),
+    output_config: sampling && leastEffort(info?.capabilities),
     cache_control: sampling ? undefined : { type: 'ephemeral' },
     stop_sequences: sampling?.stopSequences?.filter((sequence) => sequence.trim()),
     system: system.trim() ? system.toWellFormed() : undefined,
@@ -106,4 +109,11 @@ function thinkingOf(
 function leastThinking(capabilities: Capabilities): Anthropic.ThinkingConfigParam | undefined {
   const type = (['disabled', 'between_tools'] as const).find((type) => accepts(capabilities, type));
   return type && { type };
+}
+
+/** For a model whose thinking cannot be turned off. */
+function leastEffort(capabilities: Capabilities): Anthropic.OutputConfig | undefined {
+  return !leastThinking(capabilities) && capabilities?.effort?.low.supported
+    ? { effort: 'low' }
+    : undefined;
 }

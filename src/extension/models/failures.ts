@@ -17,8 +17,42 @@ export interface Culprit {
   ifMissing: string;
 }
 
-const OVERFLOW =
-  /prompt is too long|request_too_large|exceeds? (the |a )?(available |maximum |model's )*(context|token limit|number of tokens)|maximum context length|context (length|size|window).{0,40}(exceeded|of only)|greater than the context length|too large for model/i;
+const OVERFLOW = anyOf(
+  /prompt is too long|request_too_large|too large for model/,
+  /exceeds? (the |a )?(available |maximum |model's )*(context|token limit|number of tokens)/,
+  /(maximum|greater than the) context length|context_length_exceeded/,
+  /context (length|size|window).{0,40}(exceeded|of only)|n_keep \(\d+\) >= n_ctx/,
+);
+
+/** What a request can do without. `decoding` is of one of its images, by a model that sees others. */
+export type Lack = 'reasoning' | 'tools' | 'images' | 'decoding';
+
+/** In the order of giving up. */
+const LACKS: [Lack, RegExp][] = [
+  ['reasoning', /tools with reasoning_effort/i],
+  [
+    'tools',
+    anyOf(
+      /not support (tools|function)|support tool use|reasoning_effort/,
+      /--enable-auto-tool-choice|requires --jinja/,
+    ),
+  ],
+  [
+    'images',
+    anyOf(
+      /not support (image|vision)|image.{0,20} (not|only) supported/,
+      /support image input|not a multimodal model/,
+    ),
+  ],
+  [
+    'decoding',
+    /(could not process|failed to load|must be a base64 encoded) image|media_processing_failed/i,
+  ],
+];
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
+}
 
 /** Each client has its own names for the status and the endpoint's words. */
 const answered = z.catch(
@@ -26,36 +60,41 @@ const answered = z.catch(
     status: z.catch(z.optional(z.number()), undefined),
     status_code: z.optional(z.number()),
     apiMessage: z.nullish(z.string()),
+    errorCode: z.nullish(z.string()),
     error: z.catch(
-      z.optional(z.object({ message: z.string(), code: z.optional(z.unknown()) })),
+      z.optional(
+        z.object({
+          message: z.string(),
+          code: z.optional(z.unknown()),
+          // OpenRouter's message is its own, and this is the provider's.
+          metadata: z.catch(z.optional(z.object({ raw: z.string() })), undefined),
+        }),
+      ),
       undefined,
     ),
   }),
   {},
 );
 
-function answerIn(error: unknown): { status: number | undefined; said: string } {
-  const { status, status_code, apiMessage, error: body } = answered.parse(error);
+/** `sign` is what was said with the error's code, for telling its kind. */
+function answerIn(error: unknown): { status: number | undefined; said: string; sign: string } {
+  const { status, status_code, apiMessage, errorCode, error: body } = answered.parse(error);
+  const said = [apiMessage ?? body?.message ?? innermost(error), body?.metadata?.raw]
+    .filter(Boolean)
+    .join(': ');
   // OpenRouter puts the status inside a stream that began with a 200.
   const inner = typeof body?.code === 'number' ? body.code : undefined;
   return {
     status: status ?? status_code ?? inner,
-    said: apiMessage ?? body?.message ?? innermost(error),
+    said,
+    sign: `${said} ${String(errorCode ?? body?.code)}`,
   };
 }
 
-/** The ability, if any, for want of which an endpoint refused a request. */
-export function lackIn(error: unknown): 'tools' | 'images' | undefined {
-  const { said } = answerIn(error);
-  if (
-    /not support (tools|function)|support tool use|--enable-auto-tool-choice|requires --jinja/i.test(
-      said,
-    )
-  )
-    return 'tools';
-  const blind =
-    /not support (image|vision)|image.{0,20} (not|only) supported|support image input|not a multimodal model/i;
-  return blind.test(said) ? 'images' : undefined;
+/** What an endpoint may have refused a request for. */
+export function lacksIn(error: unknown): Lack[] {
+  const { sign } = answerIn(error);
+  return LACKS.flatMap(([lack, pattern]) => (pattern.test(sign) ? [lack] : []));
 }
 
 /** Words a provider's error for the user. */
@@ -64,10 +103,10 @@ export function requestFailure(
   { host, model, ifDown, ifMissing }: Culprit,
 ): Failure {
   if (error instanceof Failure) return error;
-  const { status, said } = answerIn(error);
+  const { status, said, sign } = answerIn(error);
   const detail = said.slice(0, 600).replace(/\.$/, '');
 
-  if (status === 413 || (status !== 429 && OVERFLOW.test(said))) return new Overflow(detail);
+  if (status === 413 || (status !== 429 && OVERFLOW.test(sign))) return new Overflow(detail);
   if (status === undefined) {
     return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|certificate/.test(detail)
       ? new Failure(`Cannot reach ${host}: ${detail}. ${ifDown}`, 'settings')
@@ -76,6 +115,11 @@ export function requestFailure(
   const answer = `(HTTP ${status}: ${detail})`;
   if (status === 400 && /signature/i.test(said))
     return new BrokenSeal(`${host} refused the request ${answer}. Start a new chat.`);
+  if (status === 402 || /spend_limit_reached|insufficient_quota/.test(sign))
+    return new Failure(
+      `${host} refused the request ${answer}. Check your credit and your spending limit.`,
+      'model',
+    );
   if (status === 401)
     return new Failure(`${host} rejected the API key ${answer}. Enter a valid key.`, 'key');
   if (status === 403)

@@ -48,7 +48,7 @@ function imageFilter(sees: boolean): (part: Part) => Part {
   return (part) => {
     if (part.type !== 'image') return part;
     const note = (why: string): Part => ({ type: 'text', text: `[An image is left out: ${why}.]` });
-    if (!sees) return note('this model cannot see images');
+    if (!sees) return note('this model cannot see it');
     const { mediaType, pixels } = measure(part);
     if (!mediaType) return note('it is not a JPEG, PNG, GIF or WebP');
     if (part.data.length > MAX_BASE64 || pixels > MAX_PIXELS) return note('it is too large');

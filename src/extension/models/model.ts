@@ -29,6 +29,8 @@ export interface Request {
   messages: readonly Message[];
   /** Set for a request outside the chat, whose few tokens should not go to thinking. */
   sampling?: Sampling;
+  /** The endpoint takes tools only with its reasoning off. */
+  unreasoned?: boolean;
 }
 
 /** A provider leaves out whichever of these it would reject. */
@@ -94,6 +96,10 @@ export interface Endpoint {
   baseUrl: string;
   key: string | undefined;
   fetch: typeof fetch;
+}
+
+export function headersFor({ key }: Endpoint): Record<string, string> {
+  return { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
 }
 
 export const ASSUMED_WINDOW = 32_000;

@@ -73,9 +73,10 @@ export class Models {
       images: override.images ?? native.images,
     };
     const identity = JSON.stringify([name, culprit.host, known]);
-    const abilities = this.abilities.get(identity) ?? known;
+    // An image that could not be decoded need not be in the next turn's request.
+    const abilities = { ...(this.abilities.get(identity) ?? known), decoding: undefined };
     this.abilities.set(identity, abilities);
-    const { adapted } = await import('./adapt.ts');
+    const { adapted, takesImages } = await import('./adapt.ts');
     const ask = adapted(send, abilities, provider !== 'anthropic');
 
     const model: Model = {
@@ -83,7 +84,7 @@ export class Models {
       window: override.window ?? native.window ?? ASSUMED_WINDOW,
       loaded: native.loaded ?? true,
       defers: native.defers === true && known.tools === true,
-      seesImages: () => abilities.images ?? true,
+      seesImages: () => takesImages(abilities),
       async reply(request, onFragment, signal) {
         const reply = await untilAborted(ask(request, onFragment, signal), signal).catch(
           (error: unknown) => {

@@ -25,6 +25,10 @@ const line = z.object({
   eval_count: z.number().default(0),
 });
 
+/** Each model family's parser has its own words. */
+const UNPARSED =
+  /^(error parsing tool call|failed to parse JSON|XML syntax error)|invalid tool call arguments/;
+
 export async function readReply(
   stream: Promise<AsyncIterable<unknown>>,
   onFragment: (fragment: Fragment) => void,
@@ -45,8 +49,9 @@ export async function readReply(
   } catch (error) {
     // Ollama fails the whole reply over broken arguments. As a call that cannot run, the mistake
     // gets back to the model, which can correct it.
-    const unparsed = /^error parsing tool call: raw='(.*)', err=/s.exec(messageOf(error))?.[1];
-    if (unparsed === undefined) throw error;
+    const message = messageOf(error);
+    if (!UNPARSED.test(message)) throw error;
+    const unparsed = /raw='(.*)', err=/s.exec(message)?.[1] ?? `a call with this fault: ${message}`;
     calls.splice(0, Infinity, brokenCall(unparsed));
   }
 

@@ -5,6 +5,7 @@ import { callsOf, textOf, type Part } from '../chat/events.ts';
 import { ASSUMED_WINDOW, briefly } from './model.ts';
 import type { Endpoint, Message, Provider, Request, Traits } from './model.ts';
 import { readReply } from './ollama-reply.ts';
+import { isCloudModel } from './prices.ts';
 import { functionOf } from './schema.ts';
 
 /** Memory grows with the window, so a model gets all of its own only when that is asked for. */
@@ -78,8 +79,9 @@ async function describe(
   const { capabilities, model_info: info, parameters } = data;
   const trained = Number(info[`${String(info['general.architecture'])}.context_length`]);
   const set = Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]);
+  const usual = !trained ? ASSUMED_WINDOW : isCloudModel(model) ? trained : DEFAULT_WINDOW;
   return {
-    window: Math.min(trained || Infinity, set || (trained ? DEFAULT_WINDOW : ASSUMED_WINDOW)),
+    window: Math.min(trained || Infinity, set || usual),
     tools: capabilities?.includes('tools'),
     images: capabilities?.includes('vision'),
     chats: capabilities?.includes('completion'),
@@ -105,8 +107,8 @@ function bodyOf(
     // Otherwise a prompt that overflows loses its beginning, and with it the user's task.
     truncate: false,
     shift: false,
-    // Left unset, a model thinks if it can.
-    think: sampling && false,
+    // Left unset, a model thinks if it can. gpt-oss always does, and takes only a level.
+    think: sampling && (model.includes('gpt-oss') ? 'low' : false),
     options: {
       num_ctx: window,
       num_predict: sampling?.maxTokens,

@@ -69,7 +69,7 @@ const studio = z.object({
       key: z.string(),
       max_context_length: count,
       loaded_instances: z
-        .array(z.object({ config: z.object({ context_length: count }) }))
+        .array(z.object({ id: maybe(z.string()), config: z.object({ context_length: count }) }))
         .catch([]),
       capabilities: maybe(z.object({ vision: flag, trained_for_tool_use: flag })),
     }),
@@ -83,18 +83,25 @@ export async function lmStudioModels(get: Get): Promise<Description[]> {
   return studio
     .parse(await get('../api/v1/models'))
     .models.filter(({ type }) => type !== 'embedding')
-    .map(
+    .flatMap(
       ({
         key,
-        loaded_instances: [instance],
+        loaded_instances: instances,
         max_context_length: most = Infinity,
         capabilities,
-      }) => ({
-        id: key,
-        window: instance?.config.context_length ?? Math.min(most, UNLOADED_WINDOW),
-        tools: capabilities?.trained_for_tool_use,
-        images: capabilities?.vision,
-        loaded: instance !== undefined,
-      }),
+      }): Description[] => {
+        const abilities = {
+          tools: capabilities?.trained_for_tool_use,
+          images: capabilities?.vision,
+        };
+        if (instances.length === 0)
+          return [
+            { id: key, window: Math.min(most, UNLOADED_WINDOW), loaded: false, ...abilities },
+          ];
+        // A model that was loaded under a name of its own answers to both.
+        const windows = new Map([[key, instances[0]?.config.context_length]]);
+        for (const { id = key, config } of instances) windows.set(id, config.context_length);
+        return [...windows].map(([id, window]) => ({ id, window, loaded: true, ...abilities }));
+      },
     );
 }

@@ -20,7 +20,7 @@ interface Quirks {
 export function bodyOf(
   model: string,
   hostname: string,
-  { system, tools, messages, sampling }: Request,
+  { system, tools, messages, sampling, unreasoned }: Request,
 ): OpenAI.ChatCompletionCreateParamsStreaming {
   const quirks = {
     openai: /(^|\.)openai\.(azure\.)?com$/.test(hostname),
@@ -50,6 +50,7 @@ export function bodyOf(
     ...(tools.length > 0 && {
       tools: tools.map((tool) => functionOf(tool, PLAIN_DIALECT)),
       tool_choice: sampling?.toolChoice,
+      reasoning_effort: unreasoned ? 'none' : undefined,
     }),
     messages: sent,
   };

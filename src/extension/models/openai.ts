@@ -1,6 +1,7 @@
 // Any endpoint that speaks OpenAI's Chat Completions, and LM Studio, which describes its models better.
-import { OpenAI } from 'openai';
-import { briefly, type Description, type Endpoint, type Provider } from './model.ts';
+import { OpenAI, type APIError } from 'openai';
+import { isJsonObject } from '../../mcp/json.ts';
+import { briefly, headersFor, type Description, type Endpoint, type Provider } from './model.ts';
 import { compatibleModels, lmStudioModels, type Get } from './openai-models.ts';
 import { readReply } from './openai-reply.ts';
 import { bodyOf } from './openai-request.ts';
@@ -14,21 +15,28 @@ export function lmstudio(endpoint: Endpoint): Provider {
   return compatible(endpoint, (get) => lmStudioModels(get).catch(() => compatibleModels(get)));
 }
 
-function compatible(
-  { baseUrl, key, fetch }: Endpoint,
-  models: (get: Get) => Promise<Description[]>,
-): Provider {
-  const { origin, hostname, pathname } = new URL(baseUrl);
+/** The SDK keeps only a body's `error`. Gemini puts a list around that, and Mistral has none. */
+class Client extends OpenAI {
+  protected override makeStatusError(
+    status: number,
+    body: object | undefined,
+    message: string | undefined,
+    headers: Headers,
+  ): APIError {
+    const [first] = [body].flat();
+    const error = isJsonObject(first) ? (first.error ?? first) : undefined;
+    return super.makeStatusError(status, { error }, message, headers);
+  }
+}
+
+function compatible(endpoint: Endpoint, models: (get: Get) => Promise<Description[]>): Provider {
+  const { origin, hostname, pathname } = new URL(endpoint.baseUrl);
   const baseURL = origin + (pathname.replace(/\/(chat\/completions)?$/, '') || '/v1');
-  const headers = {
-    'content-type': 'application/json',
-    ...(key && { authorization: `Bearer ${key}` }),
-  };
-  const client = new OpenAI({
+  const client = new Client({
     baseURL,
     // The SDK insists on a key, and adds headers from the environment that are meant for OpenAI.
     apiKey: 'replaced',
-    fetch: (url, init) => fetch(url, { ...init, headers }),
+    fetch: (url, init) => endpoint.fetch(url, { ...init, headers: headersFor(endpoint) }),
     logLevel: 'off',
     timeout: 2 ** 31 - 1,
   });
