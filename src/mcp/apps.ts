@@ -29,11 +29,17 @@ const hosts = z.object({
   connectDomains: origins,
   resourceDomains: origins,
   frameDomains: origins,
+  baseUriDomains: origins,
 });
 const resourceUi = z.object({ csp: hosts });
 
 export type Hosts = z.infer<typeof hosts>;
-export const NO_HOSTS: Hosts = { connectDomains: [], resourceDomains: [], frameDomains: [] };
+export const NO_HOSTS: Hosts = {
+  connectDomains: [],
+  resourceDomains: [],
+  frameDomains: [],
+  baseUriDomains: [],
+};
 
 export interface App {
   html: string;
@@ -63,7 +69,12 @@ export function appIn(
 }
 
 /** A content security policy under which these hosts are all that an app can reach. */
-export function policyFor({ connectDomains, resourceDomains, frameDomains }: Hosts): string {
+export function policyFor({
+  connectDomains,
+  resourceDomains,
+  frameDomains,
+  baseUriDomains,
+}: Hosts): string {
   const sources = {
     'default-src': [],
     'script-src': ["'unsafe-inline'", ...resourceDomains],
@@ -74,7 +85,7 @@ export function policyFor({ connectDomains, resourceDomains, frameDomains }: Hos
     'connect-src': connectDomains,
     // Also where the app's own frame may navigate to.
     'frame-src': frameDomains,
-    'base-uri': [],
+    'base-uri': baseUriDomains,
     'form-action': [],
   };
   return Object.entries(sources)

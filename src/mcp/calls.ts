@@ -15,7 +15,7 @@ import type { Attribute, Requests } from './requests.ts';
 import type { WatcherOf } from './tap.ts';
 
 const MAX_ROUNDS = 100;
-const POLL_MS = 250;
+const POLL_MS = { first: 250, last: 2000 };
 
 export interface Round {
   /** The answers to what the server asked in the last round. */
@@ -122,7 +122,7 @@ export class Calls {
       onStatus: (message = progress.message) => onprogress({ ...progress, message }),
     };
 
-    for (let count = 0, signIns = 0; count < MAX_ROUNDS; count++) {
+    for (let count = 0, polls = 0, signIns = 0; count - polls < MAX_ROUNDS; count++) {
       // Once a request has been accepted, nothing that goes wrong may send it again.
       let accepted = false as boolean;
       const onStatus: Round['onStatus'] = (message) => {
@@ -151,7 +151,8 @@ export class Calls {
       if (Object.keys(inputRequests).length > 0) {
         round.input = { inputResponses: await round.answer(inputRequests), requestState };
       } else {
-        await sleep(POLL_MS, undefined, { signal });
+        // It asks for nothing but time, which the clock limits.
+        await sleep(Math.min(POLL_MS.first * ++polls, POLL_MS.last), undefined, { signal });
         round.input = { requestState };
       }
     }

@@ -84,7 +84,7 @@ export class Changes {
   }
 
   /** One reading at a time, so that a slow one cannot overwrite a later one. */
-  private async relist(kind: Kind): Promise<void> {
+  async relist(kind: Kind): Promise<void> {
     this.stale.add(kind);
     if (this.reading.has(kind)) return;
     this.reading.add(kind);

@@ -1,7 +1,7 @@
-import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
+import { ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import type { Client } from '@modelcontextprotocol/client';
 import { untilAborted } from './abort.ts';
-import { messageOf, rootCause } from './errors.ts';
+import { causeOf, rpcErrorIn, type Wire } from './failures.ts';
 import type { Era } from './host.ts';
 import { HttpTransport, SseTransport } from './http.ts';
 import type { Launch } from './launch.ts';
@@ -13,7 +13,6 @@ export const NEVER = 2 ** 31 - 1;
 /** Some legacy servers never answer a request that comes before `initialize`. */
 const PATIENCE_MS = { probe: 4000, modern: 30_000 };
 
-export type Wire = ProcessTransport | HttpTransport | SseTransport;
 type Greeting = Era | 'probe';
 
 export interface Route {
@@ -31,7 +30,7 @@ export async function handshake(client: Client, route: Route, signal: AbortSigna
   let failure: Error | undefined;
   let greeting: Greeting | undefined = route.era ?? (launch.type === 'sse' ? 'sse' : 'probe');
 
-  while (greeting && !tried.has(greeting)) {
+  while (greeting) {
     tried.add(greeting);
     // The SDK wraps or flattens what `fetch` throws.
     let refusal: NeedsSignIn | undefined;
@@ -59,35 +58,24 @@ export async function handshake(client: Client, route: Route, signal: AbortSigna
       signal.throwIfAborted();
       if (refusal) throw refusal;
       if (greeting !== 'sse' || !failure) failure = new Error(causeOf(error, transport));
-      greeting = after(greeting, error);
+      greeting = after(greeting, error).find((next) => !tried.has(next));
     }
   }
   throw failure ?? new Error('it could not be greeted.');
 }
 
-function after(failed: Greeting, error: unknown): Greeting | undefined {
-  const unsupported = ProtocolErrorCode.UnsupportedProtocolVersion as number;
-  // A modern server that was too slow for the probe refuses `initialize`.
-  if (error instanceof ProtocolError && error.code === unsupported) return 'modern';
-  if (failed === 'sse') return 'probe';
-  // Anything else may be a legacy server that choked on the probe.
-  if (failed !== 'legacy') return 'legacy';
-  if (!(error instanceof SdkHttpError)) return undefined;
-  if (String(error.data.text).includes(String(unsupported))) return 'modern';
-  return [400, 404, 405].includes(error.status) ? 'sse' : undefined;
-}
-
-/** Why talking to a server failed, as the end of a sentence. */
-export function causeOf(error: unknown, transport: Wire): string {
-  if (transport.cause && !(error instanceof ProtocolError)) return transport.cause;
-  const status = error instanceof SdkHttpError ? error.status : undefined;
-  if (status === 401 || status === 403)
-    return `it refused access (HTTP ${status}). Check the token in its "headers".`;
-  if (status !== undefined) return `it answered with HTTP ${status}.`;
-
-  const message = messageOf(rootCause(error));
-  const advice = /certificate/i.test(message)
-    ? " Add its authority to the system's certificates, or to NODE_EXTRA_CA_CERTS."
-    : '';
-  return `${message.slice(0, 600).replace(/\.$/, '')}.${advice}`;
+/** The greetings that are worth trying next, the likeliest first. */
+function after(failed: Greeting, error: unknown): Greeting[] {
+  const refused = rpcErrorIn(error);
+  if (refused?.code === (ProtocolErrorCode.UnsupportedProtocolVersion as number))
+    return ['modern', 'legacy'];
+  if (failed === 'sse') return ['probe'];
+  const old = error instanceof SdkHttpError && [400, 404, 405].includes(error.status);
+  return [
+    // It may have choked on the probe.
+    'legacy',
+    // A modern server that was too slow for the probe refuses `initialize`, with any code.
+    ...(refused ? (['modern'] as const) : []),
+    ...(old ? (['sse'] as const) : []),
+  ];
 }

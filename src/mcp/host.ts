@@ -142,6 +142,8 @@ export interface Session {
   ): Promise<GetPromptResult>;
   /** Nothing when the server has no suggestions, or fails to give them. */
   complete(params: CompleteRequestParams, signal: AbortSignal): Promise<string[]>;
+  /** Reads again each list that has outlived its time, and of whose changes the server does not tell. */
+  revalidate(): void;
   /** Asks for updates of exactly these resources. */
   follow(uris: readonly string[]): void;
   /** Also tells of what has happened since the session opened. */

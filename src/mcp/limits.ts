@@ -41,19 +41,11 @@ export function limitMessages(
   onFlood: (why: string) => void,
 ): void {
   const { onmessage } = transport;
-  const send = transport.send.bind(transport);
   const [dispensable, others] = [
     allowance(MESSAGES_PER_SECOND, 1000),
     allowance(MESSAGES_PER_SECOND, 1000),
   ];
-  // A list's items are checked one by one, so that a bad tool does not hide the others.
-  const listings = new Set<unknown>();
 
-  transport.send = (message, options) => {
-    if ('id' in message && 'method' in message && message.method === 'tools/list')
-      listings.add(message.id);
-    return send(message, options);
-  };
   transport.onmessage = (message: JSONRPCMessage, extra) => {
     if ('method' in message) {
       const spare = DISPENSABLE.test(message.method);
@@ -62,7 +54,7 @@ export function limitMessages(
       if (verdict === 'passed')
         (spare ? log : onFlood)(spare ? `[Notifications are left out: ${why}.]` : why);
       if (verdict !== 'within') return;
-    } else if (listings.delete(message.id)) return onmessage?.(message, extra);
+    }
     if (!isDeeperThan(MAX_DEPTH, message)) return onmessage?.(message, extra);
 
     const error = {
@@ -72,7 +64,7 @@ export function limitMessages(
     log(error.message);
     if (!('id' in message)) return;
     const refusal = { jsonrpc: '2.0', id: message.id, error } as const;
-    if ('method' in message) send(refusal).catch(() => undefined);
+    if ('method' in message) transport.send(refusal).catch(() => undefined);
     else onmessage?.(refusal, extra);
   };
 }

@@ -1,18 +1,24 @@
-import { isSpecType, ProtocolError, type Client, type Tool } from '@modelcontextprotocol/client';
+import {
+  isSpecType,
+  ProtocolError,
+  type Client,
+  type Resource,
+  type ResourceTemplateType,
+  type Tool,
+} from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { misusesHeaders } from './headers.ts';
 import type { Listing } from './host.ts';
 import { isDeeperThan } from './json.ts';
+import { listPage, LISTS, type ListMethod } from './list-pages.ts';
 
 const MAX_PAGES = 1000;
 const MAX_ITEMS = 5000;
-const MAX_SCHEMA_DEPTH = 100;
+const MAX_DEPTH = 100;
 const MAX_TOOL_KB = 200;
 /** The tools are not kept waiting for a list of prompts or resources. */
 const SIDE_LIST_MS = 10_000;
 
-// Loose, because the SDK's own schemas reject a whole page for one malformed item.
-const page = z.looseObject({ nextCursor: z.string().nullish() });
 const named = z.object({ name: z.string() }).catch({ name: '(unnamed)' });
 
 export type Kind = 'tools' | 'prompts' | 'resources';
@@ -26,6 +32,8 @@ export class Lister {
     templates: [],
   };
   private readonly problems = new Map<string, string[]>();
+  /** Until when a modern server vouches for each list. */
+  private readonly freshUntil = new Map<string, number>();
 
   constructor(
     private readonly client: Client,
@@ -42,44 +50,50 @@ export class Lister {
     };
   }
 
+  isExpired(kind: Kind): boolean {
+    return (this.freshUntil.get(kind) ?? Infinity) <= Date.now();
+  }
+
   /** Rejects only for the tools. */
   async list(kind: Kind, signal: AbortSignal): Promise<void> {
     if (!this.declares(kind)) return;
-    const aside = <T>(
-      method: string,
-      key: string,
-      fits: (item: unknown) => boolean,
-    ): Promise<T[]> =>
-      this.all<T>(
-        method,
-        key,
-        AbortSignal.any([signal, AbortSignal.timeout(SIDE_LIST_MS)]),
-        (item) => (fits(item) ? undefined : 'is malformed'),
-      ).catch((error: unknown) => {
-        // Many servers with resources have no method for templates.
-        if (!(error instanceof ProtocolError)) this.log(`${method} failed: ${String(error)}`);
-        return [];
-      });
-
     if (kind === 'tools') {
-      const all = await this.all<Tool>('tools/list', kind, signal, (tool) => this.faultOf(tool));
+      const all = await this.all<Tool>('tools/list', signal, (tool) => this.faultOf(tool));
       const seen = new Set<string>();
-      const tools = all.filter(({ name }) => !seen.has(name) && seen.add(name));
-      this.lists = { ...this.lists, tools };
+      this.keep({ tools: all.filter(({ name }) => !seen.has(name) && seen.add(name)) });
     } else if (kind === 'prompts') {
-      const prompts: Listing['prompts'] = await aside('prompts/list', kind, isSpecType.Prompt);
-      this.lists = { ...this.lists, prompts };
+      this.keep({ prompts: await this.aside('prompts/list', signal, isSpecType.Prompt) });
     } else {
-      const [resources, templates]: [Listing['resources'], Listing['templates']] =
-        await Promise.all([
-          aside<Listing['resources'][number]>('resources/list', kind, isSpecType.Resource),
-          aside<Listing['templates'][number]>(
-            'resources/templates/list',
-            'resourceTemplates',
-            isSpecType.ResourceTemplate,
-          ),
-        ]);
-      this.lists = { ...this.lists, resources, templates };
+      const [resources, templates] = await Promise.all([
+        this.aside<Resource>('resources/list', signal, isSpecType.Resource),
+        this.aside<ResourceTemplateType>(
+          'resources/templates/list',
+          signal,
+          isSpecType.ResourceTemplate,
+        ),
+      ]);
+      this.keep({ resources, templates });
+    }
+  }
+
+  private keep(lists: Partial<Lister['lists']>): void {
+    this.lists = { ...this.lists, ...lists };
+  }
+
+  private async aside<T>(
+    method: ListMethod,
+    signal: AbortSignal,
+    fits: (item: unknown) => boolean,
+  ): Promise<T[]> {
+    const patience = AbortSignal.any([signal, AbortSignal.timeout(SIDE_LIST_MS)]);
+    try {
+      return await this.all<T>(method, patience, (item) =>
+        fits(item) ? undefined : 'is malformed',
+      );
+    } catch (error) {
+      // Many servers with resources have no method for templates.
+      if (!(error instanceof ProtocolError)) this.log(`${method} failed: ${String(error)}`);
+      return [];
     }
   }
 
@@ -90,7 +104,6 @@ export class Lister {
   }
 
   private faultOf(tool: unknown): string | undefined {
-    if (isDeeperThan(MAX_SCHEMA_DEPTH, tool)) return `is nested more than ${MAX_SCHEMA_DEPTH} deep`;
     if (JSON.stringify(tool).length > MAX_TOOL_KB * 1000) return `is larger than ${MAX_TOOL_KB} kB`;
     if (!isSpecType.Tool(tool)) return 'is malformed';
     return this.sendsHeaders && misusesHeaders(tool.inputSchema)
@@ -98,34 +111,39 @@ export class Lister {
       : undefined;
   }
 
+  private async read(method: ListMethod, signal: AbortSignal): Promise<unknown[]> {
+    const items: unknown[] = [];
+    const seen = new Set<string>();
+    for (let cursor: string | undefined; items.length <= MAX_ITEMS;) {
+      if (seen.size === MAX_PAGES) throw new Error(`the list has more than ${MAX_PAGES} pages`);
+      const page = await listPage(this.client, method, cursor, signal);
+      if (seen.size === 0) this.freshUntil.set(LISTS[method], Date.now() + page.ttlMs);
+      const added = page.items.slice(0, MAX_ITEMS + 1);
+      // A cursor may repeat, but a list that repeats with it goes in circles.
+      const mark = JSON.stringify([page.nextCursor, added.map((item) => named.parse(item).name)]);
+      if (seen.has(mark)) break;
+      seen.add(mark);
+      items.push(...added);
+      if (typeof page.nextCursor !== 'string') break;
+      cursor = page.nextCursor;
+    }
+    return items;
+  }
+
   private async all<T>(
-    method: string,
-    key: string,
+    method: ListMethod,
     signal: AbortSignal,
     faultOf: (item: unknown) => string | undefined,
   ): Promise<T[]> {
-    const items: unknown[] = [];
-    const seen = new Set<string | undefined>();
-    let cursor: string | undefined;
-    while (!seen.has(cursor) && items.length <= MAX_ITEMS) {
-      if (seen.size === MAX_PAGES) throw new Error(`the list has more than ${MAX_PAGES} pages`);
-      seen.add(cursor);
-      const params = cursor === undefined ? {} : { cursor };
-      const result = await this.client.request({ method, params }, page, { signal });
-      items.push(
-        ...z
-          .array(z.unknown())
-          .parse(result[key])
-          .slice(0, MAX_ITEMS + 1),
-      );
-      cursor = result.nextCursor ?? undefined;
-    }
-
+    const items = await this.read(method, signal);
+    const key = LISTS[method];
     const noun = key.replace('resourceT', 't');
     const problems =
       items.length > MAX_ITEMS ? [`Only its first ${MAX_ITEMS} ${noun} are used.`] : [];
     const good = items.slice(0, MAX_ITEMS).filter((item) => {
-      const fault = faultOf(item);
+      const fault = isDeeperThan(MAX_DEPTH, item)
+        ? `is nested more than ${MAX_DEPTH} deep`
+        : faultOf(item);
       if (fault && problems.length < 10)
         problems.push(
           `Its ${noun.slice(0, -1)} "${named.parse(item).name}" ${fault} and is left out.`,

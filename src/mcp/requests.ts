@@ -1,5 +1,10 @@
 import { pathToFileURL } from 'node:url';
-import { isSpecType, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/client';
+import {
+  isSpecType,
+  ProtocolError,
+  ProtocolErrorCode,
+  RELATED_TASK_META_KEY,
+} from '@modelcontextprotocol/client';
 import type {
   Client,
   CreateMessageRequestParams,
@@ -13,6 +18,7 @@ import * as z from 'zod';
 import { FloodWatch } from './flood.ts';
 import { formOf } from './form.ts';
 import type { Asker, ClientFeatures } from './host.ts';
+import type { JsonObject } from './json.ts';
 import { pageOf, type Page } from './page.ts';
 import type { Folder } from './roots.ts';
 import { faultIn } from './sampling.ts';
@@ -69,10 +75,10 @@ export class Requests {
       attribute(mcpReq.signal, (asker) => this.roots(asker)),
     );
     client.setRequestHandler('sampling/createMessage', ({ params }, { mcpReq }) =>
-      attribute(mcpReq.signal, (asker) => this.sample(params, asker)),
+      attribute(mcpReq.signal, async (asker) => related(params, await this.sample(params, asker))),
     );
     client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) =>
-      attribute(mcpReq.signal, (asker) => this.elicit(params, asker)),
+      attribute(mcpReq.signal, async (asker) => related(params, await this.elicit(params, asker))),
     );
     client.setNotificationHandler('notifications/elicitation/complete', ({ params }) => {
       this.open.get(params.elicitationId)?.();
@@ -117,10 +123,12 @@ export class Requests {
     const url = urlRequest.safeParse(request).data?.params;
     if (url) {
       return async () => {
+        if (!opened.has(url.url)) {
+          const answer = await this.elicit(url, asker);
+          if (answer.action === 'accept') opened.add(url.url);
+          return answer;
+        }
         // Asked again, the server is still waiting for the user to finish there.
-        const again = opened.has(url.url);
-        opened.add(url.url);
-        if (!again) return this.elicit(url, asker);
         const never = new Promise<void>(() => undefined);
         return {
           action: (await this.context.features.awaitPage(checkedPage(url, asker), never, asker))
@@ -229,6 +237,12 @@ export class Requests {
     this.context.onFlood(why);
     throw new ProtocolError(USER_REJECTED, `Too many requests: ${why}.`);
   }
+}
+
+/** The answer to a task's question names the task too. */
+function related<T extends object>({ _meta }: { _meta?: JsonObject }, answer: T): T {
+  const task = _meta?.[RELATED_TASK_META_KEY];
+  return task ? { ...answer, _meta: { [RELATED_TASK_META_KEY]: task } } : answer;
 }
 
 function checkedPage({ message, url }: UrlParams, { server }: Asker): Page {

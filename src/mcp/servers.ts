@@ -57,6 +57,7 @@ export class Servers {
     await untilAborted(this.refresh(), signal);
     const wanted = this.connections.filter(({ config }) => !only || config.name === only.name);
     for (const connection of wanted) {
+      if (connection.state.type === 'ready') connection.state.session.revalidate();
       if (!connection.config.proposal) void connection.start(only?.signIn);
     }
     // One dialog at a time, also when a dialog outlives the turn that opened it.

@@ -1,27 +1,26 @@
 // The entry to everything that uses the MCP SDK, which is loaded when the first server starts.
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  Client,
-  ProtocolError,
-  SdkError,
-  SdkErrorCode,
-  SdkHttpError,
-} from '@modelcontextprotocol/client';
+import { Client } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { Calls, type Send } from './calls.ts';
 import { Changes, KINDS } from './changes.ts';
 import type { ServerConfig } from './config.ts';
-import { causeOf, handshake, type Wire } from './handshake.ts';
+import { causeOf, isAnswer, isExpiry, isRefusal, rpcErrorIn } from './failures.ts';
+import { handshake } from './handshake.ts';
 import { SessionExpired, UnknownOutcome } from './host.ts';
 import type { CallContext, Era, Host, Session, SessionEvents } from './host.ts';
-import { HttpTransport, SseTransport, STREAM_ENDED } from './http.ts';
+import { HttpTransport, SseTransport } from './http.ts';
 import { limitedLog, limitMessages } from './limits.ts';
+import { shieldLists } from './list-pages.ts';
 import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './requests.ts';
 import type { Folder } from './roots.ts';
 import { Tap } from './tap.ts';
 import { toolCall } from './tasks.ts';
+
+/** The server's tool now wants other arguments sent as headers. */
+const HEADER_MISMATCH = -32_020;
 
 export interface Opening {
   /** With the launch as it is really made. */
@@ -68,11 +67,17 @@ export async function openSession(
       `${[level, logger].filter(Boolean).join(' ')}: ${typeof data === 'string' ? data : JSON.stringify(data)}`,
     ),
   );
+  let deaf = false;
+  /** Not under a call, which may yet be answered. */
+  function reportDeafness(): void {
+    if (deaf && calls.count === 0)
+      tell((events) => events.onLost('its stream of notifications ended.'));
+  }
   client.onerror = (error) => {
     onError(error);
     // The SDK has no other way to say that a legacy server's own stream is gone for good.
-    if (error.message.startsWith('Maximum reconnection attempts') && calls.count === 0)
-      tell((events) => events.onLost('its stream of notifications ended.'));
+    deaf ||= error.message.startsWith('Maximum reconnection attempts');
+    reportDeafness();
   };
 
   const tap = new Tap(launch, calls.watcherOf);
@@ -83,6 +88,7 @@ export async function openSession(
   );
   tap.attach(transport);
   limitMessages(transport, log, onFlood);
+  shieldLists(transport);
   const modern = client.getProtocolEra() === 'modern';
   const lister = new Lister(client, modern && transport instanceof HttpTransport, log);
   const changes = new Changes(
@@ -126,11 +132,16 @@ export async function openSession(
       if (ended.signal.reason instanceof UnknownOutcome) throw ended.signal.reason;
       if (error instanceof NeedsSignIn)
         throw new Error(`"${name}" did not run the call: ${error.message}.`, { cause: error });
+      if (rpcErrorIn(error)?.code === HEADER_MISMATCH) void changes.relist('tools');
       if (context.signal.aborted || error instanceof UnknownOutcome || isAnswer(error)) throw error;
       const cause = causeOf(ended.signal.aborted ? 'the connection closed' : error, transport);
+      if (isRefusal(error))
+        throw new Error(`"${name}" did not run the call: ${cause}`, { cause: error });
       // HTTP has no connection to watch: a failed request is the only sign of a lost server.
       if (calls.count === 0) tell((events) => events.onLost(cause));
       throw new UnknownOutcome(`"${name}" stopped before it answered: ${cause}`);
+    } finally {
+      reportDeafness();
     }
   }
 
@@ -154,12 +165,17 @@ export async function openSession(
         context,
       ),
     complete: async (params, signal) =>
-      capabilities.completions
+      // The capability is younger than the method.
+      capabilities.completions || client.getNegotiatedProtocolVersion() === '2024-11-05'
         ? client.complete(params, { signal }).then(
             ({ completion }) => completion.values,
             () => [],
           )
         : [],
+    revalidate() {
+      for (const kind of modern ? KINDS : [])
+        if (lister.isExpired(kind) && !capabilities[kind]?.listChanged) void changes.relist(kind);
+    },
     follow: (uris) => changes.follow(uris),
     watch(events) {
       tell = (news) => news(events);
@@ -179,17 +195,4 @@ export async function openSession(
       await transport.close();
     },
   };
-}
-
-/** Whether the server did answer, if only with an error or with nonsense. */
-function isAnswer(error: unknown): boolean {
-  if (error instanceof ProtocolError) return error.code !== STREAM_ENDED;
-  return error instanceof SdkError && error.code === SdkErrorCode.InvalidResult;
-}
-
-/** The specification says 404. The SDK's own examples, and so many servers, say 400. */
-function isExpiry(error: unknown, transport: Wire): boolean {
-  if (!(error instanceof SdkHttpError && transport instanceof HttpTransport && transport.sessionId))
-    return false;
-  return error.status === 404 || (error.status === 400 && /session/i.test(String(error.data.text)));
 }

@@ -16,8 +16,11 @@ import type {
 import type { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import * as z from 'zod';
 import type { Round, Send } from './calls.ts';
+import { isAnswer, isRefusal } from './failures.ts';
+import { NeedsSignIn } from './oauth/authorizer.ts';
 
 const POLL_MS = { least: 50, usual: 1000, most: 30_000 };
+const RETRY_MS = [200, 1000, 4000];
 
 const legacyTask = z.object({
   taskId: z.string(),
@@ -70,7 +73,7 @@ async function awaitModern(
 ): Promise<CallToolResult> {
   const answered = new Set<string>();
   for (;;) {
-    const task = await tasks.get(id, round.options);
+    const task = await persistently(() => tasks.get(id, round.options), round);
     if (task.status === 'completed') return checked(task.result);
     if (task.status === 'failed') throw new ProtocolError(task.error.code, task.error.message);
     if (task.status === 'cancelled') throw refusal('The server cancelled the task.');
@@ -93,7 +96,10 @@ async function awaitLegacy(
   round: Round,
 ): Promise<CallToolResult> {
   const ask = <T>(method: string, shape: z.ZodType<T>): Promise<T> =>
-    client.request({ method, params: { taskId: first.taskId } }, shape, round.options);
+    persistently(
+      () => client.request({ method, params: { taskId: first.taskId } }, shape, round.options),
+      round,
+    );
   let result: Promise<unknown> | undefined;
   for (let task = first; ; task = await ask('tasks/get', legacyTask)) {
     if (task.status === 'cancelled') throw refusal('The server cancelled the task.');
@@ -117,6 +123,19 @@ async function rest(
     round.timeoutMs / 2,
   );
   await sleep(ms, undefined, { signal: round.options.signal });
+}
+
+/** Asking after a task changes nothing, so a request that is lost on the way is sent again. */
+async function persistently<T>(ask: () => Promise<T>, { options: { signal } }: Round): Promise<T> {
+  for (const delay of RETRY_MS) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (isAnswer(error) || isRefusal(error) || error instanceof NeedsSignIn) throw error;
+      await sleep(delay, undefined, { signal });
+    }
+  }
+  return ask();
 }
 
 /** A task outlives its request, so one that nobody waits for any more has to be ended. */

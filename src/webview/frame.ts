@@ -28,7 +28,7 @@ const frame = document.createElement('iframe');
 // With no origin of its own, it reaches neither this page nor the editor's API.
 frame.sandbox.add('allow-scripts', 'allow-forms');
 
-function tellTheme(): void {
+function tellLook(): void {
   const style = getComputedStyle(document.documentElement);
   const variables = Object.entries(VARIABLES).map(
     ([name, own]) => [`--${name}`, style.getPropertyValue(`--vscode-${own}`)] as const,
@@ -36,7 +36,13 @@ function tellTheme(): void {
   const dark = !document.body.dataset.vscodeThemeKind?.endsWith('light');
   // For an app that goes by `prefers-color-scheme`.
   frame.style.colorScheme = dark ? 'dark' : 'light';
-  host.postMessage({ type: 'theme', dark, variables: Object.fromEntries(variables) });
+  host.postMessage({
+    type: 'look',
+    width: innerWidth,
+    height: innerHeight,
+    dark,
+    variables: Object.fromEntries(variables),
+  });
 }
 
 addEventListener('message', ({ data, source, origin }: MessageEvent<ToFrame>) => {
@@ -45,8 +51,9 @@ addEventListener('message', ({ data, source, origin }: MessageEvent<ToFrame>) =>
   if (data.type === 'rpc') return frame.contentWindow?.postMessage(data.rpc, '*');
   document.body.append(Object.assign(frame, { title: data.title, srcdoc: data.html }));
 });
-new MutationObserver(tellTheme).observe(document.body, {
+addEventListener('resize', tellLook);
+new MutationObserver(tellLook).observe(document.body, {
   attributeFilter: ['data-vscode-theme-id', 'data-vscode-theme-kind'],
 });
-tellTheme();
+tellLook();
 host.postMessage({ type: 'ready' });

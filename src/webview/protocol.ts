@@ -180,7 +180,9 @@ export type Source = z.infer<typeof source>;
 export const frameMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({
-    type: z.literal('theme'),
+    type: z.literal('look'),
+    width: z.number(),
+    height: z.number(),
     dark: z.boolean(),
     variables: z.record(z.string(), z.string()),
   }),

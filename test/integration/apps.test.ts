@@ -28,7 +28,7 @@ describe("an app's calls", () => {
     );
     assert.match((await host.call('s__refresh', {})).text, /There is no tool named/);
     assert.match((await host.call('read_result', { result: 2 })).text, /There is no result 2/);
-    assert.doesNotMatch(JSON.stringify(host.model.bodies), /for the app|secret-plan/);
+    assert.doesNotMatch(JSON.stringify(host.model.bodies), /for the app|secret-plan|rows/);
   });
 
   it('get exactly one result, when a turn ends around them and when the window goes', async () => {

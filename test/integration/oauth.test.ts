@@ -55,6 +55,23 @@ describe('signing in', () => {
     assert.doesNotMatch([...host.vault.values()].join(), /access_token/);
   });
 
+  for (const [what, policy, said] of [
+    ['an issuer that does not declare PKCE', { pkce: false }, /does not declare PKCE/],
+    ["the issuer's refusal", { error: 'access_denied' }, /refused \(access_denied\)/],
+    [
+      'a refusal that claims another issuer',
+      { error: 'access_denied', claimedIssuer: 'https://other.example' },
+      /another issuer answered/,
+    ],
+  ] as const) {
+    it(`names ${what}`, async () => {
+      const { host, server } = await start();
+      Object.assign(server.policy, policy);
+      await host.turn({ text: 'Hi.' });
+      assert.match(host.notices().join(), said);
+    });
+  }
+
   it('ignores a visit with the wrong state', async () => {
     const { host } = await start(async (page, signal) => {
       const redirect = new URL(page.url).searchParams.get('redirect_uri')!;

@@ -17,7 +17,7 @@ export async function guardedServer() {
     revocations: 0,
     calls: 0,
   };
-  const policy = { callScope: 'read', claimedIssuer: '' };
+  const policy = { callScope: 'read', claimedIssuer: '', pkce: true, error: '' };
 
   const { url } = await listen(async (request, response): Promise<unknown> => {
     const { pathname, searchParams: query } = new URL(request.url!, url);
@@ -46,7 +46,7 @@ export async function guardedServer() {
           registration_endpoint: `${url}/register`,
           revocation_endpoint: `${url}/revoke`,
           response_types_supported: ['code'],
-          code_challenge_methods_supported: ['S256'],
+          code_challenge_methods_supported: policy.pkce ? ['S256'] : undefined,
           authorization_response_iss_parameter_supported: true,
         });
       case '/register': {
@@ -63,7 +63,7 @@ export async function guardedServer() {
         codes.set(code, query);
         seen.signIns.push(query.get('scope') ?? '');
         const answer = new URLSearchParams({
-          code,
+          ...(policy.error ? { error: policy.error } : { code }),
           state: query.get('state')!,
           iss: policy.claimedIssuer || url,
         });

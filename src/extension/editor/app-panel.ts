@@ -1,35 +1,25 @@
-// A tool's app, in a webview panel of its own. The bridge runs here, out of the app's reach.
+// A tool's app, in a webview panel of its own.
 import fs from 'node:fs/promises';
+import type { CallToolResult, JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type {
-  CallToolResult,
-  JSONRPCMessage,
-  ReadResourceResult,
-  Transport,
-} from '@modelcontextprotocol/client';
-import {
-  AppBridge,
-  type McpUiHostContext,
-  type McpUiStyles,
+  McpUiAppCapabilities,
+  McpUiHostContext,
+  McpUiStyles,
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import * as vscode from 'vscode';
 import { appIn, policyFor, type App } from '../../mcp/apps.ts';
 import { messageOf } from '../../mcp/errors.ts';
-import { limitedLog } from '../../mcp/limits.ts';
-import { frameMessage, type ToFrame } from '../../webview/protocol.ts';
-import type { Agent } from '../agent/agent.ts';
+import { frameMessage, type FrameMessage, type ToFrame } from '../../webview/protocol.ts';
 import { AppCalls } from '../agent/app-calls.ts';
-import { textOf } from '../chat/events.ts';
-import { AppConsent, askForHosts } from './app-consent.ts';
+import { bridgeFor } from './app-bridge.ts';
+import { askForHosts } from './app-consent.ts';
 import type { Parts } from './parts.ts';
 import { clip, nameOf, plain } from './plain.ts';
 
-const CAPABILITIES = {
-  serverTools: {},
-  serverResources: {},
-  openLinks: {},
-  message: { text: {} },
-  logging: {},
-};
+type Look = Extract<FrameMessage, { type: 'look' }>;
+
+/** How long an app has to save its work. */
+const TEARDOWN_MS = 1000;
 
 export async function openApp(parts: Parts, server: string, id: string): Promise<void> {
   const { agent } = parts.conversation;
@@ -52,12 +42,29 @@ export async function openApp(parts: Parts, server: string, id: string): Promise
   };
   const calls = new AppCalls(agent, server);
   const bridge = bridgeFor(parts, agent, server, calls);
-  bridge.oninitialized = () =>
-    void bridge
+  let look: Look | undefined;
+  const describe = (): void =>
+    look && bridge.setHostContext(contextOf(look, bridge.getAppCapabilities()));
+  bridge.oninitialized = () => {
+    describe();
+    bridge
       .sendToolInput({ arguments: call.args })
       .then(() => bridge.sendToolResult(result.raw as CallToolResult))
       .catch(() => undefined);
-  bridge.onrequestteardown = () => void panel.dispose();
+  };
+  let closing: Promise<void> | undefined;
+  const open = {
+    close: (): Promise<void> =>
+      (closing ??= bridge
+        .teardownResource({}, { timeout: TEARDOWN_MS })
+        .catch(() => undefined)
+        .then(() => {
+          panel.dispose();
+          return calls.close();
+        })),
+  };
+  bridge.onrequestteardown = () => void open.close();
+
   const transport: Transport = {
     start: () => Promise.resolve(),
     send: (rpc) => post({ type: 'rpc', rpc }),
@@ -67,16 +74,12 @@ export async function openApp(parts: Parts, server: string, id: string): Promise
   panel.webview.onDidReceiveMessage((received: unknown) => {
     const { data: message } = frameMessage.safeParse(received);
     if (message?.type === 'ready') void post({ type: 'load', title, html: app.html });
-    if (message?.type === 'theme')
-      bridge.setHostContext(contextOf(message.dark, message.variables));
+    if (message?.type === 'look') {
+      look = message;
+      describe();
+    }
     if (message?.type === 'rpc') transport.onmessage?.(message.rpc as JSONRPCMessage);
   });
-  const open = {
-    close(): Promise<void> {
-      panel.dispose();
-      return calls.close();
-    },
-  };
   agent.apps.add(open);
   panel.onDidDispose(
     () =>
@@ -102,47 +105,19 @@ async function load({ servers }: Parts, server: string, uri: string): Promise<Ap
   }
 }
 
-/** With no client, the bridge passes nothing on by itself. */
-function bridgeFor(parts: Parts, agent: Agent, server: string, calls: AppCalls): AppBridge {
-  const { version } = parts.context.extension.packageJSON as { version: string };
-  const bridge = new AppBridge(null, { name: 'rootbound', version }, CAPABILITIES);
-  const consent = new AppConsent(parts, agent, server);
-  const log = limitedLog((line) => parts.logs.append(server, `app: ${line}`));
-
-  bridge.oncalltool = async ({ name, arguments: args = {} }, { mcpReq }) => {
-    const { raw, parts } = await calls.call(name, args, mcpReq.signal);
-    return (
-      (raw as CallToolResult | undefined) ?? {
-        isError: true,
-        content: [{ type: 'text', text: textOf(parts) }],
-      }
-    );
-  };
-  bridge.onreadresource = async ({ uri }, { mcpReq }) => {
-    const { raw, parts } = await calls.call('read_resource', { uri }, mcpReq.signal);
-    if (!raw) throw new Error(textOf(parts));
-    return raw as ReadResourceResult;
-  };
-  bridge.onopenlink = async ({ url }, { mcpReq }) => ({
-    isError: !(await consent.openLink(url, mcpReq.signal)),
-  });
-  bridge.onmessage = async ({ content }) => {
-    const text = content
-      .flatMap((block) => (block.type === 'text' ? [block.text] : []))
-      .join('\n')
-      .trim();
-    return { isError: !text || !(await consent.sendMessage(text)) };
-  };
-  bridge.onloggingmessage = ({ level, data }) => log(`${level}: ${JSON.stringify(data)}`);
-  return bridge;
-}
-
-function contextOf(dark: boolean, variables: Record<string, string>): McpUiHostContext {
+function contextOf(
+  { dark, variables, width, height }: Look,
+  app: McpUiAppCapabilities | undefined,
+): McpUiHostContext {
+  // It has the whole panel, under whichever name it knows.
+  const modes = app?.availableDisplayModes;
+  const displayMode = modes?.includes('fullscreen') ? 'fullscreen' : (modes?.[0] ?? 'fullscreen');
   return {
     theme: dark ? 'dark' : 'light',
     styles: { variables: variables as McpUiStyles },
-    displayMode: 'fullscreen',
-    availableDisplayModes: ['fullscreen'],
+    displayMode,
+    availableDisplayModes: [displayMode],
+    containerDimensions: { width, height },
     locale: vscode.env.language,
     platform: vscode.env.uiKind === vscode.UIKind.Web ? 'web' : 'desktop',
   };

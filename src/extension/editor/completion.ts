@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { present, type Frame, type Move } from './form-fields.ts';
 import { plain } from './plain.ts';
+
+/** The server is asked when the typing pauses for this long. */
+const PAUSE_MS = 150;
 
 export interface Blank {
   name: string;
@@ -72,7 +76,10 @@ function ask(
     latest.abort();
     const { signal } = (latest = new AbortController());
     show(typed, []);
-    void suggest(typed, signal).then((values) => signal.aborted || show(typed, values));
+    void sleep(typed ? PAUSE_MS : 0).then(async () => {
+      const values = signal.aborted ? [] : await suggest(typed, signal);
+      if (!signal.aborted) show(typed, values);
+    });
   };
   pick.onDidChangeValue(update);
   update(current);

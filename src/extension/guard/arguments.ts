@@ -8,13 +8,13 @@ const MAX_FAULTS = 8;
 const UNBOUNDED = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recursiveRef)":/;
 const SMALL_SCHEMA = 2000;
 
-type Check = (args: JsonObject) => OutputUnit[];
+type Check = (args: unknown) => OutputUnit[];
 
 /**
  * What is wrong with a call's arguments, worded for the model; empty when they are valid.
  * Throws when the schema itself cannot be applied.
  */
-export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
+export function faultsOf(schema: JsonObject, args: unknown): string[] {
   const errors = errorsOf(schema, args);
   return errors
     .filter((error) => !isEcho(error, errors))
@@ -29,7 +29,7 @@ export function faultsOf(schema: JsonObject, args: JsonObject): string[] {
     });
 }
 
-export function errorsOf(schema: JsonObject, args: JsonObject): OutputUnit[] {
+export function errorsOf(schema: JsonObject, args: unknown): OutputUnit[] {
   return checkOf(schema)(args);
 }
 

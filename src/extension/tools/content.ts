@@ -58,7 +58,7 @@ export function partOfResource(resource: ReadResourceResult['contents'][number])
   });
   if ('text' in resource) return readable(resource.text);
   const { blob: data } = resource;
-  if (/^text\/|[/+](json|xml|yaml)$/.test(mediaType))
+  if (/^text\/|[/+](json|xml|yaml)\s*(;|$)/.test(mediaType))
     return readable(Buffer.from(data, 'base64').toString());
   if (mediaType.startsWith('image/')) return { type: 'image', mediaType, data };
   return {

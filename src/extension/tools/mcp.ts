@@ -1,17 +1,18 @@
 import os from 'node:os';
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
 import { appOf, isVisibleTo } from '../../mcp/apps.ts';
-import type { ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import { messageOf } from '../../mcp/errors.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { JsonObject } from '../../mcp/json.ts';
 import { isLoopback } from '../../mcp/page.ts';
 import { textOf, textResult, type Result } from '../chat/events.ts';
+import { faultsOf } from '../guard/arguments.ts';
 import { pathOutside, type Places } from '../guard/paths.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import { resultOf } from './content.ts';
+import { lackIn } from './lack.ts';
 import { resourceTools } from './resources.ts';
 import { contextOf, type Caller, type Tool } from './tool.ts';
 
@@ -42,18 +43,16 @@ export function toolsOf(
       : undefined,
     pathOutside: unchecked,
     async run(args, context) {
-      const app = caller === 'app' ? undefined : appOf(tool);
-      const kept = (raw: CallToolResult): Result => ({
-        ...resultOf(raw),
-        ...(app && { app }),
-        ...((app || caller === 'app') && { raw }),
-      });
       const result = await connection
         .call(tool, args, contextOf(context))
-        .then(kept, (error: unknown) => {
-          if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
-          return textResult('error', messageOf(error));
-        });
+
+        .then(
+          (raw) => kept(raw, tool, caller),
+          (error: unknown) => {
+            if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
+            return textResult('error', messageOf(error));
+          },
+        );
       if (result.parts.some((part) => part.type === 'text' && part.source?.type === 'link'))
         linking.add(connection);
       const blocked = result.outcome === 'error' && connection.standing === 'confined';
@@ -73,6 +72,32 @@ export function toolsOf(
     ({ name }) => !listing.tools.some((tool) => tool.name === name),
   );
   return [...own, ...added.map((tool) => ({ ...tool, pathOutside: unchecked }))];
+}
+
+function kept(raw: CallToolResult, tool: Listed, caller: Caller): Result {
+  const app = caller === 'app' ? undefined : appOf(tool);
+  // Structured content is then for the app to draw, and can be large.
+  const result = resultOf(
+    app && raw.content.length > 0 ? { ...raw, structuredContent: undefined } : raw,
+  );
+  const misfit = !raw.isError && misfitOf(raw.structuredContent, tool);
+  if (misfit)
+    result.parts.push({
+      type: 'text',
+      text: `[This does not fit the tool's output schema. ${misfit}]`,
+    });
+  return { ...result, ...(app && { app }), ...((app || caller === 'app') && { raw }) };
+}
+
+/** The tool has run, so its result is kept whatever this finds. */
+function misfitOf(structured: unknown, { outputSchema }: Listed): string | undefined {
+  try {
+    return outputSchema && structured !== undefined
+      ? faultsOf(outputSchema, structured)[0]
+      : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 const wordings = new WeakMap<Listed, Pick<Tool, 'description' | 'schema'>>();
@@ -102,24 +127,4 @@ function isUnconfinedLocal({ config: { launch }, standing }: Connection): boolea
   // An address that comes from an input could be anywhere.
   const url = URL.parse(launch.url);
   return !url || isLoopback(url);
-}
-
-/** The system tells a confined server only what it would tell any other, so this reads its error. */
-function lackIn(
-  error: string,
-  outside: string | undefined,
-  { access, restrictions }: ServerConfig,
-): string | undefined {
-  if (/EROFS|EBUSY|read-only file system/i.test(error)) return 'write there';
-  if (/EACCES|EPERM|permission denied|not permitted/i.test(error)) return 'use that file';
-  const offline = !access.network || restrictions.offline;
-  if (
-    offline &&
-    /ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|fetch failed|unreachable|name resolution|connect/i.test(
-      error,
-    )
-  )
-    return 'use the network';
-  if (!/ENOENT|no such file|not exist|not found|outside|denied/i.test(error)) return undefined;
-  return outside ? `see ${outside}` : access.workspace === 'none' ? 'see the workspace' : undefined;
 }

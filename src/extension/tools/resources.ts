@@ -1,4 +1,5 @@
 import type { Connection } from '../../mcp/connection.ts';
+import type { Listing } from '../../mcp/host.ts';
 import { textResult } from '../chat/events.ts';
 import { partOfResource } from './content.ts';
 import { contextOf, type Caller, type Tool } from './tool.ts';
@@ -10,6 +11,13 @@ const READ = {
   required: ['uri'],
   additionalProperties: false,
 };
+
+const READER = 'read_resource';
+
+/** The tool by which an app reads a resource, which none of the server's own may stand in for. */
+export function readerOf(listing: Listing | undefined): string {
+  return listing?.tools.some(({ name }) => name === READER) ? 'resources/read' : READER;
+}
 
 /** A server's resources as two more of its tools, so that the same rules and approvals apply. */
 export function resourceTools(connection: Connection, caller: Caller): Tool[] {
@@ -32,7 +40,7 @@ export function resourceTools(connection: Connection, caller: Caller): Tool[] {
     },
     {
       ...common,
-      name: 'read_resource',
+      name: caller === 'app' ? readerOf(connection.listing) : READER,
       description: `Read a resource of ${server} by its URI.`,
       schema: READ,
       async run({ uri }, context) {

@@ -8,7 +8,7 @@ import { untilAborted } from '../abort.ts';
 import { Declined, type Host } from '../host.ts';
 import type { HttpLaunch } from '../launch.ts';
 import { isLoopback, pageOf } from '../page.ts';
-import { providerFor, slotOf, type Credentials } from './credentials.ts';
+import { providerFor, slotOf, type Credentials, type Flow } from './credentials.ts';
 import { awaitRedirect } from './redirect.ts';
 
 /** Sign-ins for one request, after which the server's refusal stands. */
@@ -126,7 +126,13 @@ export class Authorizer {
     const redirect = await awaitRedirect(browser, this.launch.oauth?.callbackPort);
     try {
       let address = '';
-      const provider = this.provider(redirect.uri, redirect.state, ({ href }) => (address = href));
+      let issuer: string | undefined;
+      const provider = this.provider(redirect.uri, redirect.state, ({ href }, metadata) => {
+        // The SDK goes on when an issuer is silent about it.
+        if (metadata && !metadata.code_challenge_methods_supported)
+          throw new Error('its issuer does not declare PKCE, which MCP requires');
+        [address, issuer] = [href, metadata?.issuer];
+      });
       await untilAborted(auth(provider, { ...options, forceReauthorization: true }), signal);
       const page = pageOf(this.name, this.asked ?? '', this.checked(address).href);
       if (!page || !(await browser.signIn(page, signal)))
@@ -135,21 +141,20 @@ export class Authorizer {
       const patience = AbortSignal.any([signal, AbortSignal.timeout(BROWSER_LIMIT_MS)]);
       const query = await untilAborted(redirect.answer, patience);
       const authorizationCode = query.get('code');
-      // Only the error's code: until its issuer is checked, the rest could be anyone's words.
-      const refusal = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0] ?? 'no code';
-      if (!authorizationCode) throw new Error(`the sign-in was refused (${refusal})`);
       const iss = query.get('iss') ?? undefined;
+      if (!authorizationCode) {
+        if (iss !== undefined && iss !== issuer) throw new Error('another issuer answered');
+        // Only the error's code: the rest could be anyone's words.
+        const refusal = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0] ?? 'no code';
+        throw new Error(`the sign-in was refused (${refusal})`);
+      }
       await auth(provider, { ...options, authorizationCode, iss });
     } finally {
       redirect.close();
     }
   }
 
-  private provider(
-    redirect: string,
-    state: string,
-    onPage: (address: URL) => void,
-  ): OAuthClientProvider {
+  private provider(redirect: string, state: string, onPage: Flow['onPage']): OAuthClientProvider {
     return providerFor(this.launch, {
       redirect,
       state,

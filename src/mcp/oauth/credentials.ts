@@ -1,5 +1,6 @@
 // What a sign-in leaves in the vault, and the SDK's view of it. This is a stored format.
 import type {
+  AuthorizationServerMetadata,
   OAuthClientProvider,
   OAuthDiscoveryState,
   StoredOAuthClientInformation,
@@ -26,7 +27,7 @@ export interface Flow {
   state: string;
   save(change: Credentials): Promise<void>;
   held(): Credentials;
-  onPage(address: URL): void;
+  onPage(address: URL, issuer: AuthorizationServerMetadata | undefined): void;
 }
 
 /** For one flow. Discovery is not kept beyond it, because a server may move to another issuer. */
@@ -76,7 +77,8 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
         revocation,
       });
     },
-    redirectToAuthorization: (address) => flow.onPage(address),
+    redirectToAuthorization: (address) =>
+      flow.onPage(address, discovered?.authorizationServerMetadata),
     saveCodeVerifier: (value) => void (verifier = value),
     codeVerifier: () => verifier,
     saveDiscoveryState: (state) => void (discovered = state),

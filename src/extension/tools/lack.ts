@@ -1,0 +1,21 @@
+import type { ServerConfig } from '../../mcp/config.ts';
+
+/** The system tells a confined server only what it would tell any other, so this reads its error. */
+export function lackIn(
+  error: string,
+  outside: string | undefined,
+  { access, restrictions }: ServerConfig,
+): string | undefined {
+  if (/EROFS|EBUSY|read-only file system/i.test(error)) return 'write there';
+  if (/EACCES|EPERM|permission denied|not permitted/i.test(error)) return 'use that file';
+  const offline = !access.network || restrictions.offline;
+  if (
+    offline &&
+    /ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|fetch failed|unreachable|name resolution|connect/i.test(
+      error,
+    )
+  )
+    return 'use the network';
+  if (!/ENOENT|no such file|not exist|not found|outside|denied/i.test(error)) return undefined;
+  return outside ? `see ${outside}` : access.workspace === 'none' ? 'see the workspace' : undefined;
+}

@@ -1,0 +1,56 @@
+// The SDK rejects a whole page of a list for one malformed item. So it is given each page empty,
+// and the items go past it, to be checked one by one.
+import type { Client, Transport } from '@modelcontextprotocol/client';
+import * as z from 'zod';
+
+/** Each method, and the key of its items. */
+export const LISTS = {
+  'tools/list': 'tools',
+  'prompts/list': 'prompts',
+  'resources/list': 'resources',
+  'resources/templates/list': 'resourceTemplates',
+} as const;
+export type ListMethod = keyof typeof LISTS;
+
+const page = z.object({
+  items: z.array(z.unknown()),
+  nextCursor: z.string().nullish(),
+  ttlMs: z.number().catch(0),
+});
+export type ListPage = z.infer<typeof page>;
+
+const emptied = z.object({ whole: z.custom<() => unknown>() });
+
+export function shieldLists(transport: Transport): void {
+  const { onmessage } = transport;
+  const send = transport.send.bind(transport);
+  const keys = new Map<unknown, string>();
+
+  transport.send = (message, options) => {
+    if ('id' in message && 'method' in message && Object.hasOwn(LISTS, message.method))
+      keys.set(message.id, LISTS[message.method as ListMethod]);
+    return send(message, options);
+  };
+  transport.onmessage = (message, extra) => {
+    const key = 'method' in message ? undefined : keys.get(message.id);
+    if (key && 'id' in message) keys.delete(message.id);
+    if (!key || !('result' in message)) return onmessage?.(message, extra);
+    const { result } = message;
+    const whole = (): object => ({ ...result, items: result[key] });
+    const empty = { resultType: 'complete', ttlMs: 0, cacheScope: 'private', [key]: [], whole };
+    onmessage?.({ ...message, result: empty }, extra);
+  };
+}
+
+export async function listPage(
+  client: Client,
+  method: ListMethod,
+  cursor: string | undefined,
+  signal: AbortSignal,
+): Promise<ListPage> {
+  const params = cursor === undefined ? {} : { cursor };
+  const { whole } = await client.request({ method, params }, emptied, { signal });
+  const parsed = page.safeParse(whole()).data;
+  if (!parsed) throw new Error(`its answer has no list of ${LISTS[method]}`);
+  return parsed;
+}
