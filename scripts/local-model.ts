@@ -1,5 +1,5 @@
 // Gives `npm start` a model when the user has none.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'jsonc-parser';
 import { findOllama, startOllama } from './ollama.ts';
@@ -9,7 +9,8 @@ import { smallModel } from './weights.ts';
 
 type Settings = Record<string, string | undefined>;
 
-export async function ensureModel(profile: string): Promise<void> {
+/** Resolves to the model's name, when it has had to provide one. */
+export async function ensureModel(profile: string): Promise<string | undefined> {
   const files = ['User', 'Machine'].map((scope) =>
     path.join(profile, 'data', scope, 'settings.json'),
   );
@@ -33,11 +34,7 @@ export async function ensureModel(profile: string): Promise<void> {
   if (chosen) return;
   const model = `ollama/${await smallModel(ollama)}`;
   say(`The model is ${model}. It is small: choose a larger one in the panel for real work`);
-  // Settings that exist are the user's, and the panel then offers the model instead.
-  const [file = ''] = files;
-  if (existsSync(file)) return;
-  mkdirSync(path.dirname(file), { recursive: true });
-  writeFileSync(file, JSON.stringify({ 'rootbound.model': model }, null, 2));
+  return model;
 }
 
 function defaults(): Settings {

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { run, startDaemon, which, type Daemon } from './processes.ts';
-import { condaPackage } from './programs.ts';
+import { condaPackage, programIn } from './programs.ts';
 
 export interface Ollama extends Daemon {
   /** Adds the model that a Modelfile in `folder` describes. */
@@ -34,7 +34,7 @@ Write each call as:
 """`;
 
 export async function pinnedOllama(): Promise<string> {
-  return path.join(await condaPackage('ollama', '0.24.0', 'cpu*'), 'bin/ollama');
+  return programIn(await condaPackage('ollama', '0.24.0', 'cpu*'), 'ollama');
 }
 
 /** The user's own Ollama knows their graphics card. */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import crossSpawn from 'cross-spawn';
+import { messageOf } from '../src/mcp/errors.ts';
 
 export type Command = [program: string, ...args: string[]];
 
@@ -14,7 +15,7 @@ export function say(text: string): void {
 
 /** Ends a script with its error's message, which says what to do, rather than with a stack. */
 export function fail(error: unknown): never {
-  console.error(`\n${error instanceof Error ? error.message : String(error)}`);
+  console.error(`\n${messageOf(error)}`);
   process.exit(1);
 }
 

@@ -20,9 +20,11 @@ export async function findEditor(): Promise<Editor> {
   const version = process.env.CODE_SERVER_VERSION;
   if (hasDisplay() && !version) {
     try {
+      const given = await downloadAndUnzipVSCode({ cachePath: path.join(TOOLS, 'vscode') });
+      // On macOS the program has been renamed since the last downloader that runs on Node 20.
       return {
         type: 'desktop',
-        executable: await downloadAndUnzipVSCode({ cachePath: path.join(TOOLS, 'vscode') }),
+        executable: existsSync(given) ? given : path.join(path.dirname(given), 'Code'),
       };
     } catch (error) {
       say(`Cannot download VS Code (${String(error)}). Using code-server instead`);
@@ -69,10 +71,19 @@ export async function condaPackage(name: string, version: string, build = ''): P
   return prefix;
 }
 
+export function programIn(prefix: string, name: string): string {
+  const places = [`bin/${name}`, `Library/bin/${name}.exe`, `${name}.exe`].map((place) =>
+    path.join(prefix, place),
+  );
+  const found = places.find((file) => existsSync(file));
+  if (!found) throw new Error(`${prefix} has no ${name}. Delete that folder and run this again.`);
+  return found;
+}
+
 /** The conformance suite's runner needs it. */
 export async function node22(): Promise<string> {
   if (parseInt(process.versions.node) >= 22) return process.execPath;
-  return path.join(await condaPackage('nodejs', '22'), 'bin/node');
+  return programIn(await condaPackage('nodejs', '22'), 'node');
 }
 
 /** Where there is apt. A failure is left to whatever then misses the program. */

@@ -1,6 +1,8 @@
 // `npm start`: opens examples/ in an editor that has the extension.
 import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { messageOf } from '../src/mcp/errors.ts';
 import { profileFlags, startCodeServer } from './code-server.ts';
 import { ensureModel } from './local-model.ts';
 import { fail, ROOT, run, say, startDaemon, which } from './processes.ts';
@@ -15,6 +17,13 @@ import {
 
 const examples = path.join(ROOT, 'examples');
 const profile = path.join(TOOLS, 'profile');
+
+/** The window opens on the questions to try, and with no other chat to mistake for ours. */
+const FIRST_SETTINGS = {
+  'workbench.startupEditor': 'readme',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'git.openRepositoryInParentFolders': 'never',
+};
 
 async function start(): Promise<void> {
   await buildPackage();
@@ -34,9 +43,18 @@ async function start(): Promise<void> {
     say(`Going on without it: ${cause}`);
   });
 
-  await ensureModel(profile).catch((error: unknown) => {
-    say(`Going on without a model. ${error instanceof Error ? error.message : String(error)}`);
+  const model = await ensureModel(profile).catch((error: unknown) => {
+    say(`Going on without a model. ${messageOf(error)}`);
   });
+  // Settings that exist are the user's, and the panel then offers the model instead.
+  const settings = path.join(profile, 'data', 'User', 'settings.json');
+  if (!existsSync(settings)) {
+    mkdirSync(path.dirname(settings), { recursive: true });
+    writeFileSync(
+      settings,
+      JSON.stringify({ ...FIRST_SETTINGS, 'rootbound.model': model }, null, 2),
+    );
+  }
 
   const installed = hasDisplay() ? which('code', 'code-insiders') : undefined;
   const editor = installed
@@ -49,6 +67,8 @@ async function start(): Promise<void> {
     await run([
       editor.executable,
       ...profileFlags(profile),
+      // Chromium's sandbox needs a setuid helper, which an unpacked download lacks.
+      ...(!installed && process.platform === 'linux' ? ['--no-sandbox'] : []),
       `--extensionDevelopmentPath=${ROOT}`,
       examples,
     ]);

@@ -24,6 +24,10 @@ const table = z.record(z.string(), z.unknown()).catch({});
 const KEPT =
   'type transportType command args env envFile cwd url headers oauth auth disabled sandboxEnabled sandbox';
 
+/** As a packaged app, it has a roaming folder of its own. */
+const PACKAGED_CLAUDE =
+  'Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json';
+
 export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
   const join = (...parts: string[]): string =>
     path[platform === 'win32' ? 'win32' : 'posix'].join(...parts);
@@ -38,6 +42,14 @@ export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
   return [
     ...editors.map((folder) => ({ title: 'VS Code', file: join(folder, 'mcp.json') })),
     { title: 'Claude Desktop', file: join(settings, 'Claude', 'claude_desktop_config.json') },
+    ...(platform === 'win32'
+      ? [
+          {
+            title: 'Claude Desktop',
+            file: join(env.LOCALAPPDATA ?? join(home, 'AppData', 'Local'), PACKAGED_CLAUDE),
+          },
+        ]
+      : []),
     { title: 'Claude Code', file: join(env.CLAUDE_CONFIG_DIR ?? home, '.claude.json') },
     { title: 'Cursor', file: join(home, '.cursor', 'mcp.json') },
     ...editors.map((folder) => ({
@@ -51,10 +63,12 @@ export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
 /** Claude Code also keeps servers by project. No other host's approvals are taken along. */
 export function entriesIn(text: string, folders: readonly string[]): [string, object][] {
   const root = table.parse(parse(text));
-  const projects = table.parse(root.projects);
-  const own = folders.map((folder) =>
-    table.parse(projects[folder] ?? projects[folder.replaceAll('\\', '/')]),
-  );
+  // On Windows the editor writes c:\a, and Claude Code C:/a.
+  const plain = (folder: string): string =>
+    /^[a-z]:/i.test(folder) ? folder.replaceAll('\\', '/').toLowerCase() : folder;
+  const own = Object.entries(table.parse(root.projects))
+    .filter(([project]) => folders.some((folder) => plain(folder) === plain(project)))
+    .map(([, project]) => table.parse(project));
   return [root.servers, root.mcpServers, ...own.map(({ mcpServers }) => mcpServers)]
     .flatMap((servers) => Object.entries(table.parse(servers)))
     .map(([name, entry]) => [

@@ -19,6 +19,8 @@ const table = z.record(z.string(), z.unknown());
 const inputList = z.array(z.looseObject({ id: z.string() })).catch([]);
 const RUNNERS = /^(-.*|npx|uvx|uv|pipx|bunx|pnpm|dlx|node|deno|python3?|docker|run|tool|cmd|\/c)$/;
 
+const NO_SHELL = 'no shell runs it, so put quotes around | & ; < > ( ) and #';
+
 /** Throws what is wrong with it, as the end of a sentence. */
 export function readPasted(given: string, platform = process.platform): Pasted {
   const text = given.replace(/^\s*(```(jsonc?|sh|bash)?|\$ )|```\s*$/g, '').trim();
@@ -48,16 +50,29 @@ function fromJson(text: string): Pasted {
   };
 }
 
-function fromWords(line: string, platform: NodeJS.Platform): object {
-  // On Windows a backslash is part of a path.
-  const escape = platform === 'win32' ? '^' : '\\';
-  const words = splitWords(line.replace(/ \\\s+/g, ' '), (name) => `\${env:${name}}`, {
-    escape,
-  }).map((word) => {
-    if (typeof word === 'string') return word.replace(/^~(?=$|[\\/])/, '${userHome}');
+/** As a POSIX shell reads them. */
+function shellWords(line: string): string[] {
+  return splitWords(line.replace(/ \\\s+/g, ' '), (name) => `\${env:${name}}`).map((word) => {
+    if (typeof word === 'string') return word;
     if ('pattern' in word) return word.pattern;
-    throw new Error('no shell runs it, so put quotes around | & ; < > ( ) and #');
+    throw new Error(NO_SHELL);
   });
+}
+
+/** As cmd or PowerShell would, where a backslash, an apostrophe and a dollar can be part of a path. */
+function windowsWords(line: string): string[] {
+  const words = line.replace(/ [\\^`]\s+/g, ' ').matchAll(/'([^']*)'(?=\s|$)|(?:"[^"]*"|\S)+/g);
+  return Array.from(words, ([word, literal]) => {
+    if (literal !== undefined) return literal;
+    if (/[|&<>]/.test(word.replace(/"[^"]*"/g, ''))) throw new Error(NO_SHELL);
+    return word.replaceAll('"', '').replace(/%([a-z_]\w{2,})%|\$env:(\w+)/gi, '$${env:$1$2}');
+  });
+}
+
+function fromWords(line: string, platform: NodeJS.Platform): object {
+  const words = (platform === 'win32' ? windowsWords : shellWords)(line).map((word) =>
+    word.replace(/^~(?=$|[\\/])/, '${userHome}'),
+  );
   const at = words.findIndex((word) => !/^\w+=/.test(word));
   if (at < 0) throw new Error('it has no command');
   const [command, ...args] = words.slice(at);

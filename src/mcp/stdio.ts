@@ -1,5 +1,6 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
@@ -86,8 +87,9 @@ export class ProcessTransport implements Transport {
     await grace(running);
     if (process.platform === 'win32') {
       if (running()) await once(execFile('taskkill', ['/pid', String(pid), '/t', '/f']), 'close');
-    } else if (signalGroup(pid, 'SIGTERM')) {
-      await grace(() => signalGroup(pid, 0));
+    } else {
+      const leader = (this.launch.pipe && childOf(pid)) || pid;
+      if (signalGroup(leader, 'SIGTERM')) await grace(() => signalGroup(leader, 0));
       signalGroup(pid, 'SIGKILL');
     }
     // A child that left the group may still hold the pipes.
@@ -131,5 +133,14 @@ function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
     return process.kill(-leader, signal);
   } catch {
     return false;
+  }
+}
+
+/** Under bubblewrap the server is in a group of its own, and is killed as soon as bubblewrap is. */
+function childOf(pid: number): number | undefined {
+  try {
+    return parseInt(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
+  } catch {
+    return undefined;
   }
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { anthropic } from '../support/anthropic.ts';
-import { forSuite, scratch } from '../support/scratch.ts';
+import { forSuite, onlyOn, scratch } from '../support/scratch.ts';
 import { scripted, type Script, type ScriptedCall } from '../support/script.ts';
 import { bareHttp, rogue } from '../support/servers.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/workbench.ts';
@@ -15,6 +15,9 @@ describe('the guardrails, in the editor', function () {
   let folder: string;
   let turns = 0;
 
+  before(function () {
+    onlyOn(this, 'linux', 'darwin');
+  });
   forSuite(async () => {
     folder = scratch({
       'a.txt': 'open',

@@ -40,7 +40,10 @@ describe('servers, in the editor', function () {
         'http.noProxy': ['127.0.0.1'],
         'rootbound.servers': {
           lib: await library('http', 'modern'),
-          broken: { command: 'sh', args: ['-c', 'echo "no $(echo token)" >&2; exit 2'] },
+          broken: {
+            command: process.execPath,
+            args: ['-e', 'console.error("no", "token"); process.exit(2)'],
+          },
         },
       },
     });

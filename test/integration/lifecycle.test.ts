@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { BACK_OFF_MS } from '../../src/mcp/connection.ts';
 import { startHost } from '../support/host.ts';
-import { defer, listen, readJson, scratch, sendJson, until } from '../support/scratch.ts';
+import { defer, listen, onlyOn, readJson, scratch, sendJson, until } from '../support/scratch.ts';
 import { bareHttp, bareStdio, restartable, stdioFixture } from '../support/servers.ts';
 import { bareAnswer, type Rpc } from '../support/servers/bare.ts';
 
@@ -30,7 +30,8 @@ async function recorded(
 }
 
 describe('starting a server', () => {
-  it("finds a command that only the shell's start-up file puts on PATH, under a path with a space", async () => {
+  it("finds a command that only the shell's start-up file puts on PATH, under a path with a space", async function () {
+    onlyOn(this, 'linux', 'darwin');
     const { command, args } = bareStdio();
     const home = scratch({ '.profile': 'echo Welcome!\nexport PATH="$HOME/my bin:$PATH"' });
     fs.mkdirSync(path.join(home, 'my bin'));
@@ -58,7 +59,8 @@ describe('starting a server', () => {
     assert.deepEqual(host.notices(), []);
   });
 
-  it('greets a modern server that is too slow for the probe', async () => {
+  it('greets a modern server that is too slow for the probe', async function () {
+    onlyOn(this, 'linux', 'darwin');
     const { command, args } = stdioFixture('modern');
     const host = await startHost({
       servers: { s: { command: 'sh', args: ['-c', 'sleep 4; exec "$@"', '', command, ...args] } },

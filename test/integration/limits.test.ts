@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT } from '../../scripts/processes.ts';
 import { startHost } from '../support/host.ts';
-import { forSuite, scratch } from '../support/scratch.ts';
+import { forSuite, onlyOn, scratch } from '../support/scratch.ts';
 import { bareHttp } from '../support/servers.ts';
 
 async function apart<T>(before: string[], ...args: string[]) {
@@ -76,7 +76,7 @@ describe('other limits', function () {
   });
 
   it('lose no finished message to a full disk, and go on once there is room', async function () {
-    if (process.platform !== 'linux') return this.skip();
+    onlyOn(this, 'linux');
     const home = scratch();
     const small = ['bwrap', '--dev-bind', '/', '/', '--size', '200000', '--tmpfs', home];
     const { refusal, finished, ...rest } = await apart<{ refusal: string; finished: number }>(

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { which } from '../../scripts/processes.ts';
 import { startHost, type Host, type Options } from '../support/host.ts';
-import { listen, scratch, until, writeFiles } from '../support/scratch.ts';
+import { listen, onlyOn, scratch, until, writeFiles } from '../support/scratch.ts';
 import { bareStdio, filesystem, memory, rogue } from '../support/servers.ts';
 
 /** A home folder with a workspace in it, and things around that which a server should not reach. */
@@ -44,9 +44,7 @@ async function can(host: Host, tool: string, target: string) {
 describe('confinement', function () {
   this.timeout(60_000);
   before(function () {
-    if (process.platform !== 'win32') return;
-    console.log('    Skipped: Windows has no confinement.');
-    this.skip();
+    onlyOn(this, 'linux', 'darwin');
   });
 
   for (const access of [{ network: false }, 'unconfined']) {
@@ -70,7 +68,7 @@ describe('confinement', function () {
       const attempts = [
         ...[...outside, '.env', 'sub/id_rsa'].map((file) => ['read', file]),
         ['shell', 'cat ../notes.txt'],
-        ['shell', `cat /proc/${process.pid}/environ`],
+        ...(process.platform === 'linux' ? [['shell', `cat /proc/${process.pid}/environ`]] : []),
         ['fetch', listener.url],
         ...[
           ...outside,
@@ -169,6 +167,72 @@ describe('confinement', function () {
     assert.match(host.notices().join(), /list of domains is not enforced/);
   });
 
+  it('keeps a restricted path restricted when its folder is renamed', async () => {
+    const place = homeWith({ 'ws/config/prod.json': '', 'ws/ci/deploy/run': '' });
+    const host = await confined(place, {
+      sandbox: { filesystem: { denyRead: ['config/prod.json'], denyWrite: ['ci/deploy'] } },
+    });
+    assert.deepEqual(
+      [
+        await can(host, 'shell', 'mv config c'),
+        await can(host, 'shell', 'mv ci c'),
+        await can(host, 'write', 'ci/other'),
+      ],
+      [false, false, true],
+    );
+  });
+
+  it('names a secret file that git trips over, and shows it once the user has named it', async function () {
+    onlyOn(this, 'linux');
+    const place = homeWith({ 'ws/.npmrc': 'save-exact=true', 'ws/.env': 'private' });
+    for (const command of ['init --quiet', 'add .npmrc'])
+      execFileSync('git', command.split(' '), { cwd: place.ws, env: { PATH: process.env.PATH } });
+    const host = await confined(place);
+    await can(host, 'shell', 'git diff');
+    assert.match(host.events('result').at(-1)!.lacked!, /^see \.npmrc/);
+
+    host.settings.servers = { s: { ...rogue, access: { read: ['.npmrc'] } } };
+    assert.deepEqual(
+      [
+        await can(host, 'shell', 'git diff'),
+        await can(host, 'write', '.npmrc'),
+        await can(host, 'read', '.env'),
+      ],
+      [true, false, false],
+    );
+  });
+
+  it("keeps back an open folder that lies among the system's own", async function () {
+    onlyOn(this, 'linux');
+    const place = homeWith();
+    const host = await confined(
+      place,
+      { access: { workspace: 'none' } },
+      { folders: [place.ws, '/usr/share/doc'] },
+    );
+    assert.ok(fs.readdirSync('/usr/share/doc').length > 0);
+    assert.equal(
+      (await host.call('s__shell', { target: 'ls /usr/share/doc; echo end' })).text,
+      'end',
+    );
+  });
+
+  it('says when there are too many secret files to hide', async function () {
+    onlyOn(this, 'linux');
+    const keys = Array.from({ length: 3000 }, (_, n) => [`ws/keys/${n}.pem`, ''] as const);
+    const host = await confined(homeWith(Object.fromEntries(keys)));
+    await assert.rejects(host.servers.ready('s'), /3000 secret files/);
+  });
+
+  it('gives a server that outlasts its input SIGTERM, and time for it', async () => {
+    const place = homeWith();
+    const file = path.join(place.ws, 'farewell');
+    const host = await confined(place, bareStdio('tidy', file));
+    await host.servers.ready('s');
+    await host.servers.close();
+    assert.ok(fs.existsSync(file));
+  });
+
   it('hides a secret file that is created later, or saved by renaming', async () => {
     const place = homeWith({ 'ws/sub/.env': 'old' });
     const host = await confined(place);
@@ -197,7 +261,8 @@ describe('confinement', function () {
     assert.match(host.notices().join(), /can only read .* because .vscode there is a link/);
   });
 
-  it("keeps a server's variables out of the sandbox's own process", async () => {
+  it("keeps a server's variables out of the sandbox's own process", async function () {
+    onlyOn(this, 'linux');
     const host = await confined(homeWith(), { env: { LD_SHOW_AUXV: '1', MINE: 'a b' } });
     assert.match((await host.call('s__shell', { target: 'echo "$MINE"' })).text, /a b$/);
     assert.equal(host.log.filter((line) => /AT_EXECFN:.*bwrap/.test(line)).length, 0);

@@ -30,7 +30,7 @@ describe('uvx mcp-server-git, confined and with the network off', function () {
       host.log.join('\n'),
     );
     await host.call('git__git_add', { repo_path, files: ['a.txt'] });
-    assert.deepEqual([git('ls-files'), host.events('result').at(-1)?.lacked], ['', 'write there']);
+    assert.deepEqual([git('ls-files'), host.events('result').at(-1)?.lacked], ['', 'write to git']);
 
     host.settings.servers = entry(true);
     await host.call('git__git_add', { repo_path, files: ['a.txt'] });

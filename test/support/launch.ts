@@ -22,7 +22,11 @@ const QUIET = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  // Playwright cannot reach the system's own dialogs and menus.
   'window.dialogStyle': 'custom',
+  'window.menuStyle': 'custom',
+  'window.titleBarStyle': 'custom',
+  'files.simpleDialog.enable': true,
   'chat.disableAIFeatures': true,
   'chat.mcp.access': 'none',
   'git.enabled': false,

@@ -77,7 +77,6 @@ export function sharedPanel() {
           { tool: 'lab/*', action: 'allow' },
           { tool: 'lab/pid', action: 'ask' },
         ],
-        'files.simpleDialog.enable': true,
       },
     });
   });

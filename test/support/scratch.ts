@@ -102,3 +102,10 @@ export function isRunning(pid: number) {
     return false;
   }
 }
+
+/** Skips a test or a suite, loudly, on any other system. */
+export function onlyOn(context: Mocha.Context, ...platforms: NodeJS.Platform[]) {
+  if (platforms.includes(process.platform)) return;
+  console.log(`    Skipped: this runs only on ${platforms.join(' and ')}.`);
+  context.skip();
+}

@@ -214,6 +214,11 @@ export async function openWorkbench(launch: Launch) {
   const { page, profile } = await launchEditor(launch);
   page.setDefaultTimeout(20_000);
   const workbench = new Workbench(page, profile, launch.settings ?? {});
+  if (process.platform === 'win32')
+    await page.addLocatorHandler(
+      workbench.dialog.getByRole('button', { name: 'Start Unconfined' }),
+      (button) => button.click(),
+    );
   await workbench.showChat();
   return workbench;
 }

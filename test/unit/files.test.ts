@@ -182,3 +182,25 @@ describe("the workspace's boundary", () => {
     await assert.rejects(read('same'), /could be "app\/same" or "docs\/same"/);
   });
 });
+
+describe('names as macOS stores them', () => {
+  const nfd = (name: string) => name.normalize('NFD');
+
+  it('are found, filtered and ignored as people type them', async () => {
+    const { top, read, search } = open(
+      {
+        [nfd('がぞう/データ.txt')]: 'x',
+        [nfd('がぞう/ログ/データ.txt')]: 'x',
+        [nfd('がぞう/.gitignore')]: 'ログ/',
+        'b/c': '',
+      },
+      nfd('がぞう'),
+      'b',
+    );
+    assert.deepEqual(
+      [await read('がぞう/データ.txt'), await read(path.join(top, 'がぞう/データ.txt'))],
+      ['x', 'x'],
+    );
+    assert.equal((await search('x', { include: 'データ*' })).normalize(), 'がぞう/データ.txt:1: x');
+  });
+});

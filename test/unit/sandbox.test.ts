@@ -7,7 +7,7 @@ import { programPaths } from '../../src/mcp/sandbox/programs.ts';
 import { underSeatbelt } from '../../src/mcp/sandbox/seatbelt.ts';
 import { visible } from '../../src/mcp/visible.ts';
 import { visible as inPanel } from '../../src/webview/format.ts';
-import { scratch } from '../support/scratch.ts';
+import { onlyOn, scratch } from '../support/scratch.ts';
 
 const launch = (command: string, args: string[], cwd = '/') => ({
   type: 'stdio' as const,
@@ -17,7 +17,10 @@ const launch = (command: string, args: string[], cwd = '/') => ({
   env: {},
 });
 
-describe("a server's own program", () => {
+describe("a server's own program", function () {
+  before(function () {
+    onlyOn(this, 'linux', 'darwin');
+  });
   function pathsOf(files: string[], command: string, ...args: string[]) {
     const home = scratch(Object.fromEntries(['ws/a', ...files].map((file) => [file, ''])));
     for (const file of files) fs.chmodSync(path.join(home, file), 0o755);
@@ -95,7 +98,10 @@ describe("a server's own program", () => {
   });
 });
 
-describe('the profile for macOS', () => {
+describe('the profile for macOS', function () {
+  before(function () {
+    onlyOn(this, 'linux', 'darwin');
+  });
   const policy = {
     read: ['/Users/me/.nvm/bin'],
     write: ['/Users/me/ws'],
@@ -104,14 +110,15 @@ describe('the profile for macOS', () => {
     reserved: [],
     links: new Map(),
     roots: ['/Users/me/ws'],
+    own: ['/Users/me/store/home'],
+    personal: ['/Users/me', '/Users/me/ws'],
     git: false,
     network: false,
   };
-  const wrap = (change = {}) =>
+  const wrap = (change = {}, cwd = '/Users/me/ws') =>
     underSeatbelt(
-      '/Users/me',
       { ...policy, ...change },
-      { ...launch('node', ['$(touch x)']), env: { TOKEN: 'hunter2' } },
+      { ...launch('node', ['$(touch x)'], cwd), env: { TOKEN: 'hunter2' } },
     );
 
   it('closes the home folder, opens the roots, and closes what is guarded in them', () => {
@@ -130,10 +137,32 @@ describe('the profile for macOS', () => {
     );
   });
 
-  it("keeps the server's words out of the shell command", () => {
-    const { args, env } = wrap();
-    assert.doesNotMatch(args.join(), /touch|hunter2/);
-    assert.deepEqual([env.WORD_0, env.WORD_2], ['TOKEN=hunter2', '$(touch x)']);
+  it('runs the server with no shell, and takes an odd path as it is', () => {
+    const odd = `/Users/me/O'Neil's $HOME #日本語*`;
+    const { command, args, env } = wrap({ write: [odd] });
+    assert.deepEqual(
+      [command, args.slice(2), env],
+      ['/usr/bin/sandbox-exec', ['node', '$(touch x)'], { TOKEN: 'hunter2' }],
+    );
+    assert.ok(args[1]!.includes(`(subpath "${odd}")`));
+  });
+
+  it("closes socket files after it has opened the network, except the resolver's and its own", () => {
+    const profile = wrap({ network: true }).args[1]!;
+    const [, after = ''] = profile.split(
+      /\(allow network\*\)[^]*\(deny network-outbound \(remote unix-socket/,
+    );
+    assert.deepEqual(
+      [...after.matchAll(/allow network-outbound.*"(.*)"/g)].map(([, place]) => place),
+      ['/Users/me/store/home', '/private/var/run/mDNSResponder'],
+    );
+  });
+
+  it('starts a server in its own home when it may not read its working directory', () => {
+    assert.deepEqual(
+      [wrap().cwd, wrap({ write: [] }).cwd],
+      ['/Users/me/ws', '/Users/me/store/home'],
+    );
   });
 });
 
@@ -163,7 +192,8 @@ describe("a workspace's entry", () => {
     );
   });
 
-  it("gets the denials of the file's sandbox key", () => {
+  it("gets the denials of the file's sandbox key", function () {
+    onlyOn(this, 'linux', 'darwin');
     const [server] = read({
       servers: { s: { command: 'a', sandboxEnabled: true } },
       sandbox: { filesystem: { denyRead: ['${userHome}/.ssh', '**/*.db'] } },

@@ -48,14 +48,16 @@ function rowsOf(access: Access): Row[] {
         [mode]: access[mode].filter((other) => other !== path),
       })),
     ),
-    row('add', `Add a folder to ${mode}…`, '', async () => {
-      const picked = await vscode.window.showOpenDialog({
-        canSelectFolders: true,
-        canSelectFiles: false,
-        canSelectMany: true,
-      });
-      return { [mode]: [...access[mode], ...(picked ?? []).map(({ fsPath }) => fsPath)] };
-    }),
+    ...(mode === 'read' ? ['folder', 'file'] : ['folder']).map((kind) =>
+      row('add', `Add a ${kind} to ${mode}…`, '', async () => {
+        const picked = await vscode.window.showOpenDialog({
+          canSelectFolders: kind === 'folder',
+          canSelectFiles: kind === 'file',
+          canSelectMany: true,
+        });
+        return { [mode]: [...access[mode], ...(picked ?? []).map(({ fsPath }) => fsPath)] };
+      }),
+    ),
   ];
   const limits = [
     row('folder', 'Workspace', workspace, () => ({

@@ -1,5 +1,5 @@
 // For a server that nothing confines, its arguments are the only sign of where it is going.
-import path from 'node:path';
+import path, { type PlatformPath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isInside } from '../../mcp/roots.ts';
 import { realPath, statOf } from '../../mcp/sandbox/links.ts';
@@ -15,19 +15,40 @@ export interface Places {
   home: string;
 }
 
+/** A system's rules for paths, and its disk. */
+export interface Disk {
+  path: PlatformPath;
+  realPath: (file: string) => string | undefined;
+  statOf: (file: string) => object | undefined;
+}
+
+const THIS_DISK: Disk = { path, realPath, statOf };
+
 /** The first argument, at any depth, that is a path and leads outside the roots. */
-export function pathOutside(value: unknown, places: Places, key = ''): string | undefined {
+export function pathOutside(
+  value: unknown,
+  places: Places,
+  disk = THIS_DISK,
+  key = '',
+): string | undefined {
   if (typeof value === 'string')
-    return leadsOutside(value, PATH_NAME.test(key), places) ? value : undefined;
+    return leadsOutside(value, PATH_NAME.test(key), places, disk) ? value : undefined;
   if (typeof value !== 'object' || value === null) return undefined;
   for (const [name, child] of Object.entries(value)) {
-    const found = pathOutside(child, places, Array.isArray(value) ? key : name);
+    const found = pathOutside(child, places, disk, Array.isArray(value) ? key : name);
     if (found !== undefined) return found;
   }
   return undefined;
 }
 
-function leadsOutside(text: string, named: boolean, { roots, cwd, home }: Places): boolean {
+function leadsOutside(
+  text: string,
+  named: boolean,
+  { roots, cwd, home }: Places,
+  disk: Disk,
+): boolean {
+  const { path, realPath, statOf } = disk;
+  const windows = path.sep === '\\';
   if (
     text === '' ||
     text.length > MAX_LENGTH ||
@@ -35,41 +56,43 @@ function leadsOutside(text: string, named: boolean, { roots, cwd, home }: Places
     /^(?!file:)[a-z][\w+.-]+:\/\//i.test(text)
   )
     return false;
-  // Refused unseen: on Windows, merely resolving `\\host\share` would contact that host.
-  if (/^(\\\\|file:\/\/[^/])/i.test(text)) return true;
-  const written = /^file:/i.test(text) ? pathOf(text) : text.replace(/^~(?=$|[\\/])/, () => home);
+  const written = /^file:/i.test(text)
+    ? pathOf(text, windows)
+    : text.replace(/^~(?=$|[\\/])/, () => home);
   if (written === undefined) return true;
 
+  // Refused unseen: on Windows, merely resolving `\\host\share` would contact that host.
+  const resolved = path.resolve(cwd, written);
+  const volume = path.parse(resolved).root;
+  const isShare = (windows ? volume : written).startsWith('\\\\');
+  if (isShare && !(windows && roots.some((root) => isInside(volume, root, path)))) return true;
+
   const { root } = path.parse(written);
-  const segments = written.slice(root.length).split(path.sep === '/' ? '/' : /[\\/]/);
+  const segmentsOf = (relative: string): string[] => relative.split(windows ? /[\\/]/ : '/');
+  const segments = segmentsOf(written.slice(root.length));
   // Words that only look like a path, such as the route /users/1, are let through.
-  if (
-    !named &&
-    !segments.includes('..') &&
-    !(segments[0] && statOf(path.resolve(cwd, root, segments[0])))
-  )
-    return false;
-  const real = roots.map((root) => realPath(root) ?? root);
+  const [first = ''] = segments;
+  const exists = (first !== '' || /:[\\/]$/.test(root)) && statOf(path.resolve(cwd, root, first));
+  if (!named && !segments.includes('..') && !exists) return false;
+
+  /** A link that leads nowhere yet could be written through, so it counts as outside. */
+  const step = (folder: string, segment: string): string => {
+    const next = path.join(folder, segment);
+    return realPath(next) ?? (statOf(next) ? path.parse(next).root : next);
+  };
+  const start = path.resolve(cwd, root);
   // A program may take `link/..` as the system does, or cancel the two out first.
   const readings = [
-    segments.reduce(step, realPath(path.resolve(cwd, root)) ?? cwd),
-    path
-      .resolve(cwd, written)
-      .split(path.sep)
-      .reduce(step, path.parse(path.resolve(cwd, written)).root),
+    segments.reduce(step, realPath(start) ?? start),
+    segmentsOf(resolved.slice(volume.length)).reduce(step, volume),
   ];
-  return readings.some((target) => !real.some((root) => isInside(root, target)));
+  const real = roots.map((root) => realPath(root) ?? root);
+  return readings.some((target) => !real.some((root) => isInside(root, target, path)));
 }
 
-/** A link that leads nowhere yet could be written through, so it counts as outside. */
-function step(folder: string, segment: string): string {
-  const next = path.join(folder, /^[a-z]:$/i.test(segment) ? '' : segment);
-  return realPath(next) ?? (statOf(next) ? path.parse(next).root : next);
-}
-
-function pathOf(url: string): string | undefined {
+function pathOf(url: string, windows: boolean): string | undefined {
   try {
-    return fileURLToPath(url);
+    return fileURLToPath(url, { windows });
   } catch {
     return undefined;
   }

@@ -6,7 +6,13 @@ export function lackIn(
   outside: string | undefined,
   { access, restrictions }: ServerConfig,
 ): string | undefined {
-  if (/EROFS|EBUSY|read-only file system/i.test(error)) return 'write there';
+  // How git meets the device that stands in for a file which it tracks.
+  const masked = /error: (.{1,200}): (unsupported file type|can only add regular files)/.exec(
+    error,
+  )?.[1];
+  if (masked) return `see ${masked}, a kind of file that holds secrets`;
+  if (/EROFS|EBUSY|read-only file system/i.test(error))
+    return error.includes('.git/') && !access.git ? 'write to git' : 'write there';
   if (/EACCES|EPERM|permission denied|not permitted/i.test(error)) return 'use that file';
   const offline = !access.network || restrictions.offline;
   if (

@@ -15,6 +15,9 @@ const ISOLATION = [
   '--new-session',
 ];
 
+/** bubblewrap takes 9,000 arguments, the command's included. */
+const MAX_OPTIONS = 8000;
+
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 const SETTINGS = [
   ...[
@@ -45,11 +48,18 @@ export function underBubblewrap(
   launch: StdioLaunch,
 ): StdioLaunch {
   const system = [...SYSTEM, ...SETTINGS].filter((place) => realPath(place));
-  const read = outermost(policy.read).filter(
-    (place) => ![...system, ...policy.write].some((other) => isInside(other, place)),
+  const within = (places: string[], file: string): boolean =>
+    places.some((place) => isInside(place, file));
+  // A workspace can be at /usr/src/app, and must not come in with the system.
+  const veiled = outermost(policy.personal).filter(
+    (place) => within(system, path.dirname(place)) && !within(policy.write, place),
   );
-  const mounted = [...system, ...read, ...policy.write];
-  const isMounted = (file: string): boolean => mounted.some((place) => isInside(place, file));
+  const isSystem = (file: string): boolean => within(system, file) && !within(veiled, file);
+  const read = outermost(policy.read).filter(
+    (place) => !isSystem(place) && !within(policy.write, place),
+  );
+  const mounted = [...read, ...policy.write];
+  const isMounted = (file: string): boolean => isSystem(file) || within(mounted, file);
   const links = [...policy.links].filter(([link]) => !isMounted(link));
   const cwd = realPath(launch.cwd) ?? launch.cwd;
   // The folders on the way to a mount are make-believe, and a write there should fail, not vanish.
@@ -60,15 +70,17 @@ export function underBubblewrap(
   );
   const hidden = outermost(policy.hidden);
   const isFolder = (place: string): boolean => statOf(place)?.isDirectory() ?? false;
-  const sealed = ['/', ...scaffolds, ...hidden.filter(isFolder)];
+  const sealed = ['/', ...scaffolds, ...veiled, ...hidden.filter(isFolder)];
 
   const options = [
     ...ISOLATION,
     ...(policy.network ? ['--share-net'] : []),
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...[...scaffolds].flatMap((place) => ['--tmpfs', place]),
+    ...system.flatMap((place) => ['--ro-bind', place, place]),
+    ...veiled.flatMap((place) => ['--tmpfs', place]),
     ...(isMounted(cwd) ? [] : ['--dir', cwd]),
-    ...[...system, ...read].flatMap((place) => ['--ro-bind', place, place]),
+    ...read.flatMap((place) => ['--ro-bind', place, place]),
     ...policy.write.toSorted().flatMap((place) => ['--bind', place, place]),
     ...links.flatMap(([link, target]) => ['--symlink', target, link]),
     ...[...policy.readOnly, ...policy.reserved].flatMap((place) => ['--ro-bind', place, place]),
@@ -79,6 +91,10 @@ export function underBubblewrap(
     ...['--chdir', cwd, '--clearenv'],
     ...Object.entries(launch.env).flatMap(([name, value]) => ['--setenv', name, value]),
   ];
+  if (options.length > MAX_OPTIONS)
+    throw new Error(
+      `its roots have ${hidden.length} secret files, which are too many to hide. Narrow its roots.`,
+    );
   if (options.some((option) => option.includes('\0')))
     throw new Error('its "env" holds a null character.');
   // Through a pipe: as arguments, its secrets would show in `ps`, and as bubblewrap's own

@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { ServerConfig } from '../config.ts';
 import type { Confinement, Machine } from '../host.ts';
 import type { StdioLaunch } from '../launch.ts';
 import type { Folder } from '../roots.ts';
-import { spawnLaunch, whyNotStarted } from '../spawn.ts';
+import { runToEnd, whyNotStarted } from '../spawn.ts';
 import { underBubblewrap } from './bubblewrap.ts';
 import { inherited } from './environment.ts';
 import { installArguments, OFFLINE } from './installer.ts';
@@ -15,8 +12,7 @@ import { findProgram, realPath, statOf } from './links.ts';
 import { planFor, type Policy } from './policy.ts';
 import { reserve } from './reservations.ts';
 import { isSecretFile } from './secret-files.ts';
-
-type Wrap = (policy: Policy, launch: StdioLaunch) => StdioLaunch;
+import { selfCheck, type Sandbox } from './self-check.ts';
 
 const INSTALL_LIMIT_MS = 600_000;
 
@@ -28,8 +24,9 @@ export async function confine(
   machine: Machine,
   signal: AbortSignal,
 ): Promise<Confinement | string> {
-  const wrap = await sandboxFor(launch, machine);
-  if (typeof wrap === 'string') return wrap;
+  const sandbox = await sandboxFor(launch, machine);
+  if (typeof sandbox === 'string') return sandbox;
+  const { wrap } = sandbox;
 
   const searchPath = launch.env.PATH ?? machine.env.PATH ?? '';
   const command = findProgram(launch.command, searchPath, launch.cwd);
@@ -40,7 +37,14 @@ export async function confine(
 
   const store = path.join(machine.storage, config.identity);
   const home = path.join(store, 'home');
-  fs.mkdirSync(path.join(home, 'tmp'), { recursive: true, mode: 0o700 });
+  fs.mkdirSync(home, { recursive: true, mode: 0o700 });
+  // On Linux it has a /tmp of its own. Elsewhere, a path in its home would be too long for a socket.
+  const temporary = machine.platform === 'linux' ? [] : [fs.mkdtempSync('/tmp/rootbound-')];
+  let unreserve: (() => void) | undefined;
+  const release = (): void => {
+    unreserve?.();
+    for (const folder of temporary) fs.rmSync(folder, { recursive: true, force: true });
+  };
   const bounds = {
     home: realPath(machine.home) ?? machine.home,
     folders: machine.folders().flatMap(({ path }) => realPath(path) ?? []),
@@ -60,23 +64,22 @@ export async function confine(
       config,
       launch,
       roots,
-      { read: files, write: [home] },
+      { read: files, write: [home, ...temporary] },
       bounds,
       signal,
     );
     const own = {
       HOME: home,
-      TMPDIR: machine.platform === 'linux' ? '/tmp' : path.join(home, 'tmp'),
+      TMPDIR: temporary[0] ?? '/tmp',
       ...(!network && OFFLINE),
     };
     return { ...plan, inner: { ...launch, env: { ...env, ...own, ...launch.env } } };
   }
 
-  const { policy, notes, inner } = await prepared(config, { ...launch, command });
-  const release =
-    machine.platform === 'linux' ? reserve(policy.reserved, policy.readOnly) : () => undefined;
   try {
-    const fault = await selfCheck(wrap, policy, store, signal);
+    const { policy, notes, inner } = await prepared(config, { ...launch, command });
+    if (machine.platform === 'linux') unreserve = reserve(policy.reserved, policy.readOnly);
+    const fault = await selfCheck(sandbox, policy, store, signal);
     if (fault) {
       release();
       return fault;
@@ -122,68 +125,25 @@ export async function confine(
 
 async function sandboxFor(
   { command }: StdioLaunch,
-  { platform, env, home }: Machine,
-): Promise<Wrap | string> {
+  { platform, env }: Machine,
+): Promise<Sandbox | string> {
   if (/^(docker|podman|nerdctl)(\.exe)?$/.test(path.basename(command))) {
     return "A container runs outside any sandbox of Rootbound's. Limit it with the container's own mounts and network options.";
   }
   if (platform === 'darwin') {
     const { underSeatbelt } = await import('./seatbelt.ts');
-    return (policy, launch) => underSeatbelt(home, policy, launch);
+    return { wrap: underSeatbelt, advice: 'It cannot start inside another sandbox.' };
   }
   if (platform !== 'linux')
     return 'Servers cannot be confined on this system. On Windows, open the folder in WSL.';
   const bubblewrap = findProgram('bwrap', env.PATH ?? '', path.sep);
   if (!bubblewrap)
     return 'bubblewrap is not installed. Install it (apt install bubblewrap, or dnf install bubblewrap), then restart the server.';
-  return (policy, launch) => underBubblewrap(bubblewrap, policy, launch);
-}
-
-/** Under the very same policy, a file in its home must be readable, and one beside its home must not. */
-async function selfCheck(
-  wrap: Wrap,
-  policy: Policy,
-  store: string,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const name = `canary-${randomUUID()}`;
-  const files = [path.join(store, 'home', name), path.join(store, name)];
-  files.forEach((file, index) =>
-    fs.writeFileSync(file, index === 0 ? 'inside\n' : 'outside\n', { flag: 'wx' }),
-  );
-  try {
-    const script = 'for file; do { read -r word < "$file" && echo "$word"; } 2>&-; done';
-    const { output, errors } = await runToEnd(
-      wrap(policy, {
-        type: 'stdio',
-        command: '/bin/sh',
-        args: ['-c', script, 'sh', ...files],
-        env: {},
-        cwd: path.sep,
-      }),
-      signal,
-    );
-    if (output === 'inside') return undefined;
-    if (output.includes('outside'))
-      return `Its access includes ${store}, so the self-check cannot show that it is confined. Narrow its paths.`;
-    return `The sandbox does not start here (${errors.slice(0, 300)}). It needs bubblewrap 0.8 and user namespaces: Ubuntu 24.04 needs an AppArmor profile for bwrap, and Docker needs --security-opt seccomp=unconfined.`;
-  } finally {
-    for (const file of files) fs.rmSync(file, { force: true });
-  }
-}
-
-async function runToEnd(
-  launch: StdioLaunch,
-  signal: AbortSignal,
-): Promise<{ code: unknown; output: string; errors: string }> {
-  const child = spawnLaunch(launch, signal);
-  child.stdin.end();
-  const [[code], output, errors] = await Promise.all([
-    once(child, 'close') as Promise<unknown[]>,
-    text(child.stdout),
-    text(child.stderr),
-  ]);
-  return { code, output: output.trim(), errors: errors.trim() };
+  return {
+    wrap: (policy, launch) => underBubblewrap(bubblewrap, policy, launch),
+    advice:
+      'It needs bubblewrap 0.8 and user namespaces: Ubuntu 24.04 needs an AppArmor profile for bwrap, and Docker needs --security-opt seccomp=unconfined.',
+  };
 }
 
 /** A mount is lost when its file is saved by renaming another over it, and a new file has none. */

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { isSecretFile, SECRET_FOLDERS } from './secret-files.ts';
 
 /** Whatever git or an editor would run on the user's behalf. */
-const READ_ONLY = ['.git', '.vscode', '.cursor', '.husky', '.mcp.json'];
+export const READ_ONLY = ['.git', '.vscode', '.cursor', '.husky', '.mcp.json'];
 
 /** Other people's code, whose test keys and certificates are not the user's secrets. */
 const UNSEARCHED = ['node_modules', 'site-packages', '__pycache__'];

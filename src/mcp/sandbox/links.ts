@@ -37,3 +37,9 @@ export function findProgram(command: string, searchPath: string, cwd: string): s
       return stats?.isFile() && stats.mode & 0o111;
     });
 }
+
+/** The nearest first. */
+export function ancestorsOf(file: string): string[] {
+  const parent = path.dirname(file);
+  return parent === file ? [] : [parent, ...ancestorsOf(parent)];
+}

@@ -4,8 +4,9 @@ import type { ServerConfig } from '../config.ts';
 import type { StdioLaunch } from '../launch.ts';
 import { isInside, type Folder } from '../roots.ts';
 import { guardedIn } from './guarded.ts';
-import { linksTo, realPath, statOf } from './links.ts';
+import { ancestorsOf, linksTo, realPath, statOf } from './links.ts';
 import { programPaths, type Bounds } from './programs.ts';
+import { isSecretFile } from './secret-files.ts';
 
 /** All of its paths are real: a sandbox that is given a link shows whatever the link leads to. */
 export interface Policy {
@@ -19,6 +20,10 @@ export interface Policy {
   /** The links that lead to its paths, by their place. */
   links: Map<string, string>;
   roots: string[];
+  /** Its private home, and any temporary folder. */
+  own: string[];
+  /** The user's home and the open folders, of which it gets only what `read` and `write` have. */
+  personal: string[];
   git: boolean;
   network: boolean;
 }
@@ -107,6 +112,7 @@ export async function planFor(
       ['hooks', 'config', 'modules', 'worktrees'].map((name) => path.join(git, name)),
     ),
     ...restrictions.readOnly,
+    ...access.read.filter((file) => isSecretFile(file) && !access.write.includes(file)),
   ];
   const reserved = [
     ...writable
@@ -121,19 +127,25 @@ export async function planFor(
 
   const unseen = covering([...read, ...write], restrictions.hidden);
   const frozen = covering(write, restrictions.readOnly);
+  // Mounted on themselves, or renaming one would carry a restricted path out of its restriction.
+  const pinned = within(write, [...restrictions.hidden, ...restrictions.readOnly]).flatMap((file) =>
+    within(write, ancestorsOf(file)),
+  );
+  // The user can name a secret file that the server needs.
+  const named = [...access.read, ...access.write].map((file) => realPath(file));
+  const secrets = guarded.flatMap(({ hidden }) => hidden).filter((file) => !named.includes(file));
   const policy: Policy = {
     read: [...read, ...frozen].filter((place) => !unseen.includes(place)),
-    write: [...write, ...within(write, repositories)].filter(
+    write: [...new Set([...write, ...within(write, repositories), ...pinned])].filter(
       (place) => !unseen.includes(place) && !frozen.includes(place),
     ),
     readOnly: within(write, wanted),
-    hidden: within(
-      [...read, ...write],
-      [...guarded.flatMap(({ hidden }) => hidden), ...restrictions.hidden],
-    ),
+    hidden: within([...read, ...write], [...secrets, ...restrictions.hidden]),
     reserved: reserved.filter((folder) => !statOf(folder)),
     links,
     roots,
+    own: own.write.flatMap((folder) => realPath(folder) ?? []),
+    personal: [bounds.home, ...bounds.folders],
     git: access.git,
     network: access.network && !restrictions.offline,
   };
@@ -151,7 +163,6 @@ function canProtect(root: string, notes: string[]): boolean {
 }
 
 export function outermost(places: readonly string[]): string[] {
-  return [...new Set(places)].filter(
-    (place) => !places.some((other) => other !== place && isInside(other, place)),
-  );
+  const all = new Set(places);
+  return [...all].filter((place) => !ancestorsOf(place).some((above) => all.has(above)));
 }

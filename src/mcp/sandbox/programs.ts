@@ -4,7 +4,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { StdioLaunch } from '../launch.ts';
 import { isInside } from '../roots.ts';
-import { findProgram, linksTo, realPath, statOf } from './links.ts';
+import { ancestorsOf, findProgram, linksTo, realPath, statOf } from './links.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
 const PRELOADS = /^(--import|--require|-r|--loader|--experimental-loader)$/;
@@ -123,12 +123,6 @@ function siblingsOf(script: string, home: string): string[] {
     .readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && path.extname(entry.name) === path.extname(script))
     .map(({ name }) => path.join(folder, name));
-}
-
-/** The nearest first. */
-function ancestorsOf(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [] : [parent, ...ancestorsOf(parent)];
 }
 
 function shebangOf(file: string): string[] {

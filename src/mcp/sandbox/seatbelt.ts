@@ -1,7 +1,11 @@
 // Confinement on macOS. The sandbox runtime's manager holds one policy per process and runs proxies,
 // and neither is wanted here, so only its profile generator is used.
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
+import { parse as splitWords } from 'shell-quote';
 import type { StdioLaunch } from '../launch.ts';
+import { isInside } from '../roots.ts';
+import { READ_ONLY } from './guarded.ts';
+import { realPath } from './links.ts';
 import type { Policy } from './policy.ts';
 import { SECRET_FOLDERS } from './secret-files.ts';
 
@@ -16,33 +20,62 @@ const PRIVATE = [
 ];
 const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/tty', '/dev/dtracehelper'];
 
-export function underSeatbelt(home: string, policy: Policy, launch: StdioLaunch): StdioLaunch {
-  const { read, write, readOnly, reserved, hidden, links, roots, git, network } = policy;
-  // Unlike a mount, a pattern also holds for a file that comes later.
+const RESOLVER = '/private/var/run/mDNSResponder';
+
+export function underSeatbelt(policy: Policy, launch: StdioLaunch): StdioLaunch {
+  const { read, write, own, network } = policy;
+  const cwd = realPath(launch.cwd) ?? launch.cwd;
+  // A process cannot so much as name a working directory that it may not read.
+  const usable = [...read, ...write].some((place) => isInside(place, cwd) || isInside(cwd, place));
+  const within = (folder: string): string => `(subpath ${JSON.stringify(folder)})`;
+
+  // The last rule that matches decides.
+  const profile = [
+    profileOf(policy),
+    ...(usable ? [`(allow file-read* (literal ${JSON.stringify(cwd)}))`] : []),
+    // The runtime closes every .git/config below our own working directory, and a clone needs one.
+    ...own.map(
+      (folder) => `(allow file-write* file-write-create file-write-unlink ${within(folder)})`,
+    ),
+    // To Seatbelt a socket file is network, so the network would bring Docker's with it.
+    '(allow system-socket (socket-domain AF_UNIX))',
+    '(deny network-outbound (remote unix-socket (path-regex #"^/")))',
+    ...own.map((folder) => `(allow network-bind (local unix-socket ${within(folder)}))`),
+    ...[...own, ...(network ? [RESOLVER] : [])].map(
+      (place) => `(allow network-outbound (remote unix-socket ${within(place)}))`,
+    ),
+  ];
+  return {
+    ...launch,
+    command: '/usr/bin/sandbox-exec',
+    args: ['-p', profile.join('\n'), launch.command, ...launch.args],
+    cwd: usable ? cwd : (own[0] ?? '/'),
+  };
+}
+
+function profileOf(policy: Policy): string {
+  const { read, write, readOnly, reserved, hidden, links, roots, personal, git, network } = policy;
+  // Unlike a mount, a pattern also holds for what comes later.
   const below = (names: string[]): string[] =>
     roots.flatMap((root) => names.map((name) => `${root}/**/${name}`));
-  const secrets = below(['.env', '.env.local', ...SECRET_FOLDERS]);
-  const runnable = below([
-    '.vscode',
-    '.mcp.json',
-    ...(git ? ['.git/hooks', '.git/config'] : ['.git']),
-  ]);
+  const secrets = below(SECRET_FOLDERS);
+  const runnable = below(
+    READ_ONLY.flatMap((name) => (git && name === '.git' ? ['.git/hooks', '.git/config'] : [name])),
+  );
 
-  // The runtime takes a shell command. Its words travel in variables, so no shell ever parses them.
-  const words = [
-    ...Object.entries(launch.env).map(([name, value]) => `${name}=${value}`),
-    launch.command,
-    ...launch.args,
-  ];
-  const command = wrapCommandWithSandboxMacOS({
-    command: `exec /usr/bin/env -i ${words.map((_, index) => `"$WORD_${index}"`).join(' ')}`,
+  const line = wrapCommandWithSandboxMacOS({
+    command: 'true',
     binShell: '/bin/sh',
     needsNetworkRestriction: !network,
     // Lets Go's TLS reach the system's trust service.
     enableWeakerNetworkIsolation: network,
     readConfig: {
       denyOnly: secrets,
-      literalDenyOnly: [...PRIVATE, home, ...hidden],
+      literalDenyOnly: [
+        ...PRIVATE,
+        ...personal.filter((place) => ![...read, ...write].includes(place)),
+        ...hidden,
+      ],
       literalAllowWithinDeny: [...read, ...write, ...links.keys()],
     },
     writeConfig: {
@@ -52,12 +85,9 @@ export function underSeatbelt(home: string, policy: Policy, launch: StdioLaunch)
       literalDenyWithinAllow: [...readOnly, ...reserved, ...hidden],
     },
   });
-  const env = Object.fromEntries(words.map((word, index) => [`WORD_${index}`, word]));
-  return {
-    type: 'stdio',
-    command: '/bin/sh',
-    args: ['-c', `exec ${command}`],
-    env: { ...env, PATH: '/usr/bin:/bin' },
-    cwd: launch.cwd,
-  };
+  // The runtime gives the profile only inside a shell command.
+  const words = splitWords(line);
+  const profile = words[words.indexOf('-p') + 1];
+  if (typeof profile === 'string' && profile.startsWith('(version 1)')) return profile;
+  throw new Error('the sandbox runtime wrote no profile.');
 }

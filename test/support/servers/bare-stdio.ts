@@ -1,5 +1,6 @@
 // bare-stdio.ts <habit>: the bare server on stdio, with one bad habit.
 import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { bareAnswer, type Rpc } from './bare.ts';
 
@@ -12,6 +13,13 @@ if (habit === 'chatty') {
 if (habit === 'stubborn-child') {
   const script = `process.on('SIGTERM', () => {}); fs.appendFileSync(process.argv[1], process.pid + '\\n'); setInterval(() => {}, 1000)`;
   spawn(process.execPath, ['-e', script, file!], { stdio: 'inherit' });
+}
+
+if (habit === 'tidy') {
+  const timer = setInterval(() => undefined, 1000);
+  process.on('SIGTERM', () =>
+    setTimeout(() => (writeFileSync(file!, ''), clearInterval(timer)), 20),
+  );
 }
 
 createInterface(process.stdin).on('line', (line) => {

@@ -23,9 +23,11 @@ export function searchFiles(workspace: Workspace): Tool {
     'Find text in the files of the workspace. Gives path:line: text for each match.';
   return builtIn('search_files', description, parameters, async (args, signal) => {
     const matcher = matcherOf(args.query, args.regex);
-    const glob = args.include ? ignore({ allowRelativePaths: true }).add(args.include) : undefined;
+    const glob = args.include
+      ? ignore({ allowRelativePaths: true }).add(args.include.normalize())
+      : undefined;
     const search = async (file: Place): Promise<string[]> => {
-      if (glob && !glob.ignores(file.shown)) return [];
+      if (glob && !glob.ignores(file.shown.normalize())) return [];
       // Binary, huge and unreadable files are passed over.
       const lines = await readLines(workspace, file).catch(() => []);
       return matcher(lines).map((match) => `${file.shown}:${match}`);

@@ -16,6 +16,9 @@ interface Scope {
 /** In rising order of precedence. */
 const IGNORE_FILES = ['.git/info/exclude', '.gitignore', '.ignore'];
 
+/** As git sets itself up on each system's usual disk. */
+const IGNORES_CASE = process.platform !== 'linux';
+
 /**
  * The entries below a directory that are not ignored, breadth first, so that a listing that is
  * cut short still shows the top of the tree. Links are reported and never followed.
@@ -72,9 +75,14 @@ async function scopesOf(directory: string): Promise<Scope[]> {
   const texts = await Promise.all(
     IGNORE_FILES.map((name) => readRules(path.join(directory, name))),
   );
-  const patterns = texts.filter(Boolean).join('\n');
+  const patterns = texts.filter(Boolean).join('\n').normalize();
   return patterns
-    ? [{ directory, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns) }]
+    ? [
+        {
+          directory,
+          rules: ignore({ ignorecase: IGNORES_CASE, allowRelativePaths: true }).add(patterns),
+        },
+      ]
     : [];
 }
 
@@ -87,7 +95,7 @@ async function readRules(file: string): Promise<string> {
 /** The nearest ignore file that has an opinion decides. */
 function isIgnored(scopes: readonly Scope[], real: string, kind: Entry['kind']): boolean {
   for (const { directory, rules } of scopes.toReversed()) {
-    const relative = path.relative(directory, real).split(path.sep).join('/');
+    const relative = path.relative(directory, real).split(path.sep).join('/').normalize();
     const { ignored, unignored } = rules.test(kind === 'directory' ? `${relative}/` : relative);
     if (ignored || unignored) return ignored;
   }

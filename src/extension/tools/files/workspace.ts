@@ -44,7 +44,9 @@ export async function locate(workspace: Workspace, input: string): Promise<Place
   }
 
   const [first, ...rest] = relative.split(path.sep);
-  const named = several ? folders.find(({ name }) => name === first) : undefined;
+  const named = several
+    ? folders.find(({ name }) => name.normalize() === first?.normalize())
+    : undefined;
   const candidates = named
     ? [path.join(named.path, ...rest)]
     : folders.map((folder) => path.resolve(folder.path, relative));
@@ -54,8 +56,8 @@ export async function locate(workspace: Workspace, input: string): Promise<Place
   for (const candidate of candidates) {
     // Refused unseen: on Windows, merely resolving `\\host\share` would contact that host.
     if (
-      !folders.some(
-        (folder) => isInside(folder.path, candidate) || isInside(folder.root, candidate),
+      !folders.some((folder) =>
+        [folder.path, folder.root].some((top) => isInside(top.normalize(), candidate.normalize())),
       )
     )
       continue;
