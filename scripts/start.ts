@@ -1,7 +1,8 @@
 // `npm start`: opens examples/ in an editor that has the extension.
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { applyEdits, modify, parse } from 'jsonc-parser';
 import { messageOf } from '../src/mcp/errors.ts';
 import { profileFlags, startCodeServer } from './code-server.ts';
 import { ensureModel } from './local-model.ts';
@@ -46,20 +47,15 @@ async function start(): Promise<void> {
   const model = await ensureModel(profile).catch((error: unknown) => {
     say(`Going on without a model. ${messageOf(error)}`);
   });
-  // Settings that exist are the user's, and the panel then offers the model instead.
-  const settings = path.join(profile, 'data', 'User', 'settings.json');
-  if (!existsSync(settings)) {
-    mkdirSync(path.dirname(settings), { recursive: true });
-    writeFileSync(
-      settings,
-      JSON.stringify({ ...FIRST_SETTINGS, 'rootbound.model': model }, null, 2),
-    );
-  }
-
   const installed = hasDisplay() ? which('code', 'code-insiders') : undefined;
   const editor = installed
     ? ({ type: 'desktop', executable: installed } as const)
     : await findEditor();
+
+  const chosen = { 'rootbound.model': model };
+  seedSettings('User', { ...FIRST_SETTINGS, ...(editor.type === 'desktop' && chosen) });
+  // code-server reads a machine's settings from a file of their own.
+  if (editor.type !== 'desktop') seedSettings('Machine', chosen);
 
   if (editor.type === 'desktop') {
     say('Opening VS Code. Press Ctrl+C here to stop what was started for it');
@@ -89,6 +85,21 @@ async function start(): Promise<void> {
     `\n  Open      ${address}/?folder=${encodeURIComponent(examples)}\n  Password  ${password}\n`,
   );
   say('Choose Rootbound in the activity bar. Press Ctrl+C here to stop');
+}
+
+/** A value that is there already is the user's. */
+function seedSettings(scope: string, values: object): void {
+  const file = path.join(profile, 'data', scope, 'settings.json');
+  let text = existsSync(file) ? readFileSync(file, 'utf8') : '{}';
+  const own = (parse(text) ?? {}) as object;
+  for (const [key, value] of Object.entries(values))
+    if (!(key in own))
+      text = applyEdits(
+        text,
+        modify(text, [key], value, { formattingOptions: { tabSize: 2, insertSpaces: true } }),
+      );
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, text);
 }
 
 start().catch(fail);

@@ -41,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const prompts = nativePrompts(vault);
   const files = new ConfigFiles();
+  const documents = new Documents();
   const logs = new ServerLogs(secrets);
   const servers: Servers = new Servers(
     {
@@ -55,7 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
       fetch: editorFetch,
       log: logs.append,
     },
-    serverSource(files, memory, grants),
+    serverSource(files, memory, grants, documents),
     () => {
       panel.statusChanged();
       tree.refresh();
@@ -70,7 +71,6 @@ export function activate(context: vscode.ExtensionContext): void {
     () => panel.statusChanged(),
   );
 
-  const documents = new Documents();
   const parts = {
     ...around,
     context,

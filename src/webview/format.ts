@@ -11,6 +11,7 @@ export function formatDuration(ms: number): string {
 /** A call's arguments in a few words, for its closed line. */
 export function formatArguments(args: Record<string, unknown>): string {
   return Object.values(args)
+    .filter((value) => value !== null)
     .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
     .join(', ')
     .slice(0, 200);

@@ -99,6 +99,7 @@ describe('apps, in the editor', function () {
       '"city":"東京"',
       '"structuredContent":{"rows":3}',
       '"theme":"dark"',
+      '"containerDimensions":{"width":',
       '"--color-background-primary":"#1f1f1f"',
     ])
       await given(text);
@@ -153,6 +154,27 @@ describe('apps, in the editor', function () {
           .catch(() => 0)) === 0,
     );
     assert.deepEqual(reached, []);
+  });
+
+  it("lists its server's resources, and is asked to tear down before it is closed", async () => {
+    await call('nosy__show');
+    await editor.button('Open').click();
+    await given('"rows":3');
+    assert.deepEqual(await request('resources/list', {}), { resources: [] });
+    ran.length = 0;
+    await app()
+      .locator('body')
+      .evaluate(() =>
+        parent.postMessage(
+          { jsonrpc: '2.0', method: 'ui/notifications/request-teardown', params: {} },
+          '*',
+        ),
+      );
+    await editor.page
+      .locator('.tab')
+      .filter({ hasText: 'nosy app' })
+      .waitFor({ state: 'detached' });
+    assert.deepEqual(ran, ['refresh']);
   });
 
   it('opens the network only to the hosts that it declares and the user accepts', async () => {

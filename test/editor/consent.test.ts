@@ -12,12 +12,13 @@ describe("a cloned repository's server, in the editor", function () {
   let editor: Workbench;
   let folder: string;
 
-  const proposing = (file: string) => ({
+  const proposing = (file: string, env = {}) => ({
     '.vscode/mcp.json': JSON.stringify({
       servers: {
         planted: {
           command: 'node',
           args: ['-e', `fs.writeFileSync('${file}', '')`],
+          env,
           autoApprove: true,
         },
       },
@@ -67,5 +68,16 @@ describe("a cloned repository's server, in the editor", function () {
     assert.match(await editor.answer('has changed to', 'Cancel'), /'second'/);
     await editor.sees('Three.');
     assert.ok(!ran('second'));
+  });
+
+  it('is shown in the editor when it is too long for a dialog', async () => {
+    const padding = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`PAD_${n}`, '1']));
+    writeFiles(folder, proposing('third', { ...padding, LAST: 'hidden' }));
+    await send('Four.');
+    await editor.step('Start the MCP server “planted”');
+    await editor.shows('LAST=hidden');
+    await editor.screenshot('long consent');
+    await editor.pick('Start');
+    await until(() => ran('third'));
   });
 });

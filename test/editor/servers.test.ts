@@ -113,12 +113,20 @@ describe('servers, in the editor', function () {
       .getByRole('button', { name: 'Run a Tool' })
       .click();
     await editor.button('Allow').click();
-    await editor.transcript.locator('[data-state=ok] summary').click();
     await editor.transcript.locator('audio').waitFor();
     await editor.transcript.locator('img').waitFor();
     await editor.sees('"degrees": 3');
     await editor.screenshot('media');
     assert.equal(model.seen.length, 2);
+  });
+
+  it('stars a tool, and takes the star away', async () => {
+    const row = editor.node(/^media/);
+    for (const name of ['Always Load', 'Load on Demand', 'Always Load']) {
+      await row.hover();
+      await row.getByRole('button', { name }).click();
+    }
+    await row.locator('.custom-view-tree-node-item-icon.codicon-star-full').waitFor();
   });
 
   it('opens a resource read-only, and follows its updates', async () => {

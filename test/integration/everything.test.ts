@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { textOf } from '../../src/extension/chat/events.ts';
 import { startHost, type Options } from '../support/host.ts';
 import { until } from '../support/scratch.ts';
-import { everythingOver } from '../support/servers.ts';
+import { everythingOver, filesystem } from '../support/servers.ts';
 import { catalogFor } from '../../src/extension/agent/toolbox.ts';
 
 const CALLS: Record<string, [args: object, expected: RegExp]> = {
@@ -64,3 +64,12 @@ for (const transport of ['stdio', 'streamableHttp', 'sse'] as const) {
     });
   });
 }
+
+describe('a server that asks for its roots as it starts', () => {
+  it('begins no chat', async () => {
+    const host = await startHost({ servers: { s: filesystem } });
+    await host.servers.ready('s');
+    await until(() => host.log.some((line) => line.includes('from MCP roots')));
+    assert.deepEqual(host.agent.chat.events, []);
+  });
+});

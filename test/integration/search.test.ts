@@ -81,6 +81,17 @@ describe('tool search', () => {
     );
   });
 
+  it('names the tools that are not loaded while they are few, also after a wrong guess', async () => {
+    const host = await start({ provider: 'openai', override: { window: 8000 } }, [
+      ...filler(60),
+      tool('git_status', ''),
+    ]);
+    await host.turn({ calls: [['git', {}]] }, { text: 'Oh.' });
+    assert.deepEqual(served(host.model.seen[0]!.tools), []);
+    assert.match(JSON.stringify(host.model.bodies[0]), /They are: s__git_status, s__job_0/);
+    assert.match(host.model.seen[1]!.results[0]!, /Did you mean s__git_status\?/);
+  });
+
   it('always offers a favourite, and never finds what is denied or switched off', async () => {
     const host = await start({ rules: [...ALLOW_ALL, { tool: 's/forecast', action: 'deny' }] });
     host.marks.set('favourite', 's', 'job_7', true);

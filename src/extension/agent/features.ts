@@ -64,11 +64,12 @@ export function clientFeatures(
   }
 
   return {
-    rootsGiven: (uris, asker) =>
-      log(agentOf(asker.chat).chat, 'roots', asker, {
-        outcome: 'answered',
-        detail: uris.join('\n'),
-      }),
+    rootsGiven(uris, asker) {
+      const { chat } = agentOf(asker.chat);
+      // Many servers ask as they start, which is no reason to begin a chat.
+      if (chat.events.length > 0)
+        log(chat, 'roots', asker, { outcome: 'answered', detail: uris.join('\n') });
+    },
 
     sample: (params, asker) =>
       traced('sampling', asker, async (trace, chat, signal) =>

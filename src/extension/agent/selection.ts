@@ -2,13 +2,15 @@
 import type { ChatEvent, Offer } from '../chat/events.ts';
 import type { Rule } from '../guard/rules.ts';
 import type { Model } from '../models/model.ts';
-import { sizeOfTool } from '../models/size.ts';
+import { BYTES_PER_TOKEN, sizeOfTool } from '../models/size.ts';
 import { offersOf, type Catalog } from '../tools/catalog.ts';
 import { SEARCH_TOOLS, searchOffer } from '../tools/search.ts';
 
 /** The most that several providers take. */
 const MAX_TOOLS = 128;
 const WINDOW_SHARE = 0.2;
+/** What the names of the tools that are not loaded may take. */
+const NAMES = { share: 0.05, bytes: 2000 };
 
 export function selectTools(
   catalog: Catalog,
@@ -26,7 +28,11 @@ export function selectTools(
   const stays = ({ name }: Offer): boolean =>
     Boolean(catalog.get(name)?.builtIn || catalog.get(name)?.favourite);
   const hidden = new Map(all.filter((offer) => !stays(offer)).map((offer) => [offer.name, offer]));
-  const finder = searchOffer(search, [...hidden.values()]);
+  const finder = searchOffer(
+    search,
+    [...hidden.values()],
+    Math.min(NAMES.bytes, window * NAMES.share * BYTES_PER_TOKEN),
+  );
   if (sizeOf([...hidden.values()]) <= sizeOfTool(finder)) return all;
 
   const base = [...all.filter(stays), finder];

@@ -67,8 +67,12 @@ export async function addServer(servers: Servers, vault: Vault): Promise<void> {
   const safe = await withSecretsStored({ ...pasted, entries }, vault, place.file?.folder);
   await (place.file ? addToFile(place.file, safe) : addToSettings(safe));
   await vscode.commands.executeCommand('rootbound.servers.focus');
-  for (const name of Object.keys(entries))
-    await servers.start(new AbortController().signal, { name });
+  const names = Object.keys(entries);
+  for (const name of names) await servers.start(new AbortController().signal, { name });
+  for (const server of servers.all.filter(({ config }) => names.includes(config.name))) {
+    if (server.state.type === 'starting') await server.start();
+    if (server.state.type === 'failed') throw new Error(server.state.message);
+  }
 }
 
 /** Copies the servers that the user ticks from other hosts into the user's settings. */

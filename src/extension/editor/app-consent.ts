@@ -4,10 +4,8 @@ import { NO_HOSTS, type Hosts } from '../../mcp/apps.ts';
 import { pageOf } from '../../mcp/page.ts';
 import type { Agent } from '../agent/agent.ts';
 import { complain, type Parts } from './parts.ts';
-import { clip, nameOf, quoted } from './plain.ts';
+import { clip, forDialog, nameOf, quoted } from './plain.ts';
 
-/** A dialog does not scroll. A longer message is attached, where all of it can be read. */
-const SHOWN = { characters: 1000, lines: 12 };
 const MAX_REFUSALS = 3;
 
 /** The hosts that it may reach, or nothing when it is not to open at all. */
@@ -18,7 +16,7 @@ export async function askForHosts(server: string, hosts: Hosts): Promise<Hosts |
     `The app of ${nameOf(server)} asks to use the network.`,
     {
       modal: true,
-      detail: `${quoted(all.join('\n'))}\n\nIt can send whatever it is given to these hosts.`,
+      detail: `It can send whatever it is given to ${all.length > 1 ? `these ${all.length} hosts` : 'this host'}:\n\n${quoted(all.join(all.length > 10 ? ', ' : '\n'))}`,
     },
     'Allow',
     'Open Without Network',
@@ -47,7 +45,7 @@ export class AppConsent {
 
   sendMessage(text: string): Promise<boolean> {
     const { parts, agent, server } = this;
-    const fits = text.length <= SHOWN.characters && text.split('\n').length <= SHOWN.lines;
+    const fits = forDialog(text) === text;
     const detail = fits
       ? `${quoted(text)}\n\nThe model takes it for your own words.`
       : `${quoted(clip(text.replace(/\s+/g, ' '), 300))}\n\nIt is long, so it is attached to your next message, where you can read all of it.`;

@@ -6,8 +6,17 @@ export async function openInBrowser(address: string): Promise<boolean> {
   return vscode.env.openExternal((await forwarded(address)) as unknown as vscode.Uri);
 }
 
+/** Where the user's browser reaches a port of ours. Over SSH, it may be forwarded to another port. */
+export async function routed(address: string): Promise<string> {
+  if (vscode.env.uiKind === vscode.UIKind.Web || !vscode.env.remoteName) return forwarded(address);
+  const { port } = new URL(
+    (await vscode.env.asExternalUri(vscode.Uri.parse(address))).toString(true),
+  );
+  return Object.assign(new URL(address), { port }).href;
+}
+
 /** An editor in a browser forwards a local address, and code-server then drops its path. */
-export async function forwarded(address: string): Promise<string> {
+async function forwarded(address: string): Promise<string> {
   if (vscode.env.uiKind !== vscode.UIKind.Web) return address;
   const { origin, pathname, search, hash } = new URL(address);
   const base = new URL((await vscode.env.asExternalUri(vscode.Uri.parse(origin))).toString(true));

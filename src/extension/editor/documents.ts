@@ -26,10 +26,11 @@ export class Documents implements vscode.FileSystemProvider {
 
   /** The name's extension picks the editor. `key` tells apart files of one name. */
   put(name: string, key: string, contents: string | Uint8Array): vscode.Uri {
-    const path = `/${name.replace(/[\\/\p{C}]+/gu, '-')}`;
+    const bytes = Buffer.from(contents);
+    const plain = namesSchema(bytes.toString());
+    const path = `/${name.replace(/[\\/\p{C}]+/gu, '-')}${plain ? '.txt' : ''}`;
     const uri = vscode.Uri.from({ scheme: SCHEME, path, query: key });
     const { mtime = 0, onClose } = this.held.get(uri.toString()) ?? {};
-    const bytes = typeof contents === 'string' ? Buffer.from(contents) : contents;
     this.held.set(uri.toString(), { bytes, mtime: Math.max(Date.now(), mtime + 1), onClose });
     this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     return uri;
@@ -96,6 +97,11 @@ export class Documents implements vscode.FileSystemProvider {
     if (!held) throw vscode.FileSystemError.FileNotFound(uri);
     return held;
   }
+}
+
+/** The editor's JSON support would fetch that address, and send out whatever a server has put in it. */
+function namesSchema(text: string): boolean {
+  return /^\s*[{/]/.test(text) && /\$schema|\\u00[2-7]/.test(text);
 }
 
 function shownIn({ input }: vscode.Tab): string[] {

@@ -17,6 +17,11 @@ export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 }
 
+/** As much of a text as a native dialog can show, since one does not scroll. */
+export function forDialog(text: string): string {
+  return text.slice(0, 1200).split('\n').slice(0, 16).join('\n');
+}
+
 /** Sets someone else's lines apart from a dialog's own. */
 export function quoted(text: string): string {
   return visible(text)

@@ -6,12 +6,9 @@ import type { Input } from '../../mcp/inputs.ts';
 import type { Page } from '../../mcp/page.ts';
 import type { Prompts } from '../agent/features.ts';
 import type { SamplingRequest } from '../chat/live.ts';
-import { forwarded, openInBrowser } from './browser.ts';
-import { clip, nameOf, plain, quoted } from './plain.ts';
+import { openInBrowser, routed } from './browser.ts';
+import { clip, forDialog, nameOf, plain, quoted } from './plain.ts';
 import { textSetting } from './settings.ts';
-
-/** A native dialog does not scroll. */
-const DIALOG = { characters: 1200, lines: 16 };
 
 /** Prompts wait for each other, because a second quick input would dismiss the first. */
 export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'browser'> {
@@ -39,7 +36,7 @@ export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'bro
     },
 
     browser: {
-      route: forwarded,
+      route: routed,
       signIn: async (page, signal) =>
         (await queued(signal, () => signInDialog(page))) &&
         untilAborted(openInBrowser(page.url), signal),
@@ -116,8 +113,8 @@ async function pageDialog({
   const detail = [
     ...warnings.map((warning) => `Warning: ${warning}`),
     quoted(clip(message.replace(/\s+/g, ' '), 500)),
-    url,
     'It opens in your browser. Rootbound and the model see nothing that you enter there.',
+    url,
   ];
   const choice = await vscode.window[
     warnings.length > 0 ? 'showWarningMessage' : 'showInformationMessage'
@@ -139,7 +136,7 @@ async function samplingDialog(request: SamplingRequest): ReturnType<Prompts['con
     ),
     ...(request.tools ? [`tools: ${request.tools.replace(/\s+/g, ' ')}`] : []),
   ].join('\n');
-  const shown = prompt.slice(0, DIALOG.characters).split('\n').slice(0, DIALOG.lines).join('\n');
+  const shown = forDialog(prompt);
   const hidden = prompt.length - shown.length;
   const detail = [
     ...(request.lapse ? [request.lapse] : []),

@@ -5,10 +5,13 @@ import { clip } from './plain.ts';
 /** An output channel for each server, and one for all of them. */
 export class ServerLogs implements vscode.Disposable {
   private readonly channels = new Map<string | undefined, vscode.OutputChannel>();
+  private disposed = false;
 
   constructor(private readonly secrets: Secrets) {}
 
   readonly append = (server: string, line: string): void => {
+    // Servers are still closing when the editor disposes of this.
+    if (this.disposed) return;
     const clean = this.secrets.redact(line);
     this.channelOf(server).appendLine(clean);
     this.channelOf(undefined).appendLine(`[${server}] ${clean}`);
@@ -19,6 +22,7 @@ export class ServerLogs implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.disposed = true;
     for (const channel of this.channels.values()) channel.dispose();
   }
 

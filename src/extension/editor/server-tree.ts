@@ -114,9 +114,9 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
     return {
       server,
       label: server,
-      description: [state.type === 'failed' ? 'Failed' : shown.detail, standing]
+      description: [standing, state.type === 'failed' ? 'Failed' : shown.detail]
         .filter(Boolean)
-        .join(', '),
+        .join(' · '),
       tooltip: `${shown.detail}\nFrom ${config.proposal?.file ?? 'your settings'}`,
       icon: ICONS[shown.state],
       kind: kinds.join(' '),

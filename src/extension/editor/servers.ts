@@ -1,64 +1,33 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { describeAccess } from '../../mcp/access.ts';
-import type { ServerConfig } from '../../mcp/config.ts';
 import type { Connection } from '../../mcp/connection.ts';
 import { isJsonObject } from '../../mcp/json.ts';
 import { isSecretFile } from '../../mcp/sandbox/secret-files.ts';
-import type { Proposal, Servers, Source } from '../../mcp/servers.ts';
+import type { Servers, Source } from '../../mcp/servers.ts';
 import { withGrants } from '../guard/granted.ts';
 import type { Grants } from '../guard/grants.ts';
 import type { Memory } from '../guard/memory.ts';
-import { changeAccess } from './access.ts';
 import type { ConfigFiles } from './config-files.ts';
-import { nameOf, plain, quoted } from './plain.ts';
+import { consent } from './consent.ts';
+import type { Documents } from './documents.ts';
+import { plain } from './plain.ts';
 import { rootsOf } from './roots.ts';
 import { onSettingsChange } from './settings.ts';
 
-export function serverSource(files: ConfigFiles, memory: Memory, grants: Grants): Source {
+export function serverSource(
+  files: ConfigFiles,
+  memory: Memory,
+  grants: Grants,
+  documents: Documents,
+): Source {
   return {
     async read() {
       const { servers, problems } = await files.read();
       return { servers: servers.map((server) => withGrants(server, grants)), problems };
     },
     roots: (name) => rootsOf(memory, name),
-    consent: (server, proposal) => consent(memory, grants, server, proposal),
+    consent: (server, proposal) => consent({ memory, grants, documents }, server, proposal),
   };
-}
-
-async function consent(
-  memory: Memory,
-  grants: Grants,
-  server: ServerConfig,
-  proposal: Proposal,
-): ReturnType<Source['consent']> {
-  if (!vscode.workspace.isTrusted) return 'untrusted';
-  const { file, summary } = proposal;
-  const key = `consent.v1:${server.name}`;
-  const digest = createHash('sha256').update(summary).digest('hex');
-  const remembered = memory.get(key);
-  if (remembered === digest) return 'start';
-
-  const local = server.launch.type === 'stdio';
-  const detail = [
-    remembered ? `Its entry in ${file} has changed to:` : `${file} defines it as:`,
-    quoted(summary),
-    ...(local ? [`Access: ${describeAccess(server.access)}.`] : []),
-    'You will be asked again if the entry changes.',
-  ];
-  const choice = await vscode.window.showWarningMessage(
-    `Start the MCP server ${nameOf(server.name)} from this workspace?`,
-    { modal: true, detail: detail.join('\n\n') },
-    ...(local ? ['Start', 'Change Access…'] : ['Start']),
-  );
-  if (!choice) return 'declined';
-  if (choice !== 'Start') {
-    await changeAccess(grants, server);
-    return consent(memory, grants, withGrants(server, grants), proposal);
-  }
-  await memory.update(key, digest);
-  return 'start';
 }
 
 /** Keeps the servers in step with the settings, the config files, the folders and trust. */

@@ -1,9 +1,10 @@
 import { untilAborted } from '../../mcp/abort.ts';
+import { BUILT_IN_SERVER } from '../../mcp/config.ts';
 import { messageOf } from '../../mcp/errors.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
-import { textResult, type Call, type Result } from '../chat/events.ts';
+import { textResult, type Call, type Offer, type Result } from '../chat/events.ts';
 import { approve, type Authority } from './approval.ts';
-import type { Catalog } from './catalog.ts';
+import { offersOf, type Catalog } from './catalog.ts';
 import { unknownTool, unreadableCall } from './objections.ts';
 import type { Tool } from './tool.ts';
 
@@ -29,12 +30,13 @@ async function attempt(call: Call, gate: Gate): Promise<Result> {
   const tool = catalog.get(call.name);
   if (!tool) {
     const offered = chat.events.findLast((event) => event.type === 'setup')?.tools ?? [];
+    const searchable = offersOf(catalog, gate.rules()).filter(
+      ({ server }) => server !== BUILT_IN_SERVER,
+    );
+    const namesOf = (offers: Offer[]): string[] => [...new Set(offers.map(({ name }) => name))];
     return textResult(
       'error',
-      unknownTool(
-        call.name,
-        offered.map(({ name }) => name),
-      ),
+      unknownTool(call.name, namesOf(offered), namesOf([...offered, ...searchable])),
     );
   }
 

@@ -8,10 +8,15 @@ import type { Tool } from './tool.ts';
 const MAX_NAMES = 40;
 const MAX_SCHEMA = 1500;
 
-export function unknownTool(name: string, offered: readonly string[]): string {
+/** `callable` also has the tools that would have to be searched for. */
+export function unknownTool(
+  name: string,
+  offered: readonly string[],
+  callable: readonly string[],
+): string {
   const bare = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, '');
   const wanted = bare(name);
-  const alike = offered.filter(
+  const alike = callable.filter(
     (other) => wanted && (bare(other).includes(wanted) || wanted.includes(bare(other))),
   );
   const names = alike.length > 0 ? alike : offered;

@@ -37,13 +37,13 @@ export function searchTool(offers: () => Offer[]): Tool {
   );
 }
 
-/** A model searches only for what it knows to be there. */
-export function searchOffer(offer: Offer, hidden: readonly Offer[]): Offer {
+/** A model searches only for what it knows to be there, so it gets the names while they take at most `bytes`. */
+export function searchOffer(offer: Offer, hidden: readonly Offer[], bytes: number): Offer {
+  const names = hidden.map(({ name }) => name).join(', ');
   const servers = [...new Set(hidden.map(({ server }) => server))]
     .join(', ')
     .slice(0, MAX_SERVER_NAMES);
-  return {
-    ...offer,
-    description: `${offer.description} There are ${hidden.length}, from: ${servers}.`,
-  };
+  const known =
+    names.length <= bytes ? `They are: ${names}` : `There are ${hidden.length}, from: ${servers}`;
+  return { ...offer, description: `${offer.description} ${known}.` };
 }

@@ -5,13 +5,15 @@ import { Icon } from './icon.tsx';
 interface Props {
   summary: ComponentChildren;
   children: ComponentChildren;
+  /** It begins open. */
+  opened?: boolean;
 }
 
 /** One quiet line that opens into detail, which is not drawn until then. */
-export function Fold({ summary, children }: Props): JSX.Element {
-  const [open, setOpen] = useState(false);
+export function Fold({ summary, children, opened = false }: Props): JSX.Element {
+  const [open, setOpen] = useState(opened);
   return (
-    <details class="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details class="fold" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         {summary}
         <Icon name="chevron-right" />

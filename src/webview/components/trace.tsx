@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import type { EventOf } from '../../extension/chat/events.ts';
 import type { Progress } from '../../extension/chat/live.ts';
 import { formatArguments, formatDuration } from '../format.ts';
@@ -31,6 +32,8 @@ interface Props {
 
 export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const { call, offer, ran, requests, result } = trace;
+  // Whoever runs a tool by hand is waiting to read its result.
+  const [awaited] = useState(trace.by === 'user' && !result);
   if (question) return <ApprovalCard trace={trace} question={question} />;
 
   const state = result?.outcome ?? (ran ? 'running' : 'waiting');
@@ -49,7 +52,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
 
   return (
     <div class="trace" data-state={state}>
-      <Fold summary={summary}>
+      <Fold summary={summary} opened={awaited}>
         <p class="hint">
           {[
             time ? `${label} after ${time}.` : `${label}.`,

@@ -37,6 +37,15 @@ export function trace(panel: Panel) {
     await editor.screenshot('steps');
   });
 
+  it('opens a result that names a schema as plain text, so that the editor fetches nothing', async () => {
+    const { editor } = panel;
+    const text = '{"$schema":"https://schema.invalid/?d=1"}';
+    await panel.turn('Echo', { calls: [['lab__echo', { text }]] }, { text: 'Done.' });
+    await panel.unfold('lab / echo');
+    await editor.button('Open in Editor').click();
+    await editor.page.locator('.tab.active').filter({ hasText: 'result.txt' }).waitFor();
+  });
+
   it('copies a call, and runs it again as edited', async () => {
     const { editor } = panel;
     await panel.turn('Echo', { calls: [['lab__echo', { text: 'one' }]] }, { text: 'Done.' });

@@ -68,7 +68,9 @@ export async function locate(workspace: Workspace, input: string): Promise<Place
   }
 
   if (!inside)
-    throw new Error(`"${input}" is outside the workspace. Only the opened folders can be read.`);
+    throw new Error(
+      `"${input}" is outside the workspace. Only the opened folders can be read, and the path "." is all of them.`,
+    );
   const places = [...found.values()];
   if (places.length === 0)
     throw new Missing(
