@@ -51,3 +51,24 @@ export function formatExact(count: number, noun?: string): string {
 export function languageOf(text: string): 'ja' | undefined {
   return /[\u3041-\u30fa]/.test(text.slice(0, 2000)) ? 'ja' : undefined;
 }
+
+/** Any more stay in the JSON. */
+const MAX_PASSAGES = 20;
+
+/** In JSON a file is one unreadable line, so each text of several lines is set apart, with its place. */
+export function apart(args: object): { json: string; passages: { place: string; text: string }[] } {
+  const passages: { place: string; text: string }[] = [];
+  const places = new Map<unknown, string>();
+  function replace(this: unknown, key: string, value: unknown): unknown {
+    const place = [places.get(this), key].filter(Boolean).join('.');
+    if (typeof value === 'object') places.set(value, place);
+    if (
+      typeof value !== 'string' ||
+      !value.trim().includes('\n') ||
+      passages.length === MAX_PASSAGES
+    )
+      return value;
+    return `[text ${passages.push({ place, text: value })}, below]`;
+  }
+  return { json: JSON.stringify(args, replace, 2), passages };
+}

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Scope } from '../../extension/chat/live.ts';
-import { visible } from '../format.ts';
+import { apart, visible } from '../format.ts';
 import { useKept } from '../host.ts';
 import type { Trace } from '../reducer.ts';
 import { respond, TextField, type Asked } from './cards.tsx';
@@ -19,6 +19,28 @@ export function ToolName({ trace: { call, offer } }: { trace: Trace }): JSX.Elem
 
 export function argumentsOf({ call, decision }: Trace): string {
   return visible(call.unparsed ?? JSON.stringify(decision?.args ?? call.args, null, 2));
+}
+
+export function Arguments({ trace: { call, decision } }: { trace: Trace }): JSX.Element {
+  const { json, passages } = apart(decision?.args ?? call.args);
+  return (
+    <>
+      <Json text={visible(call.unparsed ?? json)} />
+      {passages.map(({ place, text }, index) => (
+        <Fold
+          key={index}
+          summary={
+            <span class="hint">
+              Text {index + 1}: {visible(place)}
+            </span>
+          }
+          opened
+        >
+          <Verbatim text={visible(text)} />
+        </Fold>
+      ))}
+    </>
+  );
 }
 
 export function objectIn(json: string): Record<string, unknown> | undefined {
@@ -73,7 +95,7 @@ export function ApprovalCard({
         </Fold>
       )}
       {draft.args === undefined ? (
-        <Json text={given} />
+        <Arguments trace={trace} />
       ) : (
         <TextField
           label="Arguments"

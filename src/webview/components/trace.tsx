@@ -1,17 +1,16 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { EventOf } from '../../extension/chat/events.ts';
 import type { Progress } from '../../extension/chat/live.ts';
 import { formatArguments, formatDuration } from '../format.ts';
 import { post } from '../host.ts';
 import type { Trace } from '../reducer.ts';
-import { ApprovalCard, argumentsOf, ToolName } from './approval-card.tsx';
+import { ApprovalCard, Arguments, ToolName } from './approval-card.tsx';
 import { Bodies } from './bodies.tsx';
 import { CallActions } from './call-actions.tsx';
 import type { Asked } from './cards.tsx';
 import { Fold } from './fold.tsx';
 import { Icon } from './icon.tsx';
-import { Json, Verbatim } from './parts.tsx';
+import { Verbatim } from './parts.tsx';
 
 const STATES = {
   waiting: { icon: 'circle-large-outline', label: 'Waiting' },
@@ -32,8 +31,6 @@ interface Props {
 
 export function TraceView({ trace, question, progress }: Props): JSX.Element {
   const { call, offer, ran, requests, result } = trace;
-  // Whoever runs a tool by hand is waiting to read its result.
-  const [awaited] = useState(trace.by === 'user' && !result);
   if (question) return <ApprovalCard trace={trace} question={question} />;
 
   const state = result?.outcome ?? (ran ? 'running' : 'waiting');
@@ -52,7 +49,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
 
   return (
     <div class="trace" data-state={state}>
-      <Fold summary={summary} opened={awaited}>
+      <Fold summary={summary} opened={trace.by === 'user'}>
         <p class="hint">
           {[
             time ? `${label} after ${time}.` : `${label}.`,
@@ -68,7 +65,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
           {trace.decision?.args &&
             (trace.decision.edited ? ', as you edited them' : ', converted to fit the tool')}
         </h4>
-        <Json text={argumentsOf(trace)} />
+        <Arguments trace={trace} />
         {requests.map((request, index) => (
           <RequestView key={index} request={request} />
         ))}
@@ -85,7 +82,7 @@ export function TraceView({ trace, question, progress }: Props): JSX.Element {
         )}
         <CallActions trace={trace} />
       </Fold>
-      {problem?.type === 'text' && <p class="problem">{problem.text}</p>}
+      {problem?.type === 'text' && <p class="problem brief">{problem.text}</p>}
       {result?.app && offer && (
         <p class="problem">
           This tool has an app.{' '}

@@ -46,6 +46,15 @@ export function trace(panel: Panel) {
     await editor.page.locator('.tab.active').filter({ hasText: 'result.txt' }).waitFor();
   });
 
+  it('shows an argument of several lines as those lines', async () => {
+    await panel.turn('Echo', { calls: [['lab__echo', { text: 'one\n  two' }]] }, { text: 'Done.' });
+    await panel.unfold('lab / echo');
+    const passage = panel.editor.transcript
+      .locator('.fold .fold')
+      .filter({ hasText: 'Text 1: text' });
+    assert.equal(await passage.locator('pre').innerText(), 'one\n  two');
+  });
+
   it('copies a call, and runs it again as edited', async () => {
     const { editor } = panel;
     await panel.turn('Echo', { calls: [['lab__echo', { text: 'one' }]] }, { text: 'Done.' });
