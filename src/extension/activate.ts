@@ -95,7 +95,7 @@ export function activate(context: vscode.ExtensionContext): void {
     watchServers(servers, files),
     onSettingsChange(() => panel.statusChanged()),
   );
-  shutDown = () => Promise.allSettled([conversation.stopAll(), servers.close()]);
+  shutDown = () => Promise.allSettled([conversation.stopAll('interrupted'), servers.close()]);
 }
 
 export async function deactivate(): Promise<void> {

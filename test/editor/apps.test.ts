@@ -87,6 +87,7 @@ describe('apps, in the editor', function () {
 
   it('runs the official budget example', async () => {
     await call('budget__get-budget-data');
+    await editor.transcript.locator('[data-state=ok] > details > summary').click();
     await editor.button('Open').click();
     await app().locator('#sliders-container').getByText('Engineering').waitFor();
     await editor.screenshot('app budget');

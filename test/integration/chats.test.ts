@@ -185,3 +185,14 @@ describe('the trace', () => {
     });
   }
 });
+
+describe('a turn whose window closes', () => {
+  it('is marked as interrupted, and not as stopped by the user', async () => {
+    const host = await startHost();
+    void host.turn({ text: 'Once', end: 'hang' });
+    await until(() => host.agent.chat.draft.length > 0);
+    await host.conversation.stopAll('interrupted');
+    host.reopen();
+    assert.deepEqual(host.ending(), { reason: 'interrupted' });
+  });
+});

@@ -7,6 +7,8 @@ import type { Log } from '../chat/log.ts';
 import { closingEvents, unansweredAppCalls } from '../chat/recovery.ts';
 import type { Surroundings } from './surroundings.ts';
 
+export type Cut = 'stopped' | 'interrupted';
+
 /** Runs the turns of one chat, one at a time. */
 export class Agent {
   readonly chat: Chat;
@@ -14,6 +16,7 @@ export class Agent {
   readonly apps = new Set<{ close(): Promise<void> }>();
   private running: Promise<Ending> | undefined;
   private stopping = new AbortController();
+  private cut: Cut = 'stopped';
 
   constructor(
     log: Log,
@@ -66,7 +69,9 @@ export class Agent {
       await this.begin({ type: 'resume' });
   }
 
-  async stop(): Promise<void> {
+  /** A turn that is `interrupted` offers to go on when its chat is next opened. */
+  async stop(as: Cut = 'stopped'): Promise<void> {
+    this.cut = as;
     this.stopping.abort();
     await this.running?.catch(() => undefined);
     if (this.signal.aborted) this.stopping = new AbortController();
@@ -87,7 +92,7 @@ export class Agent {
     setMaxListeners(0, signal);
     const running = work(signal)
       .then((ending) => {
-        this.close(ending);
+        this.close(ending.reason === 'stopped' ? { reason: this.cut } : ending);
         return ending;
       })
       .finally(() => {

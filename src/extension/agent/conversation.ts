@@ -4,7 +4,7 @@ import { messageOf } from '../../mcp/errors.ts';
 import { History } from '../chat/history.ts';
 import type { Change } from '../chat/live.ts';
 import { Log } from '../chat/log.ts';
-import { Agent } from './agent.ts';
+import { Agent, type Cut } from './agent.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** `opened` means that another chat is shown now, and `elsewhere` that a hidden one is doing something else. */
@@ -90,8 +90,8 @@ export class Conversation {
     await this.history.remove(file);
   }
 
-  async stopAll(): Promise<void> {
-    await Promise.all([this.shown?.stop(), ...this.hidden.map((agent) => agent.stop())]);
+  async stopAll(as?: Cut): Promise<void> {
+    await Promise.all([this.shown?.stop(as), ...this.hidden.map((agent) => agent.stop(as))]);
   }
 
   private show(next: Agent): void {
