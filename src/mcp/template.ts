@@ -10,13 +10,11 @@ interface Variable {
 function variablesIn(template: string): Variable[] {
   return [...template.matchAll(/\{([+#./;?&]?)([^{}]+)\}/g)].flatMap(
     ([, operator = '', list = '']) =>
-      list
-        .split(',')
-        .map((written) => ({
-          name: written.replace(/[:*].*/, ''),
-          operator,
-          exploded: written.endsWith('*'),
-        })),
+      list.split(',').map((written) => ({
+        name: written.replace(/[:*].*/, ''),
+        operator,
+        exploded: written.endsWith('*'),
+      })),
   );
 }
 

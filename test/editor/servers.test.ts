@@ -87,7 +87,7 @@ describe('servers, in the editor', function () {
     await editor.node(/^no token/).waitFor();
     await editor.screenshot('tree failure');
     await editor.node(/^broken/).click();
-    await editor.node(/^lib.*MCP 2026-07-28, remote/).click();
+    await editor.node(/^libremote · .*MCP 2026-07-28/).click();
     await toggle(/^Tools4 of 4, ~\d+ tokens/);
     await editor
       .node(/^bulk~\d+ tokens/)
@@ -154,7 +154,7 @@ describe('servers, in the editor', function () {
     await editor.node(/^lib/).hover();
     await editor.node(/^lib/).getByRole('button', { name: 'Stop Server' }).click();
     await editor
-      .node(/^libStopped/)
+      .node(/^libremote · Stopped/)
       .getByRole('button', { name: 'Start Server' })
       .click();
     await editor.node(/^lib4 tools/).waitFor();
@@ -191,7 +191,7 @@ describe('servers, in the editor', function () {
       'password',
     );
     await editor.type('open-sesame');
-    await editor.node(/^far1 tool/).waitFor();
+    await editor.node(/^farremote · 1 tool/).waitFor();
     await editor.screenshot('added');
     assert.equal(keys.at(-1), 'open-sesame');
     assert.match(
@@ -238,7 +238,7 @@ describe('servers, in the editor', function () {
     await editor.answer('Sign in to the server “guarded”', 'Sign In');
     await (await opened).getByText('You can close this tab').waitFor();
     await (await opened).close();
-    await editor.node(/^guarded1 tool/).waitFor();
+    await editor.node(/^guardedremote · 1 tool/).waitFor();
 
     await editor.reload();
     model.play(
@@ -249,7 +249,7 @@ describe('servers, in the editor', function () {
     await editor.button('Allow').click();
     await editor.sees('Cold.');
     await editor.menu(editor.node(/^guarded/), 'Sign Out');
-    await editor.node(/^guardedSigned out/).waitFor();
+    await editor.node(/^guardedremote · Signed out/).waitFor();
     await until(() => seen.revocations === 1);
     assert.deepEqual([seen.signIns, seen.calls], [['read'], 1]);
   });
