@@ -6,7 +6,7 @@ import { Draft } from './chat/draft.ts';
 import { unconfinedConsent } from './editor/access.ts';
 import { ConfigFiles } from './editor/config-files.ts';
 import { Documents } from './editor/documents.ts';
-import { modelAccess } from './editor/keys.ts';
+import { modelHost } from './editor/keys.ts';
 import { editorFetch } from './editor/network.ts';
 import { Panel } from './editor/panel.ts';
 import { complain, type Parts } from './editor/parts.ts';
@@ -32,7 +32,7 @@ let shutDown: (() => Promise<unknown>) | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const { secrets: vault, workspaceState: memory } = context;
   const manifest = context.extension.packageJSON as Manifest;
-  const models = new Models(modelAccess(vault));
+  const models = new Models(modelHost(vault));
   const grants = new Grants(memory);
   const secrets = new Secrets();
   const pins = new Pins({ workspace: memory, user: context.globalState }, grants);
@@ -56,7 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
       fetch: editorFetch,
       log: logs.append,
     },
-    serverSource(files, memory, grants, documents),
+    serverSource(files, { memory, grants, documents, prompts }),
     () => {
       panel.statusChanged();
       tree.refresh();

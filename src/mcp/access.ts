@@ -24,7 +24,7 @@ export const sandboxShape = z.object({
   network: z.optional(z.partial(z.object({ allowedDomains: paths, deniedDomains: paths }))),
 });
 
-export type Sandbox = z.infer<typeof sandboxShape>;
+export type SandboxKey = z.infer<typeof sandboxShape>;
 
 /** What VS Code's keys take away, beyond `Access`. They never add anything. */
 export interface Restrictions {
@@ -40,8 +40,8 @@ export interface Restrictions {
 /** `shared` is the file's top-level key, of which only the denials count. */
 export function restrictionsOf(
   enabled: boolean,
-  own: Sandbox,
-  shared: Sandbox,
+  own: SandboxKey,
+  shared: SandboxKey,
   resolve: (path: string) => string,
 ): Restrictions {
   const unenforced: string[] = [];

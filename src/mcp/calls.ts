@@ -8,6 +8,7 @@ import type { InputRequests, Progress, RequestOptions } from '@modelcontextproto
 import { Clock } from './clock.ts';
 import type { ServerConfig } from './config.ts';
 import { messageOf } from './errors.ts';
+import { isRefusal, rpcErrorIn } from './failures.ts';
 import { NEVER } from './handshake.ts';
 import { UnknownOutcome, type CallContext } from './host.ts';
 import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from './oauth/authorizer.ts';
@@ -122,6 +123,7 @@ export class Calls {
       onStatus: (message = progress.message) => onprogress({ ...progress, message }),
     };
 
+    let begun = false;
     for (let count = 0, polls = 0, signIns = 0; count - polls < MAX_ROUNDS; count++) {
       // Once a request has been accepted, nothing that goes wrong may send it again.
       let accepted = false as boolean;
@@ -142,11 +144,16 @@ export class Calls {
           await paused([flight], () => this.requests.satisfy(error, asker));
         else if (error instanceof NeedsSignIn && authorizer && signIns++ < MAX_SIGN_INS)
           await paused([flight], () => authorizer.signIn(signal, error).catch(notRun(error)));
+        else if (begun && isRefusal(error))
+          throw new UnknownOutcome(
+            `"${this.config.name}" began the call, and then refused to go on: ${rpcErrorIn(error)?.message ?? messageOf(error)}`,
+          );
         else throw error;
         continue;
       }
       if (!isInputRequiredResult(result)) return result;
 
+      begun = true;
       const { inputRequests = {}, requestState } = result;
       if (Object.keys(inputRequests).length > 0) {
         round.input = { inputResponses: await round.answer(inputRequests), requestState };

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { DEFAULT_ACCESS, restrictionsOf, tightened } from './access.ts';
-import type { Access, Restrictions, Sandbox } from './access.ts';
+import type { Access, Restrictions, SandboxKey } from './access.ts';
+import { digestOf } from './digest.ts';
 import { parseEntry } from './entry.ts';
 import { messageOf } from './errors.ts';
 import { inputsOf, type Input } from './inputs.ts';
@@ -54,7 +54,7 @@ export interface Configuration {
 /** What a file's entries have in common. */
 export interface FileContext {
   file: string;
-  sandbox?: Sandbox;
+  sandbox?: SandboxKey;
   inputs?: unknown;
 }
 
@@ -140,10 +140,6 @@ export function merge(sources: readonly Configuration[]): Configuration {
 
 export function describeProblem({ file = SETTING, line, message }: Problem): string {
   return `${file}${line ? `, line ${line}` : ''}: ${message}.`;
-}
-
-export function digestOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
 }
 
 function identityOf(name: string, launch: Launch): string {

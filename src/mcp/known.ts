@@ -1,7 +1,8 @@
 // What a server was like when it last ran, so that the next start needs no probe and no waiting.
 import fs from 'node:fs';
 import path from 'node:path';
-import { digestOf, type ServerConfig } from './config.ts';
+import type { ServerConfig } from './config.ts';
+import { digestOf } from './digest.ts';
 import type { Era, Listing } from './host.ts';
 
 export interface Known {

@@ -24,16 +24,17 @@ const emptied = z.object({ whole: z.custom<() => unknown>() });
 export function shieldLists(transport: Transport): void {
   const { onmessage } = transport;
   const send = transport.send.bind(transport);
-  const keys = new Map<unknown, string>();
+  // By number, as the SDK matches them: some servers give an id back as a string.
+  const keys = new Map<number, string>();
 
   transport.send = (message, options) => {
     if ('id' in message && 'method' in message && Object.hasOwn(LISTS, message.method))
-      keys.set(message.id, LISTS[message.method as ListMethod]);
+      keys.set(Number(message.id), LISTS[message.method as ListMethod]);
     return send(message, options);
   };
   transport.onmessage = (message, extra) => {
-    const key = 'method' in message ? undefined : keys.get(message.id);
-    if (key && 'id' in message) keys.delete(message.id);
+    const key = 'method' in message ? undefined : keys.get(Number(message.id));
+    if (key && 'id' in message) keys.delete(Number(message.id));
     if (!key || !('result' in message)) return onmessage?.(message, extra);
     const { result } = message;
     const whole = (): object => ({ ...result, items: result[key] });

@@ -1,11 +1,4 @@
-import {
-  isSpecType,
-  ProtocolError,
-  type Client,
-  type Resource,
-  type ResourceTemplateType,
-  type Tool,
-} from '@modelcontextprotocol/client';
+import { isSpecType, ProtocolError, type Client, type Tool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { misusesHeaders } from './headers.ts';
 import type { Listing } from './host.ts';
@@ -57,19 +50,23 @@ export class Lister {
   /** Rejects only for the tools. */
   async list(kind: Kind, signal: AbortSignal): Promise<void> {
     if (!this.declares(kind)) return;
+    const before = this.lists;
     if (kind === 'tools') {
       const all = await this.all<Tool>('tools/list', signal, (tool) => this.faultOf(tool));
       const seen = new Set<string>();
       this.keep({ tools: all.filter(({ name }) => !seen.has(name) && seen.add(name)) });
     } else if (kind === 'prompts') {
-      this.keep({ prompts: await this.aside('prompts/list', signal, isSpecType.Prompt) });
+      this.keep({
+        prompts: await this.aside('prompts/list', signal, isSpecType.Prompt, before.prompts),
+      });
     } else {
       const [resources, templates] = await Promise.all([
-        this.aside<Resource>('resources/list', signal, isSpecType.Resource),
-        this.aside<ResourceTemplateType>(
+        this.aside('resources/list', signal, isSpecType.Resource, before.resources),
+        this.aside(
           'resources/templates/list',
           signal,
           isSpecType.ResourceTemplate,
+          before.templates,
         ),
       ]);
       this.keep({ resources, templates });
@@ -84,6 +81,7 @@ export class Lister {
     method: ListMethod,
     signal: AbortSignal,
     fits: (item: unknown) => boolean,
+    otherwise: T[],
   ): Promise<T[]> {
     const patience = AbortSignal.any([signal, AbortSignal.timeout(SIDE_LIST_MS)]);
     try {
@@ -93,7 +91,7 @@ export class Lister {
     } catch (error) {
       // Many servers with resources have no method for templates.
       if (!(error instanceof ProtocolError)) this.log(`${method} failed: ${String(error)}`);
-      return [];
+      return otherwise;
     }
   }
 

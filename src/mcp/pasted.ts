@@ -65,7 +65,11 @@ function windowsWords(line: string): string[] {
   return Array.from(words, ([word, literal]) => {
     if (literal !== undefined) return literal;
     if (/[|&<>]/.test(word.replace(/"[^"]*"/g, ''))) throw new Error(NO_SHELL);
-    return word.replaceAll('"', '').replace(/%([a-z_]\w{2,})%|\$env:(\w+)/gi, '$${env:$1$2}');
+    const bare = word.replaceAll('"', '');
+    // In an address, a percent sign begins an escape.
+    return bare.includes('://')
+      ? bare
+      : bare.replace(/%([a-z_]\w*)%|\$env:(\w+)/gi, '$${env:$1$2}');
   });
 }
 

@@ -83,14 +83,17 @@ export class Servers {
         config.name === name && (signIn || ['withheld', 'failed'].includes(state.type)),
     );
     await this.start(new AbortController().signal, { name, signIn });
+    const connection = await this.settled(name);
+    if (connection?.state.type === 'ready') return connection;
+    throw new Error(`"${name}" was not started.`);
+  }
+
+  /** Waits while a server starts, and rejects with the cause when it has failed. */
+  async settled(name: string): Promise<Connection | undefined> {
     const connection = this.named(name);
     if (connection?.state.type === 'starting') await connection.start();
-    if (connection?.state.type === 'ready') return connection;
-    throw new Error(
-      connection && 'message' in connection.state
-        ? connection.state.message
-        : `"${name}" was not started.`,
-    );
+    if (connection && 'message' in connection.state) throw new Error(connection.state.message);
+    return connection;
   }
 
   /** Stops the servers and forgets their failures and refusals. */

@@ -72,3 +72,12 @@ export function apart(args: object): { json: string; passages: { place: string; 
   }
   return { json: JSON.stringify(args, replace, 2), passages };
 }
+
+/** A long run of empty space could pass for the end of a text. */
+export function withoutGaps(text: string): string {
+  return text.replace(/\s+/g, (gap) =>
+    gap.length > 120 || gap.split('\n').length > 4
+      ? `\n[${formatExact(gap.length, 'blank character')}]\n`
+      : gap,
+  );
+}

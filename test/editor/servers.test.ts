@@ -157,7 +157,7 @@ describe('servers, in the editor', function () {
       .node(/^libremote · Stopped/)
       .getByRole('button', { name: 'Start Server' })
       .click();
-    await editor.node(/^lib4 tools/).waitFor();
+    await editor.node(/^libremote · 4 tools/).waitFor();
   });
 
   it('marks a mistake at its line, and applies the correction at once', async () => {

@@ -182,6 +182,34 @@ describe('confinement', function () {
     );
   });
 
+  it('keeps a secret hidden when its folder is moved to where secrets are not searched for', async () => {
+    const place = homeWith({ 'ws/api/.env': 'private', 'ws/node_modules/x/test.pem': 'open' });
+    const host = await confined(place);
+    await can(host, 'shell', 'mv api node_modules/ && mkdir api && touch api/.env');
+    await host.servers.reset();
+    assert.deepEqual(
+      [
+        await can(host, 'read', 'node_modules/api/.env'),
+        await can(host, 'read', 'node_modules/x/test.pem'),
+      ],
+      [false, true],
+    );
+  });
+
+  it('shows no secret file that a link has taken the place of a named path for', async () => {
+    const place = homeWith({ 'ws/.env': 'private' });
+    fs.symlinkSync('.env', path.join(place.ws, 'docs'));
+    const host = await confined(place, { access: { read: ['docs'], write: ['docs'] } });
+    assert.equal(await can(host, 'read', '.env'), false);
+  });
+
+  it('does not let a narrow restriction reopen what a wide one has closed', async () => {
+    const host = await confined(homeWith({ 'ws/a/b': '' }), {
+      sandbox: { filesystem: { denyWrite: ['../ws', 'a/b'] } },
+    });
+    assert.equal(await can(host, 'write', 'a/new'), false);
+  });
+
   it('names a secret file that git trips over, and shows it once the user has named it', async function () {
     onlyOn(this, 'linux');
     const place = homeWith({ 'ws/.npmrc': 'save-exact=true', 'ws/.env': 'private' });

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { blanksIn, expanded } from '../../src/mcp/template.ts';
 import { DONE, handmade, streamTo, TOOL } from '../support/handmade.ts';
 import { startHost, type Options } from '../support/host.ts';
-import { until } from '../support/scratch.ts';
+import { sendJson, until } from '../support/scratch.ts';
 
 const LEGACY = '2025-11-25';
 
@@ -81,6 +81,34 @@ describe('a server', () => {
       assert.match(text, /Not now/);
     });
   }
+
+  it('that refuses to go on with a call that it began leaves its outcome unknown', async () => {
+    const { call } = await start([
+      'modern',
+      {
+        'tools/call': (n) =>
+          n === 0
+            ? { result: { resultType: 'input_required', requestState: 'w' } }
+            : { status: 429 },
+      },
+    ]);
+    assert.equal((await call()).outcome, 'unknown');
+  });
+
+  it('that gives ids back as strings has its tools listed', async () => {
+    const { connection } = await start([
+      LEGACY,
+      {
+        'tools/list': (_, { id }, response) =>
+          void sendJson(response, 200, {
+            jsonrpc: '2.0',
+            id: String(id),
+            result: { tools: [TOOL] },
+          }),
+      },
+    ]);
+    assert.deepEqual(connection.listing?.tools, [TOOL]);
+  });
 
   it('that is modern, and too slow for the probe, is greeted again', async () => {
     const { call } = await start([

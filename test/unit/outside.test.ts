@@ -22,6 +22,7 @@ describe('the paths in the arguments of an unconfined server', () => {
     for (const text of [
       '../x',
       sibling,
+      `/${sibling}`,
       pathToFileURL(sibling).href,
       'out/a',
       'out/../new',

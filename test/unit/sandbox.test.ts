@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { readConfigFile } from '../../src/mcp/config-file.ts';
+import { guardedIn } from '../../src/mcp/sandbox/guarded.ts';
 import { installArguments } from '../../src/mcp/sandbox/installer.ts';
 import { programPaths } from '../../src/mcp/sandbox/programs.ts';
 import { underSeatbelt } from '../../src/mcp/sandbox/seatbelt.ts';
 import { visible } from '../../src/mcp/visible.ts';
 import { visible as inPanel } from '../../src/webview/format.ts';
-import { onlyOn, scratch } from '../support/scratch.ts';
+import { defer, onlyOn, scratch } from '../support/scratch.ts';
 
 const launch = (command: string, args: string[], cwd = '/') => ({
   type: 'stdio' as const,
@@ -98,6 +100,29 @@ describe("a server's own program", function () {
   });
 });
 
+describe('the search for secrets', () => {
+  it('hides a folder that it cannot read, which its server could unlock later', async () => {
+    const root = scratch({ 'locked/.env': '', 'node_modules/locked/.env': '' });
+    const { readdir } = fs.promises;
+    const locked = mock.method(
+      fs.promises,
+      'readdir',
+      (folder: string, options: { withFileTypes: true }) =>
+        folder.includes('locked') ? Promise.reject(new Error('EACCES')) : readdir(folder, options),
+    );
+    defer(() => locked.mock.restore());
+    const lockedIn = async (before: number[]) =>
+      (await guardedIn([root], before, new AbortController().signal)).locked
+        .map((folder) => path.relative(root, folder))
+        .sort();
+    const moved = fs.statSync(path.join(root, 'node_modules/locked/.env')).ino;
+    assert.deepEqual(
+      [await lockedIn([]), await lockedIn([moved])],
+      [['locked'], ['locked', path.join('node_modules', 'locked')]],
+    );
+  });
+});
+
 describe('the profile for macOS', function () {
   before(function () {
     onlyOn(this, 'linux', 'darwin');
@@ -111,7 +136,8 @@ describe('the profile for macOS', function () {
     links: new Map(),
     roots: ['/Users/me/ws'],
     own: ['/Users/me/store/home'],
-    personal: ['/Users/me', '/Users/me/ws'],
+    home: '/Users/me',
+    folders: ['/Users/me/ws'],
     git: false,
     network: false,
   };
@@ -160,8 +186,8 @@ describe('the profile for macOS', function () {
 
   it('starts a server in its own home when it may not read its working directory', () => {
     assert.deepEqual(
-      [wrap().cwd, wrap({ write: [] }).cwd],
-      ['/Users/me/ws', '/Users/me/store/home'],
+      [wrap().cwd, wrap({ write: [] }).cwd, wrap({}, '/Users/me').cwd],
+      ['/Users/me/ws', '/Users/me/store/home', '/Users/me/store/home'],
     );
   });
 });

@@ -80,7 +80,7 @@ describe('on Windows, what is pasted or imported', () => {
     [raw`"%USERPROFILE%\my s.js"`, '${env:USERPROFILE}\\my s.js'],
     [raw`$env:USERPROFILE\s.js`, '${env:USERPROFILE}\\s.js'],
     [raw`'C:\a b\s.js'`, raw`C:\a b\s.js`],
-    ['https://example.com/%E3%81%82', 'https://example.com/%E3%81%82'],
+    ['https://example.com/%C3%A9t%C3%A9', 'https://example.com/%C3%A9t%C3%A9'],
   ]) {
     it(`keeps the meaning of ${written!}`, () => {
       assert.deepEqual(Object.values(readPasted(`node ${written!} x`, 'win32').entries), [

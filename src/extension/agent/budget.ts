@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { digestOf } from '../../mcp/config.ts';
+import { digestOf } from '../../mcp/digest.ts';
 import { isJsonObject } from '../../mcp/json.ts';
 import { remembered } from '../../mcp/remembered.ts';
 import {

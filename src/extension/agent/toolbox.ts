@@ -10,20 +10,20 @@ import type { Caller, Tool } from '../tools/tool.ts';
 import type { Surroundings } from './surroundings.ts';
 import { searchTool } from '../tools/search.ts';
 
-export interface Setting {
+export interface Scene {
   chat: Chat;
   around: Surroundings;
 }
 
-const builtInsOf = remembered((setting: Setting): Tool[] => [
-  ...fileTools(setting.around.workspace),
-  ...resultTools(setting.chat.events),
-  searchTool(() => offersOf(catalogFor(setting, 'model'), rulesFor(setting))),
+const builtInsOf = remembered((scene: Scene): Tool[] => [
+  ...fileTools(scene.around.workspace),
+  ...resultTools(scene.chat.events),
+  searchTool(() => offersOf(catalogFor(scene, 'model'), rulesFor(scene))),
 ]);
 
 /** As it is at the moment of asking. A tool that is switched off is there for the user, and not for the model. */
-export function catalogFor(setting: Setting, caller: Caller): Catalog {
-  const { chat, around } = setting;
+export function catalogFor(scene: Scene, caller: Caller): Catalog {
+  const { chat, around } = scene;
   const { servers, pins, marks, secrets } = around;
   const { readOnly, readOnlyTools } = around.settings();
 
@@ -42,21 +42,21 @@ export function catalogFor(setting: Setting, caller: Caller): Catalog {
     }
     return tools.map((tool) => (favourites.has(tool.name) ? { ...tool, favourite: true } : tool));
   });
-  const tools = [...builtInsOf(setting), ...served];
+  const tools = [...builtInsOf(scene), ...served];
   return catalogOf(readOnly ? onlyReading(tools, readOnlyTools) : tools);
 }
 
-function rulesFor({ chat, around }: Setting): Rule[] {
+function rulesFor({ chat, around }: Scene): Rule[] {
   const { rules, problems } = parseRules(around.settings().rules);
   for (const problem of problems) chat.notice(problem, 'settings');
   return rules;
 }
 
-export function authorityOf(setting: Setting, signal: AbortSignal): Authority {
+export function authorityOf(scene: Scene, signal: AbortSignal): Authority {
   return {
-    chat: setting.chat,
-    grants: setting.around.grants,
-    rules: () => rulesFor(setting),
+    chat: scene.chat,
+    grants: scene.around.grants,
+    rules: () => rulesFor(scene),
     signal,
   };
 }

@@ -6,11 +6,11 @@ import { instructionsFor } from './instructions.ts';
 import { runTurn } from './loop.ts';
 import { systemPrompt } from './prompt.ts';
 import { awaitServers, reportServers } from './startup.ts';
-import { authorityOf, catalogFor, type Setting } from './toolbox.ts';
+import { authorityOf, catalogFor, type Scene } from './toolbox.ts';
 
 /** Gets the model and the servers ready, and runs the loop. A failure is an ending like any other. */
-export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<Ending> {
-  const { chat, around } = setting;
+export async function modelTurn(scene: Scene, signal: AbortSignal): Promise<Ending> {
+  const { chat, around } = scene;
   const { servers, workspace } = around;
   const settings = around.settings();
   try {
@@ -24,11 +24,11 @@ export async function modelTurn(setting: Setting, signal: AbortSignal): Promise<
       model.window,
     );
     const ending = await runTurn({
-      ...authorityOf(setting, signal),
+      ...authorityOf(scene, signal),
       model,
       limits: settings,
       system: () => chat.redact(systemPrompt(workspace.folders(), servers.all, instructions)),
-      catalog: () => catalogFor(setting, 'model'),
+      catalog: () => catalogFor(scene, 'model'),
     });
     // Some were known from their last run, and not waited for.
     reportServers(chat, servers);

@@ -69,10 +69,7 @@ export async function addServer(servers: Servers, vault: Vault): Promise<void> {
   await vscode.commands.executeCommand('rootbound.servers.focus');
   const names = Object.keys(entries);
   for (const name of names) await servers.start(new AbortController().signal, { name });
-  for (const server of servers.all.filter(({ config }) => names.includes(config.name))) {
-    if (server.state.type === 'starting') await server.start();
-    if (server.state.type === 'failed') throw new Error(server.state.message);
-  }
+  await Promise.all(names.map((name) => servers.settled(name)));
 }
 
 /** Copies the servers that the user ticks from other hosts into the user's settings. */

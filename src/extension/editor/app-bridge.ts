@@ -6,7 +6,6 @@ import { limitedLog } from '../../mcp/limits.ts';
 import type { Agent } from '../agent/agent.ts';
 import type { AppCalls } from '../agent/app-calls.ts';
 import { textOf } from '../chat/events.ts';
-import { readerOf } from '../tools/resources.ts';
 import { AppConsent } from './app-consent.ts';
 import type { Parts } from './parts.ts';
 
@@ -39,7 +38,9 @@ export function bridgeFor(parts: Parts, agent: Agent, server: string, calls: App
     );
   };
   bridge.onreadresource = async ({ uri }, { mcpReq }) => {
-    const { raw, parts } = await calls.call(readerOf(listingOf()), { uri }, mcpReq.signal);
+    if (listingOf()?.tools.some(({ name }) => name === 'read_resource'))
+      throw new Error('Its server has a read_resource tool of its own. Call that instead.');
+    const { raw, parts } = await calls.call('read_resource', { uri }, mcpReq.signal);
     if (!raw) throw new Error(textOf(parts));
     return raw as ReadResourceResult;
   };

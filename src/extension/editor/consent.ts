@@ -6,23 +6,27 @@ import type { ServerConfig } from '../../mcp/config.ts';
 import type { Proposal, Source } from '../../mcp/servers.ts';
 import { withGrants } from '../guard/granted.ts';
 import { changeAccess } from './access.ts';
-import type { Documents } from './documents.ts';
 import type { Parts } from './parts.ts';
 import { forDialog, nameOf, plain, quoted } from './plain.ts';
+import type { NativePrompts } from './prompts.ts';
+
+export interface Means extends Pick<Parts, 'memory' | 'grants' | 'documents'> {
+  prompts: Pick<NativePrompts, 'queued'>;
+}
 
 export async function consent(
-  parts: Pick<Parts, 'memory' | 'grants' | 'documents'>,
+  parts: Means,
   server: ServerConfig,
   proposal: Proposal,
 ): ReturnType<Source['consent']> {
-  const { memory, grants, documents } = parts;
+  const { memory, grants } = parts;
   if (!vscode.workspace.isTrusted) return 'untrusted';
   const key = `consent.v1:${server.name}`;
   const digest = createHash('sha256').update(proposal.summary).digest('hex');
   const remembered = memory.get(key);
   if (remembered === digest) return 'start';
 
-  const choice = await ask(documents, server, proposal, remembered !== undefined);
+  const choice = await ask(parts, server, proposal, remembered !== undefined);
   if (!choice) return 'declined';
   if (choice !== 'Start') {
     await changeAccess(grants, server);
@@ -33,7 +37,7 @@ export async function consent(
 }
 
 async function ask(
-  documents: Documents,
+  { documents, prompts }: Means,
   { name, launch, access }: ServerConfig,
   { file, summary }: Proposal,
   changed: boolean,
@@ -51,11 +55,13 @@ async function ask(
     return vscode.window.showWarningMessage(question, { modal: true, detail }, ...choices);
 
   // Padding must not push a line out of sight, and under a dialog the editor cannot be scrolled.
-  await documents.show(`${name}.txt`, 'consent', detail);
-  const choice = await vscode.window.showQuickPick(['Cancel', ...choices], {
-    title: plain(question),
-    placeHolder: 'Its entry is long. Read it in the editor first',
-    ignoreFocusOut: true,
+  const choice = await prompts.queued(new AbortController().signal, async () => {
+    await documents.show(`${name}.txt`, 'consent', detail.replace(/.{80}(?=.)/gu, '$&\n│ ↪ '));
+    return vscode.window.showQuickPick(['Cancel', ...choices], {
+      title: plain(question),
+      placeHolder: 'Its entry is long. Read it in the editor first',
+      ignoreFocusOut: true,
+    });
   });
   return choice === 'Cancel' ? undefined : choice;
 }

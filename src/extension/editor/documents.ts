@@ -27,13 +27,23 @@ export class Documents implements vscode.FileSystemProvider {
   /** The name's extension picks the editor. `key` tells apart files of one name. */
   put(name: string, key: string, contents: string | Uint8Array): vscode.Uri {
     const bytes = Buffer.from(contents);
-    const plain = namesSchema(bytes.toString());
-    const path = `/${name.replace(/[\\/\p{C}]+/gu, '-')}${plain ? '.txt' : ''}`;
+    const path = `/${name.replace(/[\\/\p{C}]+/gu, '-')}${namesSchema(bytes) ? '.txt' : ''}`;
     const uri = vscode.Uri.from({ scheme: SCHEME, path, query: key });
     const { mtime = 0, onClose } = this.held.get(uri.toString()) ?? {};
     this.held.set(uri.toString(), { bytes, mtime: Math.max(Date.now(), mtime + 1), onClose });
     this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
     return uri;
+  }
+
+  /** When the contents need another name, their tab is followed by a new one. */
+  async update(name: string, key: string, contents: string | Uint8Array): Promise<void> {
+    const before = this.held.size;
+    const uri = this.put(name, key, contents);
+    if (this.held.size > before)
+      await vscode.commands.executeCommand('vscode.open', uri, {
+        preserveFocus: true,
+        preview: false,
+      });
   }
 
   async show(
@@ -100,8 +110,10 @@ export class Documents implements vscode.FileSystemProvider {
 }
 
 /** The editor's JSON support would fetch that address, and send out whatever a server has put in it. */
-function namesSchema(text: string): boolean {
-  return /^\s*[{/]/.test(text) && /\$schema|\\u00[2-7]/.test(text);
+function namesSchema(bytes: Buffer): boolean {
+  // Also in UTF-16, and behind a byte order mark.
+  const text = bytes.toString('latin1').replaceAll('\0', '');
+  return /^[\s\x80-\xff]*[{/]/.test(text) && /\$schema|\\u00(24|6[1358d]|73)/i.test(text);
 }
 
 function shownIn({ input }: vscode.Tab): string[] {

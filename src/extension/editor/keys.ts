@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Access } from '../models/models.ts';
+import type { ModelHost } from '../models/models.ts';
 import { addressOf, ENDPOINTS, type EndpointName } from '../models/providers.ts';
 import { editorFetch } from './network.ts';
 import { textSetting, userSetting } from './settings.ts';
@@ -9,7 +9,7 @@ function slotOf(origin: string): string {
   return `key.v1:${origin}`;
 }
 
-export function modelAccess(secrets: vscode.SecretStorage): Access {
+export function modelHost(secrets: vscode.SecretStorage): ModelHost {
   return {
     baseUrl: (provider) => textSetting(`${provider}.baseUrl`),
     key: (origin) => secrets.get(slotOf(origin)),

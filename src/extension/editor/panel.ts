@@ -11,7 +11,7 @@ import { Attention } from './attention.ts';
 import { complain, type Parts } from './parts.ts';
 import { Feed } from './feed.ts';
 import type { Intents } from './intents.ts';
-import { pageOf } from './page.ts';
+import { panelHtml } from './panel-html.ts';
 import { plain } from './plain.ts';
 import { statusOf } from './status.ts';
 
@@ -57,7 +57,7 @@ export class Panel implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       if (this.view === view) this.view = undefined;
     });
-    view.webview.html = pageOf(view.webview, assets);
+    view.webview.html = panelHtml(view.webview, assets);
   }
 
   statusChanged(): void {

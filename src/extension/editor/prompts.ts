@@ -10,8 +10,12 @@ import { openInBrowser, routed } from './browser.ts';
 import { clip, forDialog, nameOf, plain, quoted } from './plain.ts';
 import { textSetting } from './settings.ts';
 
+export interface NativePrompts extends Prompts, Pick<Host, 'input' | 'browser'> {
+  queued<T>(signal: AbortSignal, prompt: () => PromiseLike<T>): Promise<T>;
+}
+
 /** Prompts wait for each other, because a second quick input would dismiss the first. */
-export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'browser'> {
+export function nativePrompts(vault: Vault): NativePrompts {
   let last: Promise<unknown> = Promise.resolve();
   function queued<T>(signal: AbortSignal, prompt: () => PromiseLike<T>): Promise<T> {
     const answer = last.then(() => {
@@ -24,6 +28,7 @@ export function nativePrompts(vault: Vault): Prompts & Pick<Host, 'input' | 'bro
   }
 
   return {
+    queued,
     fillForm: (form, signal) =>
       queued(signal, async () => (await import('./form.ts')).fillForm(form, signal)),
     async input(server, input, signal) {

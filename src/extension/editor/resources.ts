@@ -84,7 +84,7 @@ export async function openResource(
   const reread = async (): Promise<void> => {
     timer = undefined;
     const result = await connection.use(closed.signal, (session) => read(session, closed.signal));
-    documents.put(name, key, bodyOf(result));
+    await documents.update(name, key, bodyOf(result));
   };
   const unfollow = connection.follow(uri, () => {
     // A failure leaves the last contents, and shows in the server's state.

@@ -5,28 +5,21 @@ import { isJsonObject } from '../../mcp/json.ts';
 import { isSecretFile } from '../../mcp/sandbox/secret-files.ts';
 import type { Servers, Source } from '../../mcp/servers.ts';
 import { withGrants } from '../guard/granted.ts';
-import type { Grants } from '../guard/grants.ts';
-import type { Memory } from '../guard/memory.ts';
 import type { ConfigFiles } from './config-files.ts';
-import { consent } from './consent.ts';
-import type { Documents } from './documents.ts';
+import { consent, type Means } from './consent.ts';
 import { plain } from './plain.ts';
 import { rootsOf } from './roots.ts';
 import { onSettingsChange } from './settings.ts';
 
-export function serverSource(
-  files: ConfigFiles,
-  memory: Memory,
-  grants: Grants,
-  documents: Documents,
-): Source {
+export function serverSource(files: ConfigFiles, means: Means): Source {
+  const { memory, grants } = means;
   return {
     async read() {
       const { servers, problems } = await files.read();
       return { servers: servers.map((server) => withGrants(server, grants)), problems };
     },
     roots: (name) => rootsOf(memory, name),
-    consent: (server, proposal) => consent({ memory, grants, documents }, server, proposal),
+    consent: (server, proposal) => consent(means, server, proposal),
   };
 }
 

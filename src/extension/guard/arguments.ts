@@ -4,6 +4,7 @@ import { remembered } from '../../mcp/remembered.ts';
 import { withDeadline } from './deadline.ts';
 
 const MAX_FAULTS = 8;
+const MAX_COMPARED = 300;
 /** What can make a check take longer than its schema times its arguments. */
 const UNBOUNDED = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recursiveRef)":/;
 const SMALL_SCHEMA = 2000;
@@ -15,7 +16,8 @@ type Check = (args: unknown) => OutputUnit[];
  * Throws when the schema itself cannot be applied.
  */
 export function faultsOf(schema: JsonObject, args: unknown): string[] {
-  const errors = errorsOf(schema, args);
+  // Each is compared with all the others.
+  const errors = errorsOf(schema, args).slice(0, MAX_COMPARED);
   return errors
     .filter((error) => !isEcho(error, errors))
     .slice(0, MAX_FAULTS)

@@ -71,7 +71,7 @@ function leadsOutside(
   const segmentsOf = (relative: string): string[] => relative.split(windows ? /[\\/]/ : '/');
   const segments = segmentsOf(written.slice(root.length));
   // Words that only look like a path, such as the route /users/1, are let through.
-  const [first = ''] = segments;
+  const first = segments.find(Boolean) ?? '';
   const exists = (first !== '' || /:[\\/]$/.test(root)) && statOf(path.resolve(cwd, root, first));
   if (!named && !segments.includes('..') && !exists) return false;
 

@@ -11,7 +11,7 @@ import { addressOf, ENDPOINTS, kindOf, providerOf, PROVIDERS } from './providers
 import type { EndpointName, ProviderName } from './providers.ts';
 
 /** What opening a model needs from the editor. */
-export interface Access {
+export interface ModelHost {
   baseUrl(provider: EndpointName): string;
   key(origin: string): PromiseLike<string | undefined>;
   /** `rootbound.models`, as the user wrote it. */
@@ -33,7 +33,7 @@ export class Models {
   /** Kept across turns, so that an endpoint has to refuse an ability only once. */
   private readonly abilities = new Map<string, Abilities>();
 
-  constructor(private readonly access: Access) {}
+  constructor(private readonly access: ModelHost) {}
 
   /** `onSent` is told of each request for a reply, as it leaves. */
   async open(name: string, signal: AbortSignal, onSent?: (sent: Sent) => void): Promise<Model> {

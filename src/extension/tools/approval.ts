@@ -49,7 +49,7 @@ export async function approve(
     const answer = await chat
       .ask({ type: 'call', call, standing, problem }, signal)
       .catch(() => undefined);
-    if (!answer) return textResult('stopped', 'The user stopped the turn before this ran.');
+    if (!answer) return textResult('stopped', 'The turn was stopped before this ran.');
     if (answer.type === 'deny')
       return textResult(
         'denied',

@@ -42,7 +42,7 @@ async function attempt(call: Call, gate: Gate): Promise<Result> {
 
   const verdict = await approve(call.id, tool, call.args, gate);
   if ('outcome' in verdict) return verdict;
-  if (signal.aborted) return textResult('stopped', 'The user stopped the turn before this ran.');
+  if (signal.aborted) return textResult('stopped', 'The turn was stopped before this ran.');
 
   const { args, edited } = verdict;
   chat.append({ type: 'run', call: call.id });
@@ -68,10 +68,7 @@ async function run(call: Call, tool: Tool, { chat, signal }: Gate): Promise<Resu
     return await untilAborted(running, signal);
   } catch (error) {
     if (signal.aborted) {
-      return textResult(
-        'stopped',
-        'The user stopped the turn while this ran. The outcome is unknown.',
-      );
+      return textResult('stopped', 'The turn was stopped while this ran. The outcome is unknown.');
     }
     if (error instanceof UnknownOutcome) {
       return textResult(

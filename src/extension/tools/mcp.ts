@@ -12,7 +12,7 @@ import { pathOutside, type Places } from '../guard/paths.ts';
 import type { Pins } from '../guard/pins.ts';
 import type { Secrets } from '../guard/secrets.ts';
 import { resultOf } from './content.ts';
-import { lackIn } from './lack.ts';
+import { blockedFrom } from './blocked.ts';
 import { resourceTools } from './resources.ts';
 import { contextOf, type Caller, type Tool } from './tool.ts';
 
@@ -43,20 +43,17 @@ export function toolsOf(
       : undefined,
     pathOutside: unchecked,
     async run(args, context) {
-      const result = await connection
-        .call(tool, args, contextOf(context))
-
-        .then(
-          (raw) => kept(raw, tool, caller),
-          (error: unknown) => {
-            if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
-            return textResult('error', messageOf(error));
-          },
-        );
+      const result = await connection.call(tool, args, contextOf(context)).then(
+        (raw) => kept(raw, tool, caller),
+        (error: unknown) => {
+          if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
+          return textResult('error', messageOf(error));
+        },
+      );
       if (result.parts.some((part) => part.type === 'text' && part.source?.type === 'link'))
         linking.add(connection);
       const blocked = result.outcome === 'error' && connection.standing === 'confined';
-      const lacked = blocked && lackIn(textOf(result.parts), outside(args), config);
+      const lacked = blocked && blockedFrom(textOf(result.parts), outside(args), config);
       return lacked ? { ...result, lacked } : result;
     },
   }));

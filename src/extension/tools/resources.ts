@@ -1,5 +1,4 @@
 import type { Connection } from '../../mcp/connection.ts';
-import type { Listing } from '../../mcp/host.ts';
 import { textResult } from '../chat/events.ts';
 import { partOfResource } from './content.ts';
 import { contextOf, type Caller, type Tool } from './tool.ts';
@@ -11,13 +10,6 @@ const READ = {
   required: ['uri'],
   additionalProperties: false,
 };
-
-const READER = 'read_resource';
-
-/** The tool by which an app reads a resource, which none of the server's own may stand in for. */
-export function readerOf(listing: Listing | undefined): string {
-  return listing?.tools.some(({ name }) => name === READER) ? 'resources/read' : READER;
-}
 
 /** A server's resources as two more of its tools, so that the same rules and approvals apply. */
 export function resourceTools(connection: Connection, caller: Caller): Tool[] {
@@ -40,7 +32,7 @@ export function resourceTools(connection: Connection, caller: Caller): Tool[] {
     },
     {
       ...common,
-      name: caller === 'app' ? readerOf(connection.listing) : READER,
+      name: 'read_resource',
       description: `Read a resource of ${server} by its URI.`,
       schema: READ,
       async run({ uri }, context) {

@@ -51,7 +51,7 @@ export function underBubblewrap(
   const within = (places: string[], file: string): boolean =>
     places.some((place) => isInside(place, file));
   // A workspace can be at /usr/src/app, and must not come in with the system.
-  const veiled = outermost(policy.personal).filter(
+  const veiled = outermost([policy.home, ...policy.folders]).filter(
     (place) => within(system, path.dirname(place)) && !within(policy.write, place),
   );
   const isSystem = (file: string): boolean => within(system, file) && !within(veiled, file);

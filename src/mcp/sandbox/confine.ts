@@ -7,6 +7,7 @@ import type { Folder } from '../roots.ts';
 import { runToEnd, whyNotStarted } from '../spawn.ts';
 import { underBubblewrap } from './bubblewrap.ts';
 import { inherited } from './environment.ts';
+import { inodesOf } from './guarded.ts';
 import { installArguments, OFFLINE } from './installer.ts';
 import { findProgram, realPath, statOf } from './links.ts';
 import { planFor, type Policy } from './policy.ts';
@@ -45,6 +46,10 @@ export async function confine(
     unreserve?.();
     for (const folder of temporary) fs.rmSync(folder, { recursive: true, force: true });
   };
+  const record = path.join(store, 'hidden.v1');
+  const hiddenBefore = statOf(record)
+    ? fs.readFileSync(record, 'utf8').split('\n').filter(Boolean).map(Number)
+    : [];
   const bounds = {
     home: realPath(machine.home) ?? machine.home,
     folders: machine.folders().flatMap(({ path }) => realPath(path) ?? []),
@@ -64,7 +69,7 @@ export async function confine(
       config,
       launch,
       roots,
-      { read: files, write: [home, ...temporary] },
+      { read: files, write: [home, ...temporary], hiddenBefore },
       bounds,
       signal,
     );
@@ -78,6 +83,7 @@ export async function confine(
 
   try {
     const { policy, notes, inner } = await prepared(config, { ...launch, command });
+    fs.writeFileSync(record, inodesOf(policy.hidden).join('\n'));
     if (machine.platform === 'linux') unreserve = reserve(policy.reserved, policy.readOnly);
     const fault = await selfCheck(sandbox, policy, store, signal);
     if (fault) {

@@ -1,32 +1,69 @@
 // The places inside a root that a server must not read, or must not write.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { statOf } from './links.ts';
 import { isSecretFile, SECRET_FOLDERS } from './secret-files.ts';
 
 /** Whatever git or an editor would run on the user's behalf. */
 export const READ_ONLY = ['.git', '.vscode', '.cursor', '.husky', '.mcp.json'];
 
-/** Other people's code, whose test keys and certificates are not the user's secrets. */
-const UNSEARCHED = ['node_modules', 'site-packages', '__pycache__'];
+/** Git's own files, and other people's code, whose test keys and certificates are not the user's secrets. */
+const UNSEARCHED = ['.git', 'node_modules', 'site-packages', '__pycache__'];
 const MAX_FOLDERS = 100_000;
 
 export interface Guarded {
   hidden: string[];
   readOnly: string[];
+  /** Hidden too: a server could lock a folder for the search, and unlock it afterwards. */
+  locked: string[];
+}
+
+/** `before` has the inodes of what was hidden the last time. */
+export async function guardedIn(
+  roots: readonly string[],
+  before: readonly number[],
+  signal: AbortSignal,
+): Promise<Guarded> {
+  const found = await search(roots, false, signal);
+  const lost = new Set<unknown>(before);
+  for (const inode of inodesOf([...found.hidden, ...found.locked])) lost.delete(inode);
+  if (lost.size === 0) return found;
+  // The server may have moved a secret's folder to where the usual search does not go.
+  const { hidden, locked } = await search(roots, true, signal);
+  return {
+    ...found,
+    locked,
+    hidden: [...found.hidden, ...hidden.filter((file) => lost.has(statOf(file)?.ino))],
+  };
+}
+
+/** Not of sockets, which come and go with whatever listens. */
+export function inodesOf(files: readonly string[]): number[] {
+  return files.map(statOf).flatMap((stats) => (stats && !stats.isSocket() ? [stats.ino] : []));
 }
 
 /** Links are reported like files, and never followed. */
-export async function guardedIn(root: string, signal: AbortSignal): Promise<Guarded> {
-  const found: Guarded = { hidden: [], readOnly: [] };
+async function search(
+  roots: readonly string[],
+  everywhere: boolean,
+  signal: AbortSignal,
+): Promise<Guarded> {
+  const found: Guarded = { hidden: [], readOnly: [], locked: [] };
   let count = 0;
-  async function search(folder: string): Promise<void> {
+
+  async function enter(folder: string): Promise<void> {
     signal.throwIfAborted();
-    if (++count > MAX_FOLDERS)
+    if (++count > MAX_FOLDERS && !everywhere)
       throw new Error(
-        `${root} has over ${MAX_FOLDERS} folders to search for secrets. Narrow the server's roots.`,
+        `its roots have over ${MAX_FOLDERS} folders to search for secrets. Narrow them.`,
       );
+    // By way of `.`, which fails too in a folder that can be listed and not entered.
+    const entries = await fs.readdir(`${folder}/.`, { withFileTypes: true }).catch(() => {
+      found.locked.push(folder);
+      return [];
+    });
     const below: Promise<void>[] = [];
-    for (const entry of await fs.readdir(folder, { withFileTypes: true }).catch(() => [])) {
+    for (const entry of entries) {
       const { name } = entry;
       const file = path.join(folder, name);
       const secret = entry.isDirectory() ? SECRET_FOLDERS.includes(name) : isSecretFile(name);
@@ -34,12 +71,12 @@ export async function guardedIn(root: string, signal: AbortSignal): Promise<Guar
       if (secret || entry.isSocket()) found.hidden.push(file);
       else {
         if (READ_ONLY.includes(name) || name.endsWith('.code-workspace')) found.readOnly.push(file);
-        if (entry.isDirectory() && name !== '.git' && !UNSEARCHED.includes(name))
-          below.push(search(file));
+        if (entry.isDirectory() && (everywhere || !UNSEARCHED.includes(name)))
+          below.push(enter(file));
       }
     }
     await Promise.all(below);
   }
-  await search(root);
+  await Promise.all(roots.map(enter));
   return found;
 }

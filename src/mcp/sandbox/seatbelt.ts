@@ -23,10 +23,12 @@ const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/tty', '/dev/dt
 const RESOLVER = '/private/var/run/mDNSResponder';
 
 export function underSeatbelt(policy: Policy, launch: StdioLaunch): StdioLaunch {
-  const { read, write, own, network } = policy;
+  const { read, write, own, network, home } = policy;
   const cwd = realPath(launch.cwd) ?? launch.cwd;
-  // A process cannot so much as name a working directory that it may not read.
-  const usable = [...read, ...write].some((place) => isInside(place, cwd) || isInside(cwd, place));
+  // A process cannot so much as name a working directory that it may not list.
+  const usable = [...read, ...write].some(
+    (place) => isInside(place, cwd) || (isInside(cwd, place) && !isInside(cwd, home)),
+  );
   const within = (folder: string): string => `(subpath ${JSON.stringify(folder)})`;
 
   // The last rule that matches decides.
@@ -54,7 +56,8 @@ export function underSeatbelt(policy: Policy, launch: StdioLaunch): StdioLaunch 
 }
 
 function profileOf(policy: Policy): string {
-  const { read, write, readOnly, reserved, hidden, links, roots, personal, git, network } = policy;
+  const { read, write, readOnly, reserved, hidden, links, roots, home, folders, git, network } =
+    policy;
   // Unlike a mount, a pattern also holds for what comes later.
   const below = (names: string[]): string[] =>
     roots.flatMap((root) => names.map((name) => `${root}/**/${name}`));
@@ -73,7 +76,8 @@ function profileOf(policy: Policy): string {
       denyOnly: secrets,
       literalDenyOnly: [
         ...PRIVATE,
-        ...personal.filter((place) => ![...read, ...write].includes(place)),
+        home,
+        ...folders.filter((place) => ![...read, ...write].includes(place)),
         ...hidden,
       ],
       literalAllowWithinDeny: [...read, ...write, ...links.keys()],

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { ask, post } from '../host.ts';
 import type { Trace } from '../reducer.ts';
-import { argumentsOf, objectIn } from './approval-card.tsx';
+import { argumentsOf, objectIn } from './call.tsx';
 import { TextField } from './cards.tsx';
 import { IconButton } from './icon.tsx';
 

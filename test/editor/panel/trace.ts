@@ -47,12 +47,19 @@ export function trace(panel: Panel) {
   });
 
   it('shows an argument of several lines as those lines', async () => {
-    await panel.turn('Echo', { calls: [['lab__echo', { text: 'one\n  two' }]] }, { text: 'Done.' });
+    await panel.turn(
+      'Echo',
+      { calls: [['lab__echo', { text: `one\n  two${'\n'.repeat(40)}end` }]] },
+      { text: 'Done.' },
+    );
     await panel.unfold('lab / echo');
     const passage = panel.editor.transcript
       .locator('.fold .fold')
-      .filter({ hasText: 'Text 1: text' });
-    assert.equal(await passage.locator('pre').innerText(), 'one\n  two');
+      .filter({ hasText: 'Text 1, 42 lines: text' });
+    assert.equal(
+      await passage.locator('pre').innerText(),
+      'one\n  two\n[40 blank characters]\nend',
+    );
   });
 
   it('copies a call, and runs it again as edited', async () => {

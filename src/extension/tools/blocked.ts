@@ -1,16 +1,16 @@
 import type { ServerConfig } from '../../mcp/config.ts';
+import { isSecretFile } from '../../mcp/sandbox/secret-files.ts';
 
 /** The system tells a confined server only what it would tell any other, so this reads its error. */
-export function lackIn(
+export function blockedFrom(
   error: string,
   outside: string | undefined,
   { access, restrictions }: ServerConfig,
 ): string | undefined {
   // How git meets the device that stands in for a file which it tracks.
-  const masked = /error: (.{1,200}): (unsupported file type|can only add regular files)/.exec(
-    error,
-  )?.[1];
-  if (masked) return `see ${masked}, a kind of file that holds secrets`;
+  const masked =
+    /error: ([\w./@-]{1,200}): (unsupported file type|can only add regular files)/.exec(error)?.[1];
+  if (masked && isSecretFile(masked)) return `see ${masked}, a kind of file that holds secrets`;
   if (/EROFS|EBUSY|read-only file system/i.test(error))
     return error.includes('.git/') && !access.git ? 'write to git' : 'write there';
   if (/EACCES|EPERM|permission denied|not permitted/i.test(error)) return 'use that file';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 
 /** The panel's page. It can run its one script, and load nothing from the network. */
-export function pageOf(webview: vscode.Webview, assets: vscode.Uri): string {
+export function panelHtml(webview: vscode.Webview, assets: vscode.Uri): string {
   const nonce = randomUUID();
   const asset = (name: string): string =>
     webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
