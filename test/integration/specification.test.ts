@@ -99,12 +99,10 @@ describe('a server', () => {
     const { connection } = await start([
       LEGACY,
       {
-        'tools/list': (_, { id }, response) =>
-          void sendJson(response, 200, {
-            jsonrpc: '2.0',
-            id: String(id),
-            result: { tools: [TOOL] },
-          }),
+        'tools/list'(_, { id }, response) {
+          sendJson(response, 200, { jsonrpc: '2.0', id: String(id), result: { tools: [TOOL] } });
+          return undefined;
+        },
       },
     ]);
     assert.deepEqual(connection.listing?.tools, [TOOL]);

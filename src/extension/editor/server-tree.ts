@@ -44,10 +44,29 @@ const COLOURS: Record<string, string> = {
 export class ServerTree implements vscode.TreeDataProvider<Placed> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
+  private drawn: unknown[] = [];
 
   constructor(private readonly around: Pick<Surroundings, 'servers' | 'marks' | 'secrets'>) {}
 
+  /** Only when something has changed: while the editor reloads the rows, a click on one loses its row. */
   refresh(): void {
+    const { servers, marks } = this.around;
+    const facts = servers.all.flatMap((server) => {
+      const { config, state, listing, roots } = server;
+      const marked = [marks.of('off', config.name), marks.of('favourite', config.name)];
+      return [
+        config,
+        state,
+        listing,
+        roots,
+        isSignedIn(server),
+        JSON.stringify(marked.map((tools) => [...tools])),
+      ];
+    });
+    const drawn = [...facts, ...servers.problems];
+    if (drawn.length === this.drawn.length && drawn.every((fact, at) => fact === this.drawn[at]))
+      return;
+    this.drawn = drawn;
     this.changed.fire();
   }
 
@@ -107,7 +126,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
     const kinds = [
       'server',
       ['ready', 'starting', 'recovering'].includes(state.type) ? 'running' : 'resting',
-      local ? 'local' : state.type === 'ready' && state.session.signedIn ? 'signedIn' : 'signedOut',
+      local ? 'local' : isSignedIn(connection) ? 'signedIn' : 'signedOut',
       ...(inputs.length > 0 ? ['inputs'] : []),
     ];
     const reach = reachOf(connection);
@@ -201,4 +220,8 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
       ...group('Prompts', 'comment-discussion', prompts),
     ];
   }
+}
+
+function isSignedIn({ state }: Connection): boolean {
+  return state.type === 'ready' && state.session.signedIn;
 }
