@@ -106,9 +106,20 @@ describe('apps, in the editor', function () {
       await given(text);
 
     const body = app().locator('body');
+    assert.ok(await body.evaluate(() => matchMedia('(prefers-color-scheme: dark)').matches));
     await assert.rejects(
       body.evaluate(() => parent.document.title),
       /SecurityError/,
+    );
+    const page = editor.chat.locator('body');
+    await page.evaluate((page) =>
+      addEventListener('message', ({ origin }) => {
+        // Two frames later the page would have drawn it.
+        if (origin === 'null')
+          requestAnimationFrame(() =>
+            requestAnimationFrame(() => (page.dataset.afterForgery = page.textContent)),
+          );
+      }),
     );
     await body.evaluate(() =>
       postEverywhere({
@@ -117,6 +128,7 @@ describe('apps, in the editor', function () {
         deltas: [{ type: 'fragment', fragment: { type: 'text', text: 'Forged' } }],
       }),
     );
+    assert.doesNotMatch(await until(() => page.getAttribute('data-after-forgery')), /Forged/);
     await body.evaluate((_, address) => reachOut(address), outside);
 
     ran.length = 0;
@@ -127,7 +139,6 @@ describe('apps, in the editor', function () {
       assert.match(await use(name), /no such tool/);
     assert.deepEqual(ran, ['refresh']);
     await editor.sees('Denied');
-    assert.doesNotMatch(await editor.transcript.innerText(), /Forged/);
 
     assert.deepEqual(await request('ui/open-link', { url: 'command:workbench.action.quit' }), {
       isError: true,

@@ -142,5 +142,5 @@ export async function openBrowser() {
     ],
   });
   defer(() => browser.close());
-  return browser.newPage({ viewport: { width: 1200, height: 760 } });
+  return browser.newPage({ viewport: { width: 1200, height: 760 }, colorScheme: null });
 }

@@ -56,7 +56,9 @@ async function ask(
 
   // Padding must not push a line out of sight, and under a dialog the editor cannot be scrolled.
   const choice = await prompts.queued(new AbortController().signal, async () => {
-    await documents.show(`${name}.txt`, 'consent', detail.replace(/.{80}(?=.)/gu, '$&\n│ ↪ '));
+    // The question covers the editor's first lines.
+    const text = '\n'.repeat(5) + detail.replace(/.{80}(?=.)/gu, '$&\n│ ↪ ');
+    await documents.show(`${name}.txt`, 'consent', text);
     return vscode.window.showQuickPick(['Cancel', ...choices], {
       title: plain(question),
       placeHolder: 'Its entry is long. Read it in the editor first',
