@@ -24,6 +24,7 @@ const FIRST_SETTINGS = {
   'workbench.startupEditor': 'readme',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'git.openRepositoryInParentFolders': 'never',
+  'telemetry.telemetryLevel': 'off',
 };
 
 async function start(): Promise<void> {
