@@ -12,7 +12,7 @@ export function quantile(values: number[], share: number) {
   return values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1) + 0.5)]!;
 }
 
-export const median = (values: number[]) => quantile(values, 0.5);
+const median = (values: number[]) => quantile(values, 0.5);
 
 export async function timed(work: () => Promise<unknown>) {
   const began = performance.now();

@@ -131,7 +131,7 @@ export async function serveInBrowser(
   return { page: await openBrowser(), address: server.address };
 }
 
-export async function openBrowser() {
+async function openBrowser() {
   const browser = await chromium.launch({
     executablePath: await findChromium(),
     args: [
