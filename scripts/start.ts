@@ -53,10 +53,9 @@ async function start(): Promise<void> {
     ? ({ type: 'desktop', executable: installed } as const)
     : await findEditor();
 
-  const chosen = { 'rootbound.model': model };
-  seedSettings('User', { ...FIRST_SETTINGS, ...(editor.type === 'desktop' && chosen) });
+  seedSettings('User', FIRST_SETTINGS);
   // code-server reads a machine's settings from a file of their own.
-  if (editor.type !== 'desktop') seedSettings('Machine', chosen);
+  seedSettings(editor.type === 'desktop' ? 'User' : 'Machine', { 'rootbound.model': model });
 
   if (editor.type === 'desktop') {
     say('Opening VS Code. Press Ctrl+C here to stop what was started for it');

@@ -13,6 +13,10 @@ export function isInside(folder: string, target: string, rules: PlatformPath = p
   return relative.split(rules.sep)[0] !== '..' && !rules.isAbsolute(relative);
 }
 
+export function isInsideAny(folders: readonly string[], target: string): boolean {
+  return folders.some((folder) => isInside(folder, target));
+}
+
 /**
  * A server's roots: the open folders, or the `chosen` paths within them. A path that is gone, or
  * that a link leads out of its folder, is no root.

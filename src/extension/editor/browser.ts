@@ -9,9 +9,7 @@ export async function openInBrowser(address: string): Promise<boolean> {
 /** Where the user's browser reaches a port of ours. Over SSH, it may be forwarded to another port. */
 export async function routed(address: string): Promise<string> {
   if (vscode.env.uiKind === vscode.UIKind.Web || !vscode.env.remoteName) return forwarded(address);
-  const { port } = new URL(
-    (await vscode.env.asExternalUri(vscode.Uri.parse(address))).toString(true),
-  );
+  const { port } = await externalOf(address);
   return Object.assign(new URL(address), { port }).href;
 }
 
@@ -19,6 +17,10 @@ export async function routed(address: string): Promise<string> {
 async function forwarded(address: string): Promise<string> {
   if (vscode.env.uiKind !== vscode.UIKind.Web) return address;
   const { origin, pathname, search, hash } = new URL(address);
-  const base = new URL((await vscode.env.asExternalUri(vscode.Uri.parse(origin))).toString(true));
+  const base = await externalOf(origin);
   return base.origin === origin ? address : base.href.replace(/\/$/, '') + pathname + search + hash;
+}
+
+async function externalOf(address: string): Promise<URL> {
+  return new URL((await vscode.env.asExternalUri(vscode.Uri.parse(address))).toString(true));
 }

@@ -1,4 +1,4 @@
-import { isInside } from '../roots.ts';
+import { isInside, isInsideAny } from '../roots.ts';
 import { linksTo, realPath } from './links.ts';
 import type { Bounds } from './programs.ts';
 
@@ -25,7 +25,7 @@ export class Admission {
   /** A server could have put a link in the place of a path that lies in the workspace. */
   admitUnmoved(files: readonly string[]): string[] {
     const inWorkspace = ([link]: [string, string]): boolean =>
-      this.bounds.folders.some((folder) => isInside(folder, link));
+      isInsideAny(this.bounds.folders, link);
     return files.flatMap((file) =>
       linksTo(file).some(inWorkspace)
         ? this.refuse(file, 'which is a link in the workspace')

@@ -1,7 +1,7 @@
 // Confinement on Linux: an empty file system, into which only the policy's paths are mounted.
 import path from 'node:path';
 import type { StdioLaunch } from '../launch.ts';
-import { isInside } from '../roots.ts';
+import { isInsideAny } from '../roots.ts';
 import { realPath, statOf } from './links.ts';
 import { outermost, type Policy } from './policy.ts';
 
@@ -48,18 +48,18 @@ export function underBubblewrap(
   launch: StdioLaunch,
 ): StdioLaunch {
   const system = [...SYSTEM, ...SETTINGS].filter((place) => realPath(place));
-  const within = (places: string[], file: string): boolean =>
-    places.some((place) => isInside(place, file));
+
   // A workspace can be at /usr/src/app, and must not come in with the system.
   const veiled = outermost([policy.home, ...policy.folders]).filter(
-    (place) => within(system, path.dirname(place)) && !within(policy.write, place),
+    (place) => isInsideAny(system, path.dirname(place)) && !isInsideAny(policy.write, place),
   );
-  const isSystem = (file: string): boolean => within(system, file) && !within(veiled, file);
+  const isSystem = (file: string): boolean =>
+    isInsideAny(system, file) && !isInsideAny(veiled, file);
   const read = outermost(policy.read).filter(
-    (place) => !isSystem(place) && !within(policy.write, place),
+    (place) => !isSystem(place) && !isInsideAny(policy.write, place),
   );
   const mounted = [...read, ...policy.write];
-  const isMounted = (file: string): boolean => isSystem(file) || within(mounted, file);
+  const isMounted = (file: string): boolean => isSystem(file) || isInsideAny(mounted, file);
   const links = [...policy.links].filter(([link]) => !isMounted(link));
   const cwd = realPath(launch.cwd) ?? launch.cwd;
   // The folders on the way to a mount are make-believe, and a write there should fail, not vanish.

@@ -3,9 +3,9 @@ import path from 'node:path';
 import type { Restrictions } from '../access.ts';
 import type { ServerConfig } from '../config.ts';
 import type { StdioLaunch } from '../launch.ts';
-import { isInside, type Folder } from '../roots.ts';
+import { isInside, isInsideAny, type Folder } from '../roots.ts';
 import { Admission } from './admission.ts';
-import { guardedIn } from './guarded.ts';
+import { guardedIn, inodesOf } from './guarded.ts';
 import { ancestorsOf, realPath, statOf } from './links.ts';
 import { programPaths, type Bounds } from './programs.ts';
 
@@ -75,13 +75,15 @@ export async function planFor(
     restrictions,
   );
   for (const file of [...restrictions.hidden, ...restrictions.readOnly]) {
-    if (!statOf(file) && write.some((place) => isInside(place, file)))
+    if (!statOf(file) && isInsideAny(write, file))
       notes.push(`Its restriction on ${file} is not enforced until that exists.`);
   }
 
+  // What a restriction still hides has not gone missing, and needs no search.
+  const restrictedInodes = inodesOf(within([...read, ...write], restrictions.hidden));
   const guarded = await guardedIn(
     searchable([...read, ...write], bounds),
-    belongings.hiddenBefore,
+    belongings.hiddenBefore.filter((inode) => !restrictedInodes.includes(inode)),
     signal,
   );
   // The user can name a secret file that the server needs.
@@ -130,18 +132,14 @@ export async function planFor(
 
 /** The real places of those files that are within one of `places`. */
 function within(places: readonly string[], files: readonly string[]): string[] {
-  return files
-    .flatMap((file) => realPath(file) ?? [])
-    .filter((real) => places.some((place) => isInside(place, real)));
+  return files.flatMap((file) => realPath(file) ?? []).filter((real) => isInsideAny(places, real));
 }
 
 /** The parts of the roots that `allowWrite` leaves writable. */
 function narrowed(roots: string[], { writable }: Restrictions): string[] {
   if (!writable) return roots;
   const allowed = writable.flatMap((file) => realPath(file) ?? []);
-  return roots.flatMap((root) =>
-    within(allowed, [root]).length > 0 ? [root] : within([root], allowed),
-  );
+  return roots.flatMap((root) => (isInsideAny(allowed, root) ? [root] : within([root], allowed)));
 }
 
 /** Takes away the places that lie wholly under a restriction. */

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { StdioLaunch } from '../launch.ts';
-import { isInside } from '../roots.ts';
+import { isInside, isInsideAny } from '../roots.ts';
 import { ancestorsOf, findProgram, linksTo, realPath, statOf } from './links.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
@@ -25,7 +25,7 @@ export function programPaths({ command, args, cwd }: StdioLaunch, bounds: Bounds
   const { home, folders, searchPath } = bounds;
   const isWide = (folder: string): boolean =>
     [home, ...folders].some((other) => isInside(folder, other));
-  const inWorkspace = (file: string): boolean => folders.some((folder) => isInside(folder, file));
+  const inWorkspace = (file: string): boolean => isInsideAny(folders, file);
   const found = new Set<string>();
 
   function addProgram(name: string): void {
