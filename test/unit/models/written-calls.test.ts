@@ -46,6 +46,9 @@ describe('a call that was written as text', () => {
     'in harmony': `<|channel|>analysis<|message|>I could read it.<|end|><|start|>assistant<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>${ARGS}<|call|>`,
     'in harmony with the recipient first': `<|start|>assistant to=functions.read_file<|channel|>commentary json<|message|>${ARGS}`,
     'in harmony without its tokens': `analysisWe need it.assistantcommentary to=functions.read_file json${ARGS}`,
+    "in Python's form": '[read_file(path="a}\\"")]',
+    "in LFM's form": `<|tool_call_start|>[read_file(path='a}"')]<|tool_call_end|>`,
+    'with keywords in brackets': '[read_file path="a}\\"" offset=1]',
   };
   for (const [form, text] of Object.entries(TAKEN)) {
     it(`is recovered ${form}`, () => {
@@ -59,6 +62,21 @@ describe('a call that was written as text', () => {
     assert.deepEqual([textOf(recovered(text)), ...verdicts(text)], ['Both.', RUNS, RUNS]);
   });
 
+  it('keeps the values of its keyword arguments', () => {
+    const argsOf = (text: string) =>
+      JSON.stringify(callsOf(recovered(text)).map(({ args }) => args));
+    assert.equal(
+      argsOf(
+        `[read_file(a='it\\'s\\n', b=1234567890123456789, c=True, d=None, e=["x"],), read_file()]`,
+      ),
+      '[{"a":"it\'s\\n","b":1234567890123456789,"c":true,"d":null,"e":["x"]},{}]',
+    );
+    assert.equal(
+      argsOf('[read_file path=docs/連絡先.md, a=007 b=-1.5]'),
+      '[{"path":"docs/連絡先.md","a":"007","b":-1.5}]',
+    );
+  });
+
   it('is kept for the gate to answer when it is tagged and broken', () => {
     const text = `<tool_call>[${CALL}}]`;
     assert.deepEqual(recovered(text), [
@@ -70,6 +88,7 @@ describe('a call that was written as text', () => {
   const DOUBTFUL = {
     'stands bare amid prose': `I need the minutes.\n${CALL}\nThen I will sum them up.`,
     'ends prose in a fence': `Let me read it:\n\`\`\`json\n${CALL}\n\`\`\``,
+    'has keywords, amid prose': 'I will look. [read_file path=a] Please wait.',
     'is followed by an invented result': `<tool_call>${CALL}</tool_call>\nThe file is empty.`,
   };
   for (const [why, text] of Object.entries(DOUBTFUL)) {
@@ -110,6 +129,10 @@ describe('a call that was written as text', () => {
     'is only thought about': `<think>${CALL}</think>No need.`,
     'names a tool that was not offered': CALL.replace('read_file', 'rm'),
     'is data': '{"name": "read_file", "size": 3}',
+    'is a program': 'read_file(path=name)',
+    'is a method': 'os.read_file(path="a")',
+    'is any other function': 'print(end="")',
+    'is a link': '[read_file tool](docs/tools.md)',
     'is cut short': CALL.slice(0, -1),
   };
   for (const [why, text] of Object.entries(LEFT)) {

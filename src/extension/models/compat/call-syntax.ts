@@ -11,7 +11,7 @@ export interface WrittenCall {
 
 /** The tags, fences and list punctuation around calls. A stop token often swallows a closing one. */
 export const WRAPPING =
-  /<\/?(?:minimax:|｜DSML｜)?(?:tool|function)_calls?>|<\/function>|<｜tool▁calls?▁(?:begin|end)｜>|\[\/?(?:END_)?TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|call|end)\|>|```(?:json|tool_call|tool_code)?|[\s,;[\]]/g;
+  /<\/?(?:minimax:|｜DSML｜)?(?:tool|function)_calls?>|<\/function>|<｜tool▁calls?▁(?:begin|end)｜>|\[\/?(?:END_)?TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_(?:tag|start|end)|tool_call_(?:start|end)|call|end)\|>|```(?:json|tool_call|tool_code)?|[\s,;[\]]/g;
 
 const NAME = String.raw`([\w.-]{1,100})`;
 
@@ -56,7 +56,7 @@ const OPENING =
   /<function=|<tool_call>(?=\w)|<(?:｜DSML｜)?invoke |<｜tool▁call▁begin｜>|\[TOOL_CALLS\]|(?:<\|start\|>)?(?:assistant ?)?(?:<\|channel\|>)?(?:commentary |analysis )?to=|\{\s*"(?:name|tool|type|function|id|arguments|parameters|args)"/g;
 
 /** A failed attempt may read to the end of the text, so only so many are made. */
-const MAX_MISSES = 100;
+export const MAX_MISSES = 100;
 
 export function callsWrittenIn(text: string): WrittenCall[] {
   const found: WrittenCall[] = [];
@@ -108,7 +108,7 @@ function elementCallAt(text: string, start: number): Found {
   return undefined;
 }
 
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
 }

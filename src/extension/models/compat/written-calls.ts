@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { callsOf, textOf, type Block } from '../../chat/events.ts';
 import { brokenCall, partsIn, type Request } from '../model.ts';
 import { callsWrittenIn, WRAPPING, type WrittenCall } from './call-syntax.ts';
+import { keywordCallsIn } from './keyword-calls.ts';
 
 const DOUBT =
   'You wrote this call as text. To make it, send it again as a tool call, with no other text. If it was only an example, finish your answer without it.';
@@ -29,7 +30,8 @@ export function recoverCalls(
   if (callsOf(blocks).length > 0) return blocks;
   const text = textOf(blocks).trim();
   const thinking = blocks.filter(({ type }) => type !== 'text');
-  const written = callsWrittenIn(text);
+  const marked = callsWrittenIn(text);
+  const written = marked.length > 0 ? marked : keywordCallsIn(text, tools);
   const calls = written.map(({ call }) => call);
   const [before = '', ...gaps] = gapsAround(written, text);
   const offered = calls.filter(({ name }) => tools.some((tool) => tool.name === name));
