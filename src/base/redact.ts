@@ -13,6 +13,16 @@ export const MAX_SECRET_LENGTH = 12_000;
 
 export type Redact = (text: string) => string;
 
+/** Redacts the first `length` characters of a text. It ends early where a secret spans the cut. */
+export function redactStart(text: string, length: number, redact: Redact): string {
+  const start = redact(text.slice(0, length));
+  if (text.length <= length) return start;
+  const further = redact(text.slice(0, length + MAX_SECRET_LENGTH));
+  let agreed = 0;
+  while (agreed < start.length && start[agreed] === further[agreed]) agreed++;
+  return start.slice(0, agreed);
+}
+
 /** The keys under which MCP carries bytes. */
 const BASE64_KEYS = ['data', 'blob'];
 

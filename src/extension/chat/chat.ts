@@ -21,7 +21,7 @@ import type {
 import type { Log } from './log.ts';
 import { holdAll, queueAfter, type Queue } from './queue.ts';
 import { TraceFile, type WireRecord, type SentRequest } from './trace-file.ts';
-import { MAX_SECRET_LENGTH, redactJson, type Redact } from '../../base/redact.ts';
+import { MAX_SECRET_LENGTH, redactJson, redactStart, type Redact } from '../../base/redact.ts';
 import { redactEvent } from './redact-event.ts';
 
 /**
@@ -115,7 +115,7 @@ export class Chat {
     const cut = (text: string): string =>
       text.length <= TRACE_LIMITS.string + MAX_SECRET_LENGTH
         ? this.redact(text)
-        : `${this.redact(text.slice(0, TRACE_LIMITS.string + MAX_SECRET_LENGTH)).slice(0, -MAX_SECRET_LENGTH)}… [cut from ${text.length} characters]`;
+        : `${redactStart(text, TRACE_LIMITS.string, this.redact)}… [cut from ${text.length} characters]`;
     const json = JSON.stringify(redactJson(body, cut));
     const text =
       json.length > TRACE_LIMITS.message

@@ -1,6 +1,6 @@
 // How much a server may send. The figures are in docs/servers.md.
 import { isDeeperThan } from '../../base/json.ts';
-import { REDACTED, type Redact } from '../../base/redact.ts';
+import { MAX_SECRET_LENGTH, REDACTED, redactStart, type Redact } from '../../base/redact.ts';
 import type { Filter } from './filtered.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -9,7 +9,7 @@ export const TOO_LARGE = phrase('it sent a message larger than 64 MB.');
 
 const MAX_LOG_LINE = 8000;
 /** A line is read this far, so that a secret is found whole before the line is cut. */
-export const MAX_SCANNED_LINE = 12_000;
+export const MAX_SCANNED_LINE = MAX_LOG_LINE + MAX_SECRET_LENGTH;
 const LOG = { characters: 1_000_000, ms: 10_000, perLine: 100 };
 const MESSAGES_PER_SECOND = 1000;
 const MAX_DEPTH = 200;
@@ -44,7 +44,7 @@ export function limitedLog(log: (line: string) => void, redact: Redact): (line: 
     const hidden = inKey && !line.includes('-----END') && /[A-Za-z\d+/=]{16}|^\S+$|: /.test(line);
     inKey = hidden || /-----BEGIN [A-Z\d ]*PRIVATE KEY[A-Z ]*-----\W*$/.test(line);
     const verdict = spend(Math.min(line.length, MAX_LOG_LINE) + LOG.perLine);
-    if (verdict === 'within') log(hidden ? REDACTED : redact(line).slice(0, MAX_LOG_LINE));
+    if (verdict === 'within') log(hidden ? REDACTED : redactStart(line, MAX_LOG_LINE, redact));
     if (verdict === 'passed') log('[It logs more than 1 MB in 10 s. The rest is left out.]');
   };
 }

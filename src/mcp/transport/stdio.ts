@@ -11,7 +11,7 @@ import { MAX_MESSAGE_BYTES, MAX_SCANNED_LINE, TOO_LARGE } from './message-limits
 import { messagesIn } from './read-messages.ts';
 import { readLines } from '../../base/read-lines.ts';
 import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
-import type { Redact } from '../../base/redact.ts';
+import { redactStart, type Redact } from '../../base/redact.ts';
 import { killTree, signalGroup } from '../../sandbox/process/tree.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 import type { Warn } from '../mend/warnings.ts';
@@ -125,8 +125,11 @@ export class ProcessTransport implements Transport {
   }
 
   private readLog(stderr: Readable): void {
-    readLines(stderr, MAX_SCANNED_LINE, (line) => {
-      this.stderrTail = `${this.stderrTail}\n${line}`.slice(-MAX_SCANNED_LINE);
+    // A character takes up to three bytes.
+    readLines(stderr, 3 * MAX_SCANNED_LINE, (line, whole) => {
+      // The end of a line that was cut may be half of a secret.
+      const kept = whole ? line : redactStart(line, SHOWN_OUTPUT, this.redact);
+      this.stderrTail = `${this.stderrTail}\n${kept}`.slice(-MAX_SCANNED_LINE);
       this.log(line);
     });
   }

@@ -166,6 +166,24 @@ describe('secrets', () => {
     assert.doesNotMatch(everywhere(host), /horse/);
   });
 
+  it('stay out of a log and an exit message where a long line is cut', async () => {
+    const SECRET = `horse-${'battery-staple-'.repeat(40)}`;
+    // Each line puts the secret across the cut at another point, whether bytes or characters count.
+    const script = `for (const lead of ['', '。'.repeat(100), '。'.repeat(3900)])
+      fs.writeSync(2, lead + (process.env.DB_PASSWORD + ' ').repeat(100) + '\\n');`;
+    const host = await startHost({
+      servers: {
+        s: { command: process.execPath, args: ['-e', script], env: { DB_PASSWORD: SECRET } },
+      },
+    });
+    await assert.rejects(host.servers.ready('s'), (error: Error) => {
+      assert.match(error.message, /Its last output/);
+      return !/horse|battery/.test(error.message);
+    });
+    assert.match(host.log.join(), /。{3900}\[REDACTED\]/);
+    assert.doesNotMatch(host.log.join(), /horse|battery/);
+  });
+
   it('of a known format are taken out of files and messages, and secret files are not read', async () => {
     const host = await startHost({
       folders: [

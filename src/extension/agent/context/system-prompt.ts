@@ -1,5 +1,6 @@
 import type { Server } from '../../../mcp/server.ts';
 import type { Folder } from '../../../base/folders.ts';
+import { redactStart } from '../../../base/redact.ts';
 import { describePolicy } from '../../../mcp/effective-policy.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 
@@ -87,8 +88,9 @@ function describeFolders(folders: readonly Folder[]): string {
 }
 
 function instructionsOf({ config, listing }: Server, secrets: Secrets): string[] {
-  const whole = listing?.instructions?.trim().slice(0, 10 * MAX_SERVER_INSTRUCTIONS) ?? '';
-  const text = secrets.redact(whole, config.name).slice(0, MAX_SERVER_INSTRUCTIONS);
+  const text = redactStart(listing?.instructions?.trim() ?? '', MAX_SERVER_INSTRUCTIONS, (text) =>
+    secrets.redact(text, config.name),
+  );
   if (!text) return [];
   const quoted = text.replace(/^/gm, '> ');
   return [`The server ${JSON.stringify(config.name)} says this about its own tools:\n${quoted}`];
