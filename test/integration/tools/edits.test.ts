@@ -100,6 +100,9 @@ describe('write_file and edit_file', () => {
       /nearest text is:\nif.*\n\treturn 1;/,
     );
     assert.match(await said('a', 'return 1;', ''), /matches 2 times, in lines 2, 4.*replace_all/);
+    assert.match(await said('a', 'RETURN: 1', ''), /nearest text is:\n\treturn 1;$/);
+    assert.match(await said('a', '', 'x'), /old_text is empty.*write_file/);
+    assert.match(await said('b', '', 'x'), /does not exist. Create it with write_file/);
     assert.match(await said('a', 'absent', ''), /Read the file again/);
     assert.match(await said('b', 'x', ''), /does not exist. Create it with write_file/);
     await host.answering({ type: 'call' }, () => edit('a', '1', '$&', true));

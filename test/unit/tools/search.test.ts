@@ -25,6 +25,13 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
       return { ...tools, search };
     }
 
+    it("points to the file when the query is only a file's name", async () => {
+      const { search } = open({ 'src/a.ts': 'text', '.env': 'text' });
+      assert.match(await search('src/a.ts'), /^No matches\.\n\[.*"src\/a\.ts", use read_file/);
+      for (const query of ['src', 'src/b.ts', '.env', '../a.ts', 'a\0', 'a'.repeat(5000)])
+        assert.equal(await search(query), 'No matches.');
+    });
+
     it('finds Japanese however it was typed, in either direction', async () => {
       const SAME = [
         ['2026', '２０２６'],

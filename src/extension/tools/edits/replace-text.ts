@@ -2,9 +2,12 @@
 import type { Span } from '../../../base/spans.ts';
 import { REDACTED } from '../../../base/redact.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
+import { likenessTo } from '../search/likeness.ts';
 
 const MAX_LISTED = 10;
 const MAX_QUOTED = 2000;
+const COMPARED = { lines: 5000, characters: 200 };
+const MIN_LIKENESS = 0.4;
 
 export interface Replacement {
   old_text: string;
@@ -26,6 +29,12 @@ export function withLineEndsOf(sample: string, text: string): string {
 export function replaceText(text: string, edit: Replacement, secrets: SecretFinder): string {
   const plain = toLf(text);
   const wanted = toLf(edit.old_text);
+  if (wanted === '')
+    throw new Error(
+      phrase(
+        'old_text is empty. See the file with read_file, or replace all of it with write_file.',
+      ),
+    );
   if (wanted === toLf(edit.new_text))
     throw new Error(phrase('old_text and new_text are the same.'));
   const hidden = secrets.spansIn(plain);
@@ -96,10 +105,20 @@ function whyNoMatch(text: string, wanted: string, secrets: SecretFinder): string
     const found = squeezed.findIndex((line) => line.includes(anchor));
     if (found < 0) continue;
     const first = Math.max(0, found - wantedLines.indexOf(anchor));
-    const near = lines.slice(first, first + wantedLines.length).join('\n');
-    return `old_text was not found. It has to match exactly, spaces included. The nearest text is:\n${near.slice(0, MAX_QUOTED)}`;
+    return nearest(lines.slice(first, first + wantedLines.length).join('\n'));
   }
+  // A model that has guessed the text only guesses again, unless it is shown the file's own.
+  const likeness = likenessTo(wanted.slice(0, COMPARED.characters));
+  const [best] = lines
+    .slice(0, COMPARED.lines)
+    .map((line) => ({ line, likeness: likeness(line.slice(0, COMPARED.characters).trim()) }))
+    .sort((a, b) => b.likeness - a.likeness);
+  if (best && best.likeness >= MIN_LIKENESS) return nearest(best.line);
   return phrase(
     'old_text was not found, and no line of it is in the file. Read the file again with read_file.',
   );
+}
+
+function nearest(text: string): string {
+  return `old_text was not found. It has to match exactly, spaces included. The nearest text is:\n${text.slice(0, MAX_QUOTED)}`;
 }

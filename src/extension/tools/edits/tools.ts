@@ -29,7 +29,7 @@ export function editTools(workspace: Workspace, secrets: Secrets): Tool[] {
   const write = z.object({ path, content: z.string().describe('All of its new text.') });
   const edit = z.object({
     path,
-    old_text: z.string().min(1).describe('The exact text to replace. It must match once.'),
+    old_text: z.string().describe('The exact text to replace. It must match once.'),
     new_text: z.string(),
     replace_all: z.boolean().optional().describe('Replace every match.'),
   });

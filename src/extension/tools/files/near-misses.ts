@@ -2,7 +2,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isSecretFile } from '../../../base/secret-files.ts';
-import { fold, withoutInvisibleDifferences } from '../search/fold.ts';
+import { withoutInvisibleDifferences } from '../search/fold.ts';
+import { likenessTo } from '../search/likeness.ts';
 import type { RunContext } from '../tool.ts';
 import { walk } from './walk.ts';
 import { locate, PathNotFoundError, type WorkspacePath, type Workspace } from './workspace.ts';
@@ -36,6 +37,19 @@ export async function locateOrSuggest(
   );
 }
 
+/** A model that searches for a file's name, and finds no match, concludes that the file is missing. */
+export async function noteOnFileName(
+  workspace: Workspace,
+  query: string,
+  context: Pick<RunContext, 'pathFilter'>,
+): Promise<string[]> {
+  const [place] = await locate(workspace, query).catch(() => []);
+  if (!place || isSecretFile(place.displayPath)) return [];
+  if (context.pathFilter('read_file', 'list_files')?.(place.displayPath) === false) return [];
+  if (!(await fs.stat(place.real)).isFile()) return [];
+  return [`[That is the name of a file. To see what is in "${place.displayPath}", use read_file.]`];
+}
+
 async function lookAlikes(workspace: Workspace, input: string): Promise<WorkspacePath[]> {
   const look = (name: string): string =>
     withoutInvisibleDifferences(name).replace(/\s+/g, ' ').trim();
@@ -62,8 +76,8 @@ async function adviceOn(
   allows: (path: string) => boolean,
   signal: AbortSignal,
 ): Promise<string> {
-  const wanted = fold(input).replaceAll('\\', '/');
-  const [wantedPath, wantedName] = [pairsIn(wanted), pairsIn(path.posix.parse(wanted).name)];
+  const wanted = input.replaceAll('\\', '/');
+  const [likePath, likeName] = [likenessTo(wanted), likenessTo(path.posix.parse(wanted).name)];
   const near: { name: string; likeness: number }[] = [];
   const top: string[] = [];
   for (const folder of await locate(workspace, '.')) {
@@ -72,10 +86,8 @@ async function adviceOn(
       if (++count > MAX_COMPARED) break;
       const name = kind === 'directory' ? `${displayPath}/` : displayPath;
       if (path.dirname(real) === root) top.push(name);
-      const folded = fold(displayPath);
-      const byName = likenessOf(wantedName, pairsIn(path.posix.parse(folded).name));
-      if (byName >= MIN_LIKENESS)
-        near.push({ name, likeness: byName + likenessOf(wantedPath, pairsIn(folded)) });
+      const byName = likeName(path.posix.parse(displayPath).name);
+      if (byName >= MIN_LIKENESS) near.push({ name, likeness: byName + likePath(displayPath) });
     }
   }
   const listed = (names: string[], most: number): string =>
@@ -91,14 +103,4 @@ async function adviceOn(
   );
   if (best) return phrase('Did you mean {best}?', { best });
   return `The path "." is the whole workspace, and it has ${listed(top, MAX_TOP) || 'no files'}${top.length > MAX_TOP ? ' and more' : ''}.`;
-}
-
-function pairsIn(text: string): Set<string> {
-  const padded = ` ${text} `;
-  return new Set(Array.from({ length: text.length + 1 }, (_, at) => padded.slice(at, at + 2)));
-}
-
-/** The Dice coefficient, from 0 to 1. */
-function likenessOf(a: Set<string>, b: Set<string>): number {
-  return (2 * [...a].filter((pair) => b.has(pair)).length) / (a.size + b.size);
 }

@@ -6,7 +6,7 @@ import { TimeSlices } from '../../../base/time-slices.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import { encodingNamed } from '../files/decode.ts';
-import { locateOrSuggest } from '../files/near-misses.ts';
+import { locateOrSuggest, noteOnFileName } from '../files/near-misses.ts';
 import { Reader } from '../files/reader.ts';
 import { below, isIgnoredBelow, walk, type WalkOptions } from '../files/walk.ts';
 import type { WorkspacePath, Workspace } from '../files/workspace.ts';
@@ -18,6 +18,7 @@ import { candidatesIn, RipgrepFailed } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
 
 const BATCH = 64;
+const NO_MATCHES = 'No matches.';
 
 const parameters = z.object({
   query: z.string().min(1).describe('The text to find. Case is ignored.'),
@@ -43,11 +44,14 @@ export function searchFiles(workspace: Workspace, secrets: Secrets): Tool {
       `[The search was slower, because ripgrep ${why}.]`,
     ];
     const ripgrep = workspace.ripgrep();
-    if (!ripgrep) return (await slowly('was not found in the editor')).join('\n');
-    const lines = await search(ripgrep).catch((error: unknown) => {
-      if (error instanceof RipgrepFailed) return slowly('failed');
-      throw error;
-    });
+    const lines = ripgrep
+      ? await search(ripgrep).catch((error: unknown) => {
+          if (error instanceof RipgrepFailed) return slowly('failed');
+          throw error;
+        })
+      : await slowly('was not found in the editor');
+    if (lines[0] === NO_MATCHES)
+      lines.splice(1, 0, ...(await noteOnFileName(workspace, args.query, context)));
     return lines.join('\n');
   });
 }
@@ -86,7 +90,7 @@ class Search {
     const where = files.length > MAX_MATCHES ? `more than ${MAX_MATCHES}` : files.length;
     const isCut = files.flat().length > shown.length;
     return [
-      ...(shown.length > 0 ? shown : ['No matches.']),
+      ...(shown.length > 0 ? shown : [NO_MATCHES]),
       ...(isCut
         ? [
             `[Only the first ${MAX_MATCHES} matches, spread over the files. Files that match: ${where}. Narrow the search.]`,
