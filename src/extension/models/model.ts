@@ -20,6 +20,8 @@ export interface ToolResult {
   name: string;
   parts: Part[];
   isError: boolean;
+  /** Whether the call itself may be at fault. A denial is not such an error, nor is a failing test. */
+  isCorrectable?: boolean;
 }
 
 /** A `results` message follows every reply that has calls, and answers them in order. */

@@ -48,6 +48,7 @@ describe('a call that was written as text', () => {
     'in harmony without its tokens': `analysisWe need it.assistantcommentary to=functions.read_file json${ARGS}`,
     "in Python's form": '[read_file(path="a}\\"")]',
     "in LFM's form": `<|tool_call_start|>[read_file(path='a}"')]<|tool_call_end|>`,
+    'with its JSON in brackets': `[read_file ${ARGS}]`,
     'with keywords in brackets': '[read_file path="a}\\"" offset=1]',
   };
   for (const [form, text] of Object.entries(TAKEN)) {
@@ -89,7 +90,8 @@ describe('a call that was written as text', () => {
     'stands bare amid prose': `I need the minutes.\n${CALL}\nThen I will sum them up.`,
     'ends prose in a fence': `Let me read it:\n\`\`\`json\n${CALL}\n\`\`\``,
     'has keywords, amid prose': 'I will look. [read_file path=a] Please wait.',
-    'is followed by an invented result': `<tool_call>${CALL}</tool_call>\nThe file is empty.`,
+    'is suggested in tags': `You can use this:\n<tool_call>${CALL}</tool_call>`,
+    'is followed by an invented result': `${CALL}\nThe file is empty.`,
   };
   for (const [why, text] of Object.entries(DOUBTFUL)) {
     it(`is asked about, but only once, when it ${why}`, () => {
@@ -98,6 +100,14 @@ describe('a call that was written as text', () => {
       assert.deepEqual([verdicts(text, asked), verdicts(CALL, asked)], [[], [RUNS]]);
     });
   }
+
+  it('runs when the model, once asked, opens with it in tags again', () => {
+    const text = `<tool_call>${CALL}</tool_call>\nThe file is empty.`;
+    const asked: Message[] = [{ role: 'assistant', blocks: recovered(text) }];
+    assert.deepEqual([verdicts(text), verdicts(text, asked)], [['asked'], [RUNS]]);
+    assert.deepEqual(verdicts(text.replace('read_file', 'rm'), asked), []);
+    assert.deepEqual(verdicts(`<tool_call>${CALL}</tool_call> was an example.`, asked), []);
+  });
 
   it('is not asked about when it repeats the call that was just made', () =>
     assert.deepEqual(

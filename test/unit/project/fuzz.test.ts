@@ -7,6 +7,7 @@ import { Log } from '../../../src/extension/chat/log.ts';
 import { TraceFile } from '../../../src/extension/chat/trace-file.ts';
 import { parseRules } from '../../../src/extension/guard/rules.ts';
 import { PLAIN_DIALECT, portableSchema } from '../../../src/extension/models/compat/schema.ts';
+import { keywordCallsIn } from '../../../src/extension/models/compat/keyword-calls.ts';
 import { recoverCalls } from '../../../src/extension/models/compat/written-calls.ts';
 import { rankTools } from '../../../src/extension/tools/tool-search/ranking.ts';
 import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
@@ -92,6 +93,11 @@ describe('damaged input', () => {
       'a call written as text',
       spliced('<tool_call>{"name":"a","arguments":{"b":[1]}}</tool_call>'),
       (text) => recoverCalls([{ type: 'text', text }], { tools: [], messages: [] }, true),
+    ],
+    [
+      'a call with keywords',
+      spliced(`[a(b='c', d=[1]), a({"b": 1})] [a b=c]`),
+      (text) => keywordCallsIn(text, [{ name: 'a', description: '', schema: {} }]),
     ],
     [
       'a reply',

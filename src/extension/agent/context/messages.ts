@@ -184,6 +184,7 @@ function toolResultsFor(view: View, calls: Call[]): ToolResult[] {
       name,
       parts: partsOf(shown, images, keep > 0),
       isError: event?.outcome !== 'ok',
+      isCorrectable: event?.outcome === 'error' && !event.exited,
     };
   });
 }

@@ -43,7 +43,8 @@ export function systemPrompt(
 function accessOf(servers: readonly Server[]): string[] {
   const names = new Map<string, string[]>();
   for (const { config, listing, policy } of servers) {
-    const access = describePolicy(policy);
+    // A small model takes "Rootbound does not run it" to mean that the server is down.
+    const access = policy.kind === 'remote' ? 'remote' : describePolicy(policy);
     if (listing) names.set(access, [...(names.get(access) ?? []), JSON.stringify(config.name)]);
   }
   return [...names].map(([access, sharing]) =>

@@ -1,4 +1,5 @@
 import { refusedFeatures } from '../failures.ts';
+import { challengeExcuse } from './excuses.ts';
 import { withAcceptedImages } from './images.ts';
 import type { Abilities, SendRequest } from '../model.ts';
 import { promptedRequest } from './prompted-tools.ts';
@@ -36,7 +37,8 @@ export function withFallbacks(
       );
       const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';
       if (reply.finish !== 'complete' || !mayCall || (tools && !writesCalls)) return reply;
-      const blocks = recoverCalls(reply.blocks, request, !tools);
+      const recovered = recoverCalls(reply.blocks, request, !tools);
+      const blocks = tools ? recovered : challengeExcuse(recovered, request);
       return { ...reply, blocks: withFullNames(blocks, request.tools) };
     } catch (error) {
       const lack = refusedFeatures(error).find((lack) => abilities[lack] === undefined);

@@ -1,9 +1,9 @@
 // Finds calls with keyword arguments. Llama 3.2 and LFM are trained to write `[name(key="value")]`,
-// and other small models slip into `[name key=value]`.
+// and other small models slip into `[name key=value]` or `[name {"key": "value"}]`.
 import { callOf, type ToolDefinition } from '../model.ts';
 import { endOfValue, matchAt, MAX_MISSES, type WrittenCall } from './call-syntax.ts';
 
-const OPENING = /(?<![\w.-])([\w-]{1,64})\(|(?<=\[)([\w-]{1,64})(?= )/g;
+const OPENING = /(?<![\w.-])([\w-]{1,64})\(|(?<=\[)([\w-]{1,64})(?=[ ,])/g;
 const KEY = /[\s,]*([\w-]+) ?= ?/y;
 const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'/y;
 const WORD = /[^\s,()[\]"']+/y;
@@ -34,6 +34,16 @@ export function keywordCallsIn(text: string, tools: readonly ToolDefinition[]): 
 type Parsed = { json: string; end: number } | undefined;
 
 function argumentsAt(text: string, start: number, isPython: boolean): Parsed {
+  const separator = matchAt(/[\s,]*(?=\{)/y, text, start)?.[0];
+  const args =
+    separator === undefined
+      ? keywordsAt(text, start, isPython)
+      : valueAt(text, start + separator.length, isPython);
+  const closing = args && matchAt(isPython ? /[\s,]*\)/y : /\s*\]/y, text, args.end);
+  return closing ? { json: args.json, end: args.end + closing[0].length } : undefined;
+}
+
+function keywordsAt(text: string, start: number, isPython: boolean): Parsed {
   const members: string[] = [];
   let at = start;
   for (let key; (key = matchAt(KEY, text, at));) {
@@ -42,8 +52,7 @@ function argumentsAt(text: string, start: number, isPython: boolean): Parsed {
     members.push(`"${key[1] ?? ''}":${value.json}`);
     at = value.end;
   }
-  const closing = matchAt(isPython ? /[\s,]*\)/y : /\s*\]/y, text, at);
-  return closing ? { json: `{${members.join()}}`, end: at + closing[0].length } : undefined;
+  return { json: `{${members.join()}}`, end: at };
 }
 
 function valueAt(text: string, at: number, isPython: boolean): Parsed {

@@ -1,11 +1,17 @@
 // Tools for a model with no native tool calling, in the tags that most open models were tuned on.
 import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
-import { callsOf, textOf, type Part } from '../../chat/events.ts';
-import type { Message, Request, ToolDefinition } from '../model.ts';
+import { callsOf, textOf, type Call, type Part } from '../../chat/events.ts';
+import {
+  userMessage,
+  type Message,
+  type Request,
+  type ToolDefinition,
+  type ToolResult,
+} from '../model.ts';
 import { isJsonObject, type JsonObject } from '../../../base/json.ts';
 import { functionOf } from './schema.ts';
-
-const MAX_QUESTION = 300;
+import { isChallenge, USE_A_TOOL } from './excuses.ts';
+import { isDoubtful } from './written-calls.ts';
 
 /** Returns the same request, with its tools, calls and results written out as text. */
 export function promptedRequest(request: Request): Request {
@@ -23,9 +29,17 @@ function instructionsFor(tools: readonly ToolDefinition[]): string {
   return `You can reach files and current facts, but only through these tools:
 ${tools.map(describeTool).join('\n')}
 
-To call a tool, reply in exactly this form, with no other text:
-<tool_call>[{"name": "tool_name", "arguments": {"argument_name": "value"}}]</tool_call>
+To call a tool, reply with a JSON object between <tool_call></tool_call> tags, and no other text:
+${tagged({ name: 'tool_name', args: { argument_name: 'value' } })}
 Leave out optional arguments. You then get the tool's result. When you have what you need, answer in plain text.`;
+}
+
+/** The spaces and line breaks are those of the models' training, without which they forget the tags. */
+function tagged({ name, args }: Pick<Call, 'name' | 'args'>): string {
+  const json = JSON.stringify({ name, arguments: args }, null, 1)
+    .replace(/,\n */g, ', ')
+    .replace(/\n */g, '');
+  return `<tool_call>\n${json}\n</tool_call>`;
 }
 
 /** A small model reads this better than a JSON schema, in which it fills in every optional argument. */
@@ -60,49 +74,67 @@ function describeArgument(schema: unknown): string {
 
 function toTextMessages(messages: readonly Message[]): Message[] {
   let question = '';
-  return messages.map((message) => {
-    if (message.role === 'user') question = textOf(message.parts.slice(-1));
-    return toTextMessage(message, question);
+  let reminder: string | undefined;
+  return messages.map((message): Message => {
+    switch (message.role) {
+      case 'user':
+        question = textOf(message.parts.slice(-1));
+        return { role: 'user', parts: message.parts.map(withoutBrackets) };
+      case 'assistant': {
+        const calls = callsOf(message.blocks);
+        reminder = calls[0] && reminderFor(calls[0]);
+        const said = [textOf(message.blocks), ...(reminder ? [] : calls.map(tagged))];
+        return {
+          role: 'assistant',
+          blocks: [{ type: 'text', text: said.filter(Boolean).join('\n') }],
+        };
+      }
+      case 'results':
+        return reminder ? userMessage(reminder) : resultsMessage(message.results, question);
+    }
   });
 }
 
-/**
- * Without this, a small model takes results for a new task, and takes an error for the answer to its
- * task.
- */
-function nextStep(failed: boolean, question: string): string {
-  if (!failed)
-    return '\nIf that is enough, now answer my question in plain text, without a tool call.';
-  const task = question && question.length <= MAX_QUESTION ? `\nMy question was: ${question}` : '';
-  return `${task}\nThat call failed. Reply with a corrected tool call, or tell me why none can work.`;
+/** A small model copies the brackets of a message's context, and then writes its calls in them. */
+function withoutBrackets(part: Part): Part {
+  return part.type === 'text'
+    ? { ...part, text: part.text.replace(/^\[Context: (.*)\]$/, '$1') }
+    : part;
 }
 
-function toTextMessage(message: Message, question: string): Exclude<Message, { role: 'results' }> {
-  switch (message.role) {
-    case 'user':
-      return message;
-    case 'assistant': {
-      const calls = callsOf(message.blocks).map(({ name, args }) => ({ name, arguments: args }));
-      const tagged = calls.length > 0 ? `<tool_call>${JSON.stringify(calls)}</tool_call>` : '';
-      return {
-        role: 'assistant',
-        blocks: [{ type: 'text', text: textOf(message.blocks) + tagged }],
-      };
-    }
-    case 'results': {
-      const parts = message.results.flatMap(({ name, parts }): Part[] => [
-        // Results are not wrapped in tags, because small models go on to write such tags
-        // themselves.
-        { type: 'text', text: `The tool ${name} returned:\n${textOf(parts)}` },
-        ...parts.filter(({ type }) => type === 'image'),
-      ]);
-      const text = nextStep(
-        message.results.some(({ isError }) => isError),
-        question,
-      );
-      return { role: 'user', parts: [...parts, { type: 'text', text }] };
-    }
-  }
+/**
+ * Returns what to say in place of a call that the model did not make. It is short, because a small
+ * model repeats a long instruction instead of following it.
+ */
+function reminderFor(call: Call): string | undefined {
+  if (isChallenge(call)) return USE_A_TOOL;
+  return isDoubtful(call)
+    ? `If you meant to call ${call.name}, reply with only the tool call. Do not guess its result.`
+    : undefined;
+}
+
+function resultsMessage(results: readonly ToolResult[], question: string): Message {
+  const parts = results.flatMap(({ name, parts }): Part[] => [
+    // Results are not wrapped in tags, because small models go on to write such tags themselves.
+    { type: 'text', text: `The tool ${name} returned:\n${textOf(parts)}` },
+    ...parts.filter(({ type }) => type === 'image'),
+  ]);
+  return {
+    role: 'user',
+    parts: [...parts, { type: 'text', text: `\n${nextStep(results, question)}` }],
+  };
+}
+
+/**
+ * Without this, a small model takes results for a new task, takes an error for the answer to its
+ * task, and answers in the language of the results.
+ */
+function nextStep(results: readonly ToolResult[], question: string): string {
+  if (results.some(({ isCorrectable }) => isCorrectable))
+    return 'That call failed. Reply with only a corrected tool call, if one can work.';
+  // A question that names a language, or asks for a translation, has said what it wants.
+  const language = /[ぁ-ん]/.test(question) && !/語[でに]|訳/.test(question) ? ' in Japanese' : '';
+  return `If that is enough, answer my question in one or more sentences${language}, without a tool call.`;
 }
 
 /** Merges consecutive user messages, which the chat templates of such models often refuse. */

@@ -1,7 +1,7 @@
 // Small models, and runtimes with no tool-call parser for a model, give tool calls as text. This
 // decides whether such text is meant as a call, is only shown, or leaves a doubt.
 import { isDeepStrictEqual } from 'node:util';
-import { callsOf, textOf, type Block } from '../../chat/events.ts';
+import { callsOf, textOf, type Block, type Call } from '../../chat/events.ts';
 import { brokenCall, partsIn, type Request } from '../model.ts';
 import { callsWrittenIn, WRAPPING, type WrittenCall } from './call-syntax.ts';
 import { keywordCallsIn } from './keyword-calls.ts';
@@ -11,7 +11,9 @@ const DOUBT =
 
 /** Words with which a model shows a call instead of making it. */
 const SHOWING =
-  /\b(examples?|e\.g|for instance|such as|like (this|so)|looks? like|syntax|format|would|could|you (can|may|might)|contains?|says)\b|例|たとえば|のよう[にな]|形式|書式/i;
+  /\b(examples?|e\.g|for instance|such as|like (this|so)|looks? like|syntax|format|contains?|says)\b|例|たとえば|のよう[にな]|形式|書式/i;
+/** Words with which a model suggests a call. Before a call's token, they leave a doubt. */
+const SUGGESTING = /\b(would|could|you (can|may|might))\b/i;
 /** The tokens that models write only to make a call. */
 const CALL_TOKEN =
   /<(minimax:|｜DSML｜)?(tool_call|function[=_])|<｜tool|\[TOOL_|<\|\w+\|>|(assistant ?)?(commentary )?to=functions/;
@@ -35,14 +37,16 @@ export function recoverCalls(
   const calls = written.map(({ call }) => call);
   const [before = '', ...gaps] = gapsAround(written, text);
   const offered = calls.filter(({ name }) => tools.some((tool) => tool.name === name));
-  const last = messages.findLast((message) => message.role === 'assistant');
-  const wasAsked = callsOf(last?.blocks ?? []).some(({ fault }) => fault === DOUBT);
+  const previous = callsOf(
+    messages.findLast((message) => message.role === 'assistant')?.blocks ?? [],
+  );
+  const wasAsked = previous.some(isDoubtful);
+  const prose = proseBeforeToken(text, before.length);
 
   const endsWithCalls = written.length > 0 && gaps.every(isWrapping);
   if (endsWithCalls) {
-    const prose = proseBeforeToken(text, before.length);
     const isBare = isWrapping(before) && (anyName || offered.length === calls.length);
-    const isMeant = isBare || (prose !== undefined && !isShown(prose));
+    const isMeant = isBare || (prose !== undefined && !isShown(prose) && !SUGGESTING.test(prose));
     const said: Block[] = prose && !isBare ? [{ type: 'text', text: prose }] : [];
     if (isMeant && (wasAsked || !isQuoted(written, text, messages)))
       return [...thinking, ...said, ...calls];
@@ -50,14 +54,23 @@ export function recoverCalls(
     // The text is meant as a call, so the model is told what is wrong with it.
     return [...thinking, brokenCall(text)];
   }
+
+  const after = gaps.join(' ');
+  const isSuggested = prose === undefined && SUGGESTING.test(`${before} ${after}`);
+  if (isShown(before) || SHOWING.test(after) || isSuggested) return blocks;
+  const isRepeat = ({ name, args }: Call): boolean =>
+    previous.some((call) => call.name === name && isDeepStrictEqual(call.args, args));
+  // A model that was asked, and opens its reply with the same call in tags, has said yes.
+  const opening = prose === '' && !SUGGESTING.test(after) ? calls[0] : undefined;
+  if (wasAsked) return opening && isRepeat(opening) ? [...blocks, opening] : blocks;
   // A model that goes over what it has done repeats its last call, and does not make it again.
-  const made = callsOf(last?.blocks ?? []);
-  const first = offered.find(
-    ({ name, args }) =>
-      !made.some((call) => call.name === name && isDeepStrictEqual(call.args, args)),
-  );
-  const isOnlyShown = isShown(before) || SHOWING.test(gaps.join(' '));
-  return first && !wasAsked && !isOnlyShown ? [...blocks, { ...first, fault: DOUBT }] : blocks;
+  const first = (anyName && isWrapping(before) ? calls : offered).find((call) => !isRepeat(call));
+  return first ? [...blocks, { ...first, fault: DOUBT }] : blocks;
+}
+
+/** Whether a call only stands for the question whether the model meant to make it. */
+export function isDoubtful({ fault }: Call): boolean {
+  return fault === DOUBT;
 }
 
 /** Returns the text before the first call, and then the text after each. */
