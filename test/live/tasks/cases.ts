@@ -34,7 +34,12 @@ export const WORKSPACE: Record<string, string> = {
 };
 
 export const TASKS: Record<string, Task> = {
-  minutes: { question: MINUTES.question, tool: /read_file|search_files/, fact: /検索|search/i },
+  minutes: {
+    question: MINUTES.question,
+    tool: /read_file|search_files/,
+    // The engineer's heading has the word for search, so that word shows no reading of the reports.
+    fact: /インデックス|index|bigram|0\.3|半角カナ|スロークエリ|slow query/i,
+  },
   shopping: { question: SHOPPING.question, fact: /632/ },
   clothing: { question: clothing().question, tool: /get_weather/, fact: /coat|jacket|warm|layer/i },
   version: { question: 'Which version does package.json give?', fact: /2\.17\.4/ },
