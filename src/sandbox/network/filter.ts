@@ -19,6 +19,7 @@ import { phrase } from '../../base/l10n/translate.ts';
 
 const MAX_CONNECTIONS = 1000;
 const MAX_PORTS = 200;
+const SILENT_CLIENT_MS = 1000;
 
 /** What a sandbox has to be built with, so that its only way out is the filter. */
 export interface WayIn {
@@ -165,10 +166,10 @@ export class NetworkFilter {
     this.serve(server, (client) => {
       const address = client.localAddress?.replace(/^::ffff:/, '') ?? '';
       const host = this.names.nameAt(address) ?? canonicalHost(address);
-      if (!host) return void client.destroy();
+      if (!host) return resetOnceHeard(client);
       this.relay.dial({ host, port }).then(
         (remote) => this.relay.join(client, remote, { host, port }),
-        () => client.destroyed || client.resetAndDestroy(),
+        () => resetOnceHeard(client),
       );
     });
   }
@@ -184,5 +185,18 @@ export class NetworkFilter {
       client.on('close', () => this.clients.delete(client));
       handle(client);
     });
+  }
+}
+
+/**
+ * Resets a connection after its first bytes. Node's first `fetch` waits for ever if its connection
+ * ends before it has sent the request. A client that expects the server to speak first is reset later.
+ */
+function resetOnceHeard(client: Socket): void {
+  const timer = setTimeout(reset, SILENT_CLIENT_MS);
+  client.once('data', reset).once('close', () => clearTimeout(timer));
+
+  function reset(): void {
+    if (!client.destroyed) client.resetAndDestroy();
   }
 }

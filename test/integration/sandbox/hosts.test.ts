@@ -169,6 +169,17 @@ describe('asking about hosts', () => {
     );
   });
 
+  it('ends a refused connection, for a first fetch and for a client that stays silent', async () => {
+    const { host, url } = await withNetwork(['example.com']);
+    const clients = [
+      ...Array<string>(5).fill(`fetch("${url}").catch(() => console.log("ended"))`),
+      `net.connect(${new URL(url).port}, "127.0.0.1").on("error", () => console.log("ended"))`,
+    ];
+    const target = clients.map((client) => `node -e '${client}'`).join('; ');
+    const { text } = await host.call('s__shell', { target });
+    assert.equal(text.match(/^ended/gm)?.length, clients.length, text);
+  });
+
   /** A machine whose bubblewrap is the real one, behind a script that changes its arguments. */
   function withBubblewrap(script: string) {
     const bin = scratch({ bwrap: `#!/bin/bash\n${script}\nexec ${which('bwrap')!} "$@"\n` });
