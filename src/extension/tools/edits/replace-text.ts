@@ -2,6 +2,7 @@
 import type { Span } from '../../../base/spans.ts';
 import { REDACTED } from '../../../base/redact.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
+import { fold } from '../search/fold.ts';
 import { likenessTo } from '../search/likeness.ts';
 
 const MAX_LISTED = 10;
@@ -108,10 +109,10 @@ function whyNoMatch(text: string, wanted: string, secrets: SecretFinder): string
     return nearest(lines.slice(first, first + wantedLines.length).join('\n'));
   }
   // A model that has guessed the text only guesses again, unless it is shown the file's own.
-  const likeness = likenessTo(wanted.slice(0, COMPARED.characters));
+  const likeness = likenessTo(fold(wanted.slice(0, COMPARED.characters)));
   const [best] = lines
     .slice(0, COMPARED.lines)
-    .map((line) => ({ line, likeness: likeness(line.slice(0, COMPARED.characters).trim()) }))
+    .map((line) => ({ line, likeness: likeness(fold(line.slice(0, COMPARED.characters).trim())) }))
     .sort((a, b) => b.likeness - a.likeness);
   if (best && best.likeness >= MIN_LIKENESS) return nearest(best.line);
   return phrase(

@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isSecretFile } from '../../../base/secret-files.ts';
-import { withoutInvisibleDifferences } from '../search/fold.ts';
+import { fold, withoutInvisibleDifferences } from '../search/fold.ts';
 import { likenessTo } from '../search/likeness.ts';
 import type { RunContext } from '../tool.ts';
 import { walk } from './walk.ts';
@@ -76,7 +76,7 @@ async function adviceOn(
   allows: (path: string) => boolean,
   signal: AbortSignal,
 ): Promise<string> {
-  const wanted = input.replaceAll('\\', '/');
+  const wanted = fold(input).replaceAll('\\', '/');
   const [likePath, likeName] = [likenessTo(wanted), likenessTo(path.posix.parse(wanted).name)];
   const near: { name: string; likeness: number }[] = [];
   const top: string[] = [];
@@ -86,8 +86,9 @@ async function adviceOn(
       if (++count > MAX_COMPARED) break;
       const name = kind === 'directory' ? `${displayPath}/` : displayPath;
       if (path.dirname(real) === root) top.push(name);
-      const byName = likeName(path.posix.parse(displayPath).name);
-      if (byName >= MIN_LIKENESS) near.push({ name, likeness: byName + likePath(displayPath) });
+      const folded = fold(displayPath);
+      const byName = likeName(path.posix.parse(folded).name);
+      if (byName >= MIN_LIKENESS) near.push({ name, likeness: byName + likePath(folded) });
     }
   }
   const listed = (names: string[], most: number): string =>

@@ -1,5 +1,3 @@
-import { fold } from './fold.ts';
-
 /** Returns a measure of how much a text is like `wanted`: the Dice coefficient, from 0 to 1. */
 export function likenessTo(wanted: string): (text: string) => number {
   const sought = pairsIn(wanted);
@@ -11,6 +9,6 @@ export function likenessTo(wanted: string): (text: string) => number {
 }
 
 function pairsIn(text: string): Set<string> {
-  const padded = ` ${fold(text)} `;
+  const padded = ` ${text} `;
   return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
 }
