@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { textOf } from '../../../src/extension/chat/events.ts';
-import { startHost } from '../../support/host.ts';
+import { startHost, type Host } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 
 describe('a model with no native tool calling', () => {
@@ -12,7 +12,6 @@ describe('a model with no native tool calling', () => {
       override: { tools: false },
       ...options,
     });
-  type Host = Awaited<ReturnType<typeof start>>;
   const history = (host: Host) =>
     (host.model.bodies.at(-1)!.messages as { content: string }[])
       .slice(1)

@@ -1,5 +1,5 @@
 // A small model often says that it has no access to what its tools would give it. Told once to use
-// them, it does.
+// them, it usually does.
 import { callsOf, textOf, type Block, type Call } from '../../chat/events.ts';
 import type { Request } from '../model.ts';
 
