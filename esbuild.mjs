@@ -1,7 +1,8 @@
 import { cp, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
-import { EXTENSION, MAIN, SHARED } from './scripts/bundles.ts';
+import { BROKER, EXTENSION, MAIN, SHARED } from './scripts/bundles.ts';
 import { extensionPage } from './scripts/extension-page.ts';
+import { copyNativeModules } from './scripts/native-modules.ts';
 import { noticesFor } from './scripts/notices.ts';
 
 const SECRET_RULES = '@secretlint/secretlint-rule-preset-recommend';
@@ -11,6 +12,7 @@ await rm('dist', { recursive: true, force: true });
 const results = await Promise.all([
   build(MAIN),
   build(EXTENSION),
+  build(BROKER),
   // Where `require` finds it: see guard/secrets/secretlint.ts.
   build({
     ...SHARED,
@@ -31,6 +33,7 @@ const results = await Promise.all([
     loader: { '.ttf': 'file' },
   }),
 ]);
+copyNativeModules('dist/node_modules');
 // Where `require` finds them: see tools/documents/pdf.ts.
 await cp(CHARACTER_MAPS, `dist/${CHARACTER_MAPS}`, { recursive: true });
 await writeFile(

@@ -113,3 +113,16 @@ export const EXTENSION: BuildOptions = {
   // The CommonJS build of jsonc-parser hides its imports from bundlers.
   mainFields: ['module', 'main'],
 };
+
+/** The broker is a process of its own, and starts with every sandbox, so it is one small file. */
+export const BROKER: BuildOptions = {
+  ...SHARED,
+  entryPoints: ['src/sandbox/broker/main.ts'],
+  outfile: 'dist/extension/broker.cjs',
+  platform: 'node',
+  target: 'node20',
+  // These are koffi's native modules, one for each system.
+  external: ['@koromix/*'],
+  // Its ES module needs `import.meta`, which a CommonJS bundle lacks.
+  alias: { koffi: './node_modules/koffi/index.cjs' },
+};

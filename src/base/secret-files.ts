@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 
 export const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.kube', '.password-store'];
 
-const SECRET_FILES = [
+export const SECRET_FILES = [
   ...[
     '.env',
     '.env.*',
@@ -46,7 +46,11 @@ const SECRET_FILES = [
 
 /** The globs are compiled into one matcher, because it runs on every file of a workspace. */
 const isListed = picomatch(`{${SECRET_FILES.join(',')}}`, { dot: true, nocase: true });
-const HARMLESS = /(^|[/._-])(example|sample|template|dist)(\.env)?$|(^|\/)id_[^/]*\.pub$/i;
+export const TEMPLATE_WORDS = ['example', 'sample', 'template', 'dist'];
+const HARMLESS = new RegExp(
+  `(^|[/._-])(${TEMPLATE_WORDS.join('|')})(\\.env)?$|(^|/)id_[^/]*\\.pub$`,
+  'i',
+);
 
 /** What editors, tools and people add to the name of a copy. */
 const COPY_SUFFIX =

@@ -12,7 +12,7 @@ import { nativeDialogs } from './editor/dialogs/dialogs.ts';
 import { ServerLogs } from './editor/servers/logs.ts';
 import { ServerTree } from './editor/servers/tree.ts';
 import { watchServers } from './editor/servers/watch.ts';
-import { onSettingsChange, watchAgentSettings } from './editor/settings.ts';
+import { onSettingsChange, watchAgentSettings, withEditorProxy } from './editor/settings.ts';
 import { editorWorkspace, watchUserEdits, workspaceUris } from './editor/workspace.ts';
 import { watchLanguage } from './editor/language.ts';
 
@@ -44,7 +44,12 @@ export function activate(context: vscode.ExtensionContext): void {
     workspaceState: context.workspaceState,
     globalState: context.globalState,
     vault: context.secrets,
-    system: { platform: process.platform, env: process.env, home: os.homedir() },
+    system: {
+      platform: process.platform,
+      env: withEditorProxy(process.env),
+      home: os.homedir(),
+      brokerScript: context.asAbsolutePath('dist/extension/broker.cjs'),
+    },
     modelHost: modelHost(context.secrets),
     dialogs: {
       ...dialogs,

@@ -39,7 +39,7 @@ export interface Platform {
   workspaceState: Store;
   globalState: Store;
   vault: Vault;
-  system: Pick<Machine, 'platform' | 'home' | 'env'>;
+  system: Pick<Machine, 'platform' | 'home' | 'env' | 'brokerScript'>;
   modelHost: ModelHost;
   dialogs: Dialogs;
   settings: () => Settings;
@@ -96,7 +96,12 @@ export function createCore(platform: Platform): Core {
     (loadedChanges ??= import('./changes/changes.ts').then(
       ({ Changes }) => new Changes(storage.changes, () => settings().undo),
     ));
-  const machine = { ...platform.system, folders: () => workspace.folders() };
+  const machine: Omit<Machine, 'storage'> = {
+    ...platform.system,
+    folders: () => workspace.folders(),
+    limits: () => settings().sandbox,
+    editorServers: () => servers.editorServers,
+  };
   const commandMachine = { ...machine, storage: storage.commands };
   const shared = {
     workspace,
@@ -116,6 +121,7 @@ export function createCore(platform: Platform): Core {
       version: platform.version,
       features: clientFeatures(shared, dialogs, () => openChats),
       machine: { ...machine, storage: storage.servers },
+      trusted: () => workspace.trusted(),
       vault: platform.vault,
       browser: dialogs.browser,
       input: (...question) => dialogs.input(...question),

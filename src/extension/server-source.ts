@@ -40,15 +40,6 @@ export function serverSource(context: Context): Source {
   const { workspace, storage, dialogs, grants, consents, roots, preferences, access } = context;
   const identities = new FileStore(path.join(storage.servers, 'identities.v1'));
 
-  /** A workspace's server asks before it connects to a host, unless its entry lists the hosts. */
-  function withDefaultNetwork(entry: ServerConfig): ServerConfig {
-    const open = entry.access.network === true && !entry.restrictions.allowedHosts;
-    if (!entry.proposal || !open || !consents.asksForHosts(entry.name, entry.proposal))
-      return entry;
-    const asking = { ...entry.access, network: 'ask' as const };
-    return { ...entry, access: asking, declared: asking };
-  }
-
   function withChoices(entry: ServerConfig): ServerConfig {
     const { name } = entry;
     const { identity, replaced } = keepIdentity(identities, entry);
@@ -77,9 +68,9 @@ export function serverSource(context: Context): Source {
 
   return {
     async read() {
-      const { servers, problems } = await context.readServers();
+      const { servers, ...rest } = await context.readServers();
       storage.record();
-      return { servers: servers.map(withDefaultNetwork).map(withChoices), problems };
+      return { servers: servers.map(withChoices), ...rest };
     },
     roots: (name) => rootsAmong(workspace.folders(), roots.of(name)),
     async consent(server) {

@@ -96,6 +96,7 @@ export function effectivePolicy(
     awaited,
     network: networkOf(access, restrictions),
     git: access.git && writable.length + write.length > 0,
+    editorServers: writable.length + write.length > 0 ? machine.editorServers() : [],
     notes: [...config.notes, ...notes],
   };
 }

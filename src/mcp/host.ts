@@ -18,7 +18,7 @@ import type { Input } from './config/inputs.ts';
 import type { Page } from './elicitation/url.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Redact } from '../base/redact.ts';
-import type { Quarantined } from '../sandbox/confinement.ts';
+import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import type { Requester } from '../sandbox/network/approvals.ts';
 import type { Machine } from '../sandbox/machine.ts';
 
@@ -48,6 +48,8 @@ export interface ClientFeatures {
   pageCompleted(page: Page, origin: RequestOrigin): void;
   /** Returns who decides the connections that a server makes outside any call. */
   idleRequester(server: ServerConfig): Promise<Requester>;
+  /** Shows the user the changes that the sandbox held back outside any call. */
+  held(server: string, changes: HeldChange[]): void;
   /** Tells the user that a server was stopped or restarted, and why. */
   announce(server: string, text: string, remedy?: 'log' | 'toolDiff'): void;
 }
@@ -103,6 +105,8 @@ export interface Host {
    */
   input(server: ServerConfig, input: Input, signal: AbortSignal): Promise<string | undefined>;
   machine: Machine;
+  /** Whether the user trusts the workspace's code. */
+  trusted(): boolean;
   /** Decides whether a server that cannot be confined, for this reason, may start all the same. */
   acceptUnconfined(server: ServerConfig, why: string): Promise<boolean>;
   secrets: SecretKeeper;
@@ -130,7 +134,8 @@ export interface RequestContext {
   onProgress?(progress: Progress): void;
   /** Who decides and records the request's connections, and the ports that its arguments mention. */
   network?: { requester: Requester; ports: readonly number[] };
-  onQuarantined?(quarantined: Quarantined): void;
+  /** Gets the changes to runnable files that the sandbox held back during the call. */
+  onHeld?(changes: HeldChange[]): void;
 }
 
 export interface Listing {
@@ -191,7 +196,7 @@ export class SessionExpired extends Error {}
 /** The user turned down a step that a server needs. */
 export class Declined extends Error {
   constructor(
-    readonly why: 'unconfinable' | 'unanswered' | 'signed-out',
+    readonly why: 'untrusted' | 'unconfinable' | 'unanswered' | 'signed-out',
     message: string = why,
   ) {
     super(message);

@@ -1,5 +1,6 @@
 import { offlinePolicy, type EffectivePolicy } from './effective-policy.ts';
 import type { Session } from './host.ts';
+import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 
 /** One process of a server, or one connection to it, with the policy that it was started under. */
@@ -12,7 +13,11 @@ export class Run {
     readonly session: Session,
     private intended: EffectivePolicy,
     readonly confinement?: Confinement,
-  ) {}
+    private readonly onHeld?: (changes: HeldChange[]) => void,
+  ) {
+    confinement?.mailbox.onHeld(() => this.reportHeld());
+    this.reportHeld();
+  }
 
   get policy(): EffectivePolicy {
     return offlinePolicy(this.intended, this.confinement?.whyOffline);
@@ -28,7 +33,10 @@ export class Run {
 
   track<T>(call: Promise<T>): Promise<T> {
     this.calls.add(call);
-    return call.finally(() => this.calls.delete(call));
+    return call.finally(() => {
+      this.calls.delete(call);
+      this.reportHeld();
+    });
   }
 
   /** Closes once the calls that are running have ended. */
@@ -38,6 +46,16 @@ export class Run {
   }
 
   close(): Promise<void> {
-    return (this.closing ??= this.session.close().finally(() => this.confinement?.release()));
+    return (this.closing ??= this.session.close().finally(() => {
+      this.calls.clear();
+      this.reportHeld();
+      this.confinement?.release();
+    }));
+  }
+
+  /** A running call collects what is held back by itself, when it ends. */
+  private reportHeld(): void {
+    const changes = this.busy ? undefined : this.confinement?.mailbox.collectHeld();
+    if (changes?.length) this.onHeld?.(changes);
   }
 }

@@ -12,7 +12,6 @@ import { whyRestart } from './restart-reason.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Run } from './run.ts';
 import { Followers } from './resource-followers.ts';
-import { describePlanted } from './created-folders.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 /** A start that failed within this time is cheap enough to try again for every message. */
@@ -23,7 +22,7 @@ const QUICK_FAILURE_MS = 3000;
 export const BACK_OFF_MS = [1000, 2000, 4000, 8000, 16_000];
 const HEALTHY_MS = 60_000;
 
-export type Withheld = 'untrusted' | 'declined' | 'stopped' | Declined['why'];
+export type Withheld = 'declined' | 'stopped' | Declined['why'];
 
 /**
  *     idle -> starting -> ready -> recovering -> starting …
@@ -216,12 +215,8 @@ export class Server {
 
   /** Resolves once the server runs, in a sandbox that covers the workspace as it is now. */
   async whenReady(signal: AbortSignal): Promise<Run> {
-    const file = this.run?.confinement?.unprotected()?.file;
-    if (file)
-      this.restartBecause(
-        phrase('{file} is new or was replaced, and has to be protected from it', { file }),
-      );
-    else if (this.run?.confinement?.isIndexOutdated())
+    this.hideNewFiles();
+    if (this.run?.confinement?.isIndexOutdated())
       this.restartBecause(phrase("git's index has changed"));
     if (this.currentListing || this.current.type === 'starting')
       await untilAborted(this.start(), signal);
@@ -264,19 +259,34 @@ export class Server {
       try {
         return await session.call(tool, args, context);
       } finally {
-        for (const renamed of confinement?.quarantineCreated() ?? [])
-          context.onQuarantined?.(renamed);
+        // After Stop nobody waits for the call, so the run reports its changes instead.
+        const isAwaited = context.onHeld && !context.signal.aborted;
+        const held = isAwaited ? confinement?.mailbox.collectHeld() : undefined;
+        if (held?.length) context.onHeld?.(held);
       }
     });
   }
 
   fileCreated(file: string): void {
-    this.run?.confinement?.fileCreated(file);
+    if (this.run?.confinement?.fileCreated(file)) this.hideNewFiles();
+  }
+
+  /** Call this once the user has decided on a held change, which the server has been seeing as made. */
+  dropHeld(file: string): void {
+    this.run?.confinement?.mailbox.dropHeld(file);
   }
 
   /** Reports a resource's updates, across restarts, until the returned function is called. */
   follow(uri: string, onUpdate: () => void): () => void {
     return this.followers.add(uri, onUpdate);
+  }
+
+  private hideNewFiles(): void {
+    const file = this.run?.confinement?.unprotected();
+    if (file)
+      this.restartBecause(
+        phrase('{file} is new or was replaced, and has to be protected from it', { file }),
+      );
   }
 
   private inactiveState(): ServerState {
@@ -434,8 +444,6 @@ export class Server {
     if (state.type === 'ready') {
       this.retiring = state.run;
       await state.run.retire();
-      const { file, planted } = state.run.confinement?.unprotected() ?? {};
-      if (file && planted) this.announce(describePlanted(this.entry.name, file));
       this.retiring = undefined;
       this.onChange();
     }

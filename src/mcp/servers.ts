@@ -4,6 +4,7 @@ import { describeProblem, type Configuration } from './config/server-config.ts';
 import { Server } from './server.ts';
 import type { Host } from './host.ts';
 import type { Folder } from '../base/folders.ts';
+import type { EditorServer } from '../sandbox/machine.ts';
 import type { DevWatch } from './dev-watch.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
@@ -20,6 +21,8 @@ export interface Source {
 /** Every configured server. None starts before it is needed, and none can take another down. */
 export class Servers {
   private servers: Server[] = [];
+  /** The servers of which the editor starts copies of its own. */
+  editorServers: readonly EditorServer[] = [];
   private configProblems: string[] = [];
   /** Reads go one at a time, so that a slow one cannot overwrite a later one. */
   private readonly refreshQueue = pLimit(1);
@@ -126,7 +129,8 @@ export class Servers {
     await Promise.all([...this.byName.values()].map((server) => server.stop('removed')));
   }
 
-  private apply({ servers, problems }: Configuration): void {
+  private apply({ servers, problems, editorServers = [] }: Configuration): void {
+    this.editorServers = editorServers;
     this.configProblems = problems.map(describeProblem);
     this.servers = servers.map((config) => {
       const roots = this.source.roots(config.name);

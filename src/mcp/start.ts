@@ -12,13 +12,14 @@ import type { Folder } from '../base/folders.ts';
 import { openSession, type SessionOptions } from './session/session.ts';
 import path from 'node:path';
 import { rootsToTell, unconfinedPolicy, type EffectivePolicy } from './effective-policy.ts';
+import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import { networkVariables } from '../sandbox/environment.ts';
 import { DATABASE_PORTS, portsMentionedIn } from '../sandbox/network/ports.ts';
 import { proposedFolder } from './proposed-folder.ts';
 import { pausingWhileAsking } from '../sandbox/network/approvals.ts';
 import { SilenceTimer } from './session/silence-timer.ts';
 import { Run } from './run.ts';
-import { describeQuarantined } from './created-folders.ts';
+import { outsideWorkspace } from './untrusted.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 const START_LIMIT_MS = 60_000;
@@ -41,9 +42,10 @@ export interface Start {
  */
 export async function open(start: Start): Promise<Run> {
   const launch = await resolveInputs(start.config, start.host, start.signal);
-  return launch.type === 'stdio'
-    ? startStdio(await withLoginPath(launch, start.host.machine), start)
-    : new Run(await connectHttp(launch, start), start.policy);
+  if (launch.type !== 'stdio') return new Run(await connectHttp(launch, start), start.policy);
+  const { machine } = start.host;
+  const found = await withLoginPath(launch, machine);
+  return startStdio(start.host.trusted() ? found : outsideWorkspace(found, machine), start);
 }
 
 export async function signOut(config: ServerConfig, host: Host): Promise<void> {
@@ -102,6 +104,7 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
       ...start,
       policy: unconfinedPolicy(config, roots, confinement),
     });
+  const onHeld = (changes: HeldChange[]): void => host.features.held(config.name, changes);
   try {
     const { filter } = confinement;
     limit = new SilenceTimer(START_LIMIT_MS);
@@ -111,8 +114,9 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
       start,
       limit.signal,
     );
-    return new Run(session, policy, confinement);
+    return new Run(session, policy, confinement, onHeld);
   } catch (error) {
+    onHeld(confinement.mailbox.collectHeld());
     confinement.release();
     const folder = proposedFolder(config, policy, machine);
     const advice = folder
@@ -123,9 +127,6 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
     throw new Error(`${messageOf(error)}\n${advice}`, { cause: error });
   } finally {
     limit?.pause();
-    confinement.started();
-    for (const quarantined of confinement.quarantineCreated())
-      host.features.announce(config.name, describeQuarantined(config.name, quarantined));
   }
 }
 

@@ -26,7 +26,7 @@ export const networkShape = z.union(
 export const accessShape = z.strictObject({
   confined: z._default(z.boolean(), true),
   workspace: z._default(z.enum(['write', 'read', 'none']), 'write'),
-  network: z._default(networkShape, true),
+  network: z._default(networkShape, 'ask'),
   git: z._default(z.boolean(), false),
   read: z._default(paths, []),
   write: z._default(paths, []),

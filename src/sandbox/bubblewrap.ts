@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Command } from './process/command.ts';
 import { isInsideAny } from '../base/folders.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
-import { MANY_MOUNTS } from './many-mounts.ts';
+import { isSecretFile } from '../base/secret-files.ts';
 import { outermost, type SandboxPlan } from './plan.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
@@ -48,14 +48,16 @@ export interface Bubblewrap {
   program: string;
   /** Versions before 0.8, such as that of Ubuntu 22.04, lack this option. */
   canDisableUserns: boolean;
-  /** Returns the words that run a program with these files hidden. */
-  hideInBulk: ((files: string[]) => string[]) | undefined;
+  /** The size of /tmp and of /dev/shm. Versions before 0.7 cannot set one. */
+  tmpBytes: number | undefined;
 }
 
+/** Only `writable` is mounted for writing. The broker makes the changes to the rest of `plan.write`. */
 export function underBubblewrap(
   bubblewrap: Bubblewrap,
   plan: SandboxPlan,
   launch: Command,
+  writable: readonly string[],
 ): Command {
   const { enter = [], settings = [] } = plan.filter ?? {};
   // Java's installation links to its settings in folders such as /etc/java-17-openjdk.
@@ -88,14 +90,14 @@ export function underBubblewrap(
       .filter((place) => !isMounted(place)),
   );
   const isFolder = (place: string): boolean => statOf(place)?.isDirectory() ?? false;
-  const allHidden = outermost(plan.hidden);
-  const inBulk =
-    allHidden.length > MANY_MOUNTS &&
-    bubblewrap.hideInBulk?.(allHidden.filter((place) => !isFolder(place)));
-  const hidden = inBulk ? allHidden.filter(isFolder) : allHidden;
-  const outer = [...enter, ...(inBulk || [])];
+  // The broker refuses to open a secret file. It does not see a folder being listed, or a connection
+  // to a socket, so those are covered with mounts.
+  const hidden = outermost(plan.hidden).filter(
+    (place) => !isSecretFile(place) || !statOf(place)?.isFile(),
+  );
+  const size = bubblewrap.tmpBytes ? ['--size', String(bubblewrap.tmpBytes)] : [];
   const [uid, gid] = [process.getuid?.(), process.getgid?.()];
-  const remountedReadOnly = ['/', ...tmpParents, ...masked, ...hidden.filter(isFolder)];
+  const remountedReadOnly = ['/', '/dev', ...tmpParents, ...masked, ...hidden.filter(isFolder)];
 
   const options = [
     ...ISOLATION,
@@ -103,15 +105,19 @@ export function underBubblewrap(
     // The namespaces around this one make the user root, which the command should not see.
     ...['--uid', String(uid), '--gid', String(gid)],
     ...(plan.network || enter.length > 0 ? ['--share-net'] : []),
-    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+    ...['--proc', '/proc', '--dev', '/dev'],
+    ...['/tmp', '/dev/shm'].flatMap((place) => [...size, '--tmpfs', place]),
     ...[...tmpParents].flatMap((place) => ['--tmpfs', place]),
     ...system.flatMap((place) => ['--ro-bind', place, place]),
     ...masked.flatMap((place) => ['--tmpfs', place]),
     ...(isMounted(cwd) ? [] : ['--dir', cwd]),
     ...read.flatMap((place) => ['--ro-bind', place, place]),
-    ...plan.write.toSorted().flatMap((place) => ['--bind', place, place]),
+    ...plan.write.flatMap((place) => [
+      writable.includes(place) ? '--bind' : '--ro-bind',
+      place,
+      place,
+    ]),
     ...links.flatMap(([link, target]) => ['--symlink', target, link]),
-    ...plan.readOnly.flatMap((place) => ['--ro-bind-try', place, place]),
     ...[...settings, ...(plan.overlays ?? [])].flatMap(({ source, target }) => [
       '--ro-bind',
       source,
@@ -134,7 +140,7 @@ export function underBubblewrap(
     throw new Error(phrase('its "env" holds a null character.'));
   // The options go through a pipe. As arguments, the server's secrets would show in `ps`, and in
   // bubblewrap's own environment a variable such as LD_PRELOAD would act outside the sandbox.
-  const [command, ...args] = [...outer, bubblewrap.program, '--args', '3', '--'];
+  const [command, ...args] = [...enter, bubblewrap.program, '--args', '3', '--'];
   return {
     command,
     args: [...args, launch.command, ...launch.args],

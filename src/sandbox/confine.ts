@@ -1,34 +1,26 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { findProgram, realPath, statOf } from '../base/real-paths.ts';
+import { realPath, statOf } from '../base/real-paths.ts';
 import { whyUnavailable } from './availability.ts';
+import { Mailbox } from './broker/mailbox.ts';
 import type { Confinement, Overlay } from './confinement.ts';
-import { inheritedEnvironment } from './environment.ts';
 import { copyIndexes, type IndexCopy } from './git-index.ts';
-import type { Machine } from './machine.ts';
-import { MANY_MOUNTS } from './many-mounts.ts';
+import { install } from './install.ts';
 import { MountWatch } from './mount-watch.ts';
 import type { Requester } from './network/approvals.ts';
 import { NetworkFilter } from './network/filter.ts';
-import { planFor, type PrivatePaths, type Reach, type SandboxPlan } from './plan.ts';
+import type { SandboxPlan } from './plan.ts';
+import { hostPathsOf, prepare, withProgramFound, type Task } from './prepare.ts';
 import type { Command } from './process/command.ts';
-import { runToEnd, whyNotStarted } from './process/spawn.ts';
 import { browsersFor } from './programs/browsers.ts';
-import { installationFor, installerVariables, whyNotInstalled } from './programs/installation.ts';
-import type { Installation } from './programs/installation.ts';
+import { installationFor } from './programs/installation.ts';
 import { OFFLINE } from './programs/prefetch.ts';
-import type { HostPaths } from './programs/program-paths.ts';
-import { realProgramOf, withoutShims } from './programs/shims.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
-import { sandboxFor, type Sandbox } from './system-sandbox.ts';
+import { sandboxFor } from './system-sandbox.ts';
 
-const INSTALL_LIMIT_MS = 600_000;
-
-export interface ConfineOptions {
-  launch: Command;
-  reach: Reach;
+export interface ConfineOptions extends Task {
   /** Programs and libraries that the command may read besides its own. */
   toolchains?: string[];
   /** Whether it may run git, which has to be kept from failing on the hidden files. */
@@ -37,8 +29,6 @@ export interface ConfineOptions {
   network: { idle: Requester; ports: readonly number[] };
   /** A folder that belongs to this command, and holds its private home. */
   store: string;
-  machine: Machine;
-  signal: AbortSignal;
 }
 
 /**
@@ -104,35 +94,30 @@ async function build(
       },
     );
     fs.writeFileSync(inodesFile, inodesOf(plan.hidden).join('\n'));
-    const sandbox = await sandboxFor(plan, store, machine, signal);
-    releases.push(sandbox.release);
+    const sandbox = await sandboxFor(machine);
+    const mailbox = new Mailbox(store);
+    releases.push(() => mailbox.close());
+    filter?.learnOfMissesFrom(() => mailbox.takeUnanswered());
     const watch = new MountWatch(plan);
     const planNow = (): SandboxPlan => ({ ...watch.beforeStart(), filter: filter?.wayIn(store) });
     const wrap = (command: Command, overlays?: Overlay[]): Command =>
-      sandbox.wrap({ ...planNow(), overlays }, command);
-    // Very many hidden files would only make the check slow, since it does not look at them.
-    const wrapCheck = (command: Command): Command => {
-      const now = planNow();
-      return sandbox.wrap(
-        { ...now, hidden: now.hidden.length > MANY_MOUNTS ? [] : now.hidden },
-        command,
-      );
-    };
-    const fault =
-      (await whyNotOpen) ??
-      (await selfCheck(wrapCheck, sandbox.advice, store, signal).finally(() =>
-        watch.removeMountPoints(),
-      ));
+      sandbox.wrap({ ...planNow(), overlays }, command, mailbox);
+    const wrapCheck = (command: Command): Command => sandbox.wrapPlainly(planNow(), command);
+    const failure =
+      (await whyNotOpen) ?? (await selfCheck(wrapCheck, sandbox.advice, store, signal));
+    const whyNoBroker = failure ?? (await sandbox.whyNoBroker(plan, mailbox));
+    // A command that gets none of the user's folders needs no broker to guard them.
+    const getsFolders = plan.searched.length > 0 || plan.write.length > plan.own.length;
+    const fault = failure ?? (getsFolders ? whyNoBroker : undefined);
     if (fault) {
       release();
       return fault;
     }
 
-    if (installation && !statOf(installation.marker))
-      await install(installation, sandbox, temporary, { ...options, launch });
-    // Only Linux watches for new read-only names such as .git. Seatbelt refuses to create them, so
-    // on macOS one that appears is the user's.
-    if (machine.platform === 'linux') watch.noteAbsent();
+    if (installation && !statOf(installation.marker)) {
+      const setting = { sandbox, store, temporary, requester: options.network.idle };
+      await install(installation, { ...options, launch }, setting);
+    }
     const inner = { ...unfiltered, env: { ...unfiltered.env, ...filter?.env, ...env } };
     let indexes: IndexCopy[] = [];
     // Where git may write, it has to have the real index.
@@ -147,10 +132,10 @@ async function build(
       launch: () => wrap(inner, indexes),
       isIndexOutdated: () => indexes.some((index) => index.isOutdated()),
       filter,
-      started: () => watch.removeMountPoints(),
+      mailbox,
+      whyNoBroker,
       fileCreated: (file) => watch.fileCreated(file),
       unprotected: () => watch.unprotected(),
-      quarantineCreated: () => watch.quarantineCreated(),
       release,
     };
   } catch (error) {
@@ -159,74 +144,4 @@ async function build(
     release();
     throw error;
   }
-}
-
-/** The installer has the network, so it sees neither the workspace nor the server's home. */
-async function install(
-  { folder, marker, steps, read, env: caches }: Installation,
-  sandbox: Sandbox,
-  temporary: string[],
-  options: ConfineOptions,
-): Promise<void> {
-  const { launch, signal } = options;
-  const reach = { ...options.reach, roots: [], writable: [], read, write: [], network: true };
-  const env = {
-    HOME: folder,
-    TMPDIR: temporary[0] ?? '/tmp',
-    ...caches,
-    ...installerVariables(launch),
-  };
-  for (const args of steps) {
-    const { plan, inner } = await prepare(
-      { ...options, reach, launch: { ...launch, args, env, cwd: folder } },
-      { read: [], write: [folder, ...temporary], hiddenBefore: [] },
-    );
-    const { code, errors } = await runToEnd(
-      sandbox.wrap(plan, inner),
-      AbortSignal.any([signal, AbortSignal.timeout(INSTALL_LIMIT_MS)]),
-    );
-    if (code !== 0) throw new Error(whyNotInstalled(errors));
-  }
-  fs.writeFileSync(marker, '');
-}
-
-async function prepare(
-  { launch, reach, machine, signal }: ConfineOptions,
-  paths: PrivatePaths,
-): Promise<{ plan: SandboxPlan; inner: Command }> {
-  const wants = { network: reach.network !== false, git: reach.git };
-  const { env, files } = await inheritedEnvironment(machine.env, machine.home, wants);
-  const read = [...files, ...paths.read];
-  const plan = await planFor(
-    reach,
-    launch,
-    { ...paths, read },
-    hostPathsOf(launch, machine),
-    signal,
-  );
-  return { plan, inner: { ...launch, env: { ...env, ...launch.env } } };
-}
-
-async function withProgramFound(launch: Command, machine: Machine): Promise<Command> {
-  const { searchPath } = hostPathsOf(launch, machine);
-  const found = findProgram(launch.command, searchPath, launch.cwd);
-  if (!found || !statOf(launch.cwd)) {
-    const code = statOf(path.resolve(launch.cwd, launch.command)) ? 'EACCES' : 'ENOENT';
-    throw new Error(whyNotStarted(code, launch));
-  }
-  // A shell chooses its own programs, with the version managers that its toolchains include.
-  if (found === '/bin/sh') return { ...launch, command: found };
-  const [command = found, PATH] = await Promise.all([
-    realProgramOf(found, searchPath, machine),
-    withoutShims(['node', 'python3'], searchPath, machine),
-  ]);
-  return { ...launch, command, env: PATH === searchPath ? launch.env : { ...launch.env, PATH } };
-}
-
-function hostPathsOf(launch: Command, machine: Machine): HostPaths {
-  return {
-    home: realPath(machine.home) ?? machine.home,
-    folders: machine.folders().flatMap(({ path }) => realPath(path) ?? []),
-    searchPath: launch.env.PATH ?? machine.env.PATH ?? '',
-  };
 }

@@ -1,14 +1,6 @@
+import type { Mailbox } from './broker/mailbox.ts';
 import type { NetworkFilter } from './network/filter.ts';
 import type { Command } from './process/command.ts';
-
-/**
- * A protected path, such as .git, that the sandbox could not keep from being created, and the path
- * that it was renamed to.
- */
-export interface Quarantined {
-  from: string;
-  to: string;
-}
 
 /** A file that a command sees, read-only, in place of `target`. Only the Linux sandbox can do this. */
 export interface Overlay {
@@ -24,16 +16,15 @@ export interface Confinement {
   filter: NetworkFilter | undefined;
   /** Why the network is off, although it was to be filtered. */
   whyOffline?: string;
-  /** Call this when the process is up, or has failed to start. */
-  started(): void;
-  fileCreated(file: string): void;
-  /**
-   * Returns a path that only a restart can protect, if there is one now. `planted` means that the
-   * command could have created it.
-   */
-  unprotected(): { file: string; planted: boolean } | undefined;
+  /** Why a command that had any of the user's folders could not be confined here. */
+  whyNoBroker: string | undefined;
+  /** Has the changes to runnable files that were held back. Collect them before `release`. */
+  mailbox: Mailbox;
+  /** Returns whether the new file is one that has to be hidden. */
+  fileCreated(file: string): boolean;
+  /** Returns a path that only a restart can protect, if there is one now. */
+  unprotected(): string | undefined;
   /** Whether the command needs a restart to get a current copy of git's index. */
   isIndexOutdated(): boolean;
-  quarantineCreated(): Quarantined[];
   release(): void;
 }

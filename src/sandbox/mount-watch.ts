@@ -1,75 +1,40 @@
-// A mount protects only a file that exists, and only until that file is replaced. This module
-// notices what the mounts of a running sandbox do not cover, and needs no placeholder files in the
-// user's folders.
+// A sandbox is planned from the files that exist when it starts. This module notices the ones that
+// come later and that only a new plan hides, such as a socket, or a secret file that the sandbox made.
 import fs from 'node:fs';
 import path from 'node:path';
 import { isSearchedFor, isSecretEntry } from './protected-paths.ts';
 import { ancestorsOf, realPath, statOf } from '../base/real-paths.ts';
 import type { SandboxPlan } from './plan.ts';
-import { isSecretFile } from '../base/secret-files.ts';
-
-/** The mode of a file that bubblewrap makes when it has nothing to mount over. */
-const MOUNT_POINT_MODE = 0o444;
 
 export class MountWatch {
   /** The inode and creation time of each protected path when the sandbox was last started. */
   private stamps = new Map<string, string | undefined>();
-  private creatable: string[] = [];
-  private startedAt = Infinity;
   private readonly reported = new Set<string>();
 
   constructor(private readonly plan: SandboxPlan) {}
 
   /**
-   * Call this as a sandbox starts. Returns the plan without the protected paths that have been
-   * deleted since it was made.
+   * Call this as a sandbox starts. Returns the plan without the hidden paths that have been deleted
+   * since it was made.
    */
   beforeStart(): SandboxPlan {
-    const { hidden, readOnly } = this.plan;
-    this.removeMountPoints();
-    this.startedAt = Date.now();
-    this.stamps = new Map([...hidden, ...readOnly].map((file) => [file, stampOf(file)]));
-    const exists = (file: string): boolean => this.stamps.get(file) !== undefined;
-    return { ...this.plan, hidden: hidden.filter(exists), readOnly: readOnly.filter(exists) };
+    const { hidden } = this.plan;
+    this.stamps = new Map(hidden.map((file) => [file, stampOf(file)]));
+    return { ...this.plan, hidden: hidden.filter((file) => this.stamps.get(file) !== undefined) };
   }
 
-  /** Call this before the command first runs. Whatever exists by then is the user's. */
-  noteAbsent(): void {
-    this.creatable = this.plan.absent.filter((file) => !statOf(file));
-  }
-
-  /**
-   * Removes stray mount points. If a hidden path is deleted just as bubblewrap starts, bubblewrap
-   * creates it again as an empty file or folder.
-   */
-  removeMountPoints(): void {
-    for (const file of this.plan.hidden) {
-      const stats = this.stamps.get(file) && statOf(file);
-      if (!stats || stampOf(file) === this.stamps.get(file)) continue;
-      try {
-        if (stats.isDirectory()) fs.rmdirSync(file);
-        else if (stats.size === 0 && (stats.mode & 0o777) === MOUNT_POINT_MODE) fs.rmSync(file);
-        for (let above = path.dirname(file); this.isNew(above); above = path.dirname(above))
-          fs.rmdirSync(above);
-      } catch {
-        // The folder is not empty, so it is the user's.
-      }
-    }
-  }
-
-  /** Call this for each new file that the editor reports, at any depth. */
-  fileCreated(file: string): void {
-    if (!isSecretFile(file)) return;
-    const real = path.join(realPath(path.dirname(file)) ?? '', path.basename(file));
-    const stats = statOf(real);
-    const entry = { name: path.basename(real), isDirectory: () => stats?.isDirectory() ?? false };
-    if (isSecretEntry(path.dirname(real), entry) && isSearchedFor(this.plan.searched, real))
-      this.reported.add(real);
+  /** Call this for each new file that the editor reports. Returns whether it has to be hidden. */
+  fileCreated(file: string): boolean {
+    const stats = statOf(file);
+    const entry = { name: path.basename(file), isDirectory: () => stats?.isDirectory() ?? false };
+    if (!stats?.isSocket() && !isSecretEntry(path.dirname(file), entry)) return false;
+    const real = path.join(realPath(path.dirname(file)) ?? '', entry.name);
+    return isSearchedFor(this.plan.searched, real) && Boolean(this.reported.add(real));
   }
 
   /** Returns a path that should be hidden or read-only and is not, if there is one. */
-  unprotected(): { file: string; planted: boolean } | undefined {
-    const { searched, absent, awaited, hidden, shown } = this.plan;
+  unprotected(): string | undefined {
+    const { searched, awaited, hidden, shown } = this.plan;
     const atTheTop = searched.flatMap((folder) =>
       secretsAtTheTop(folder).map((name) => path.join(folder, name)),
     );
@@ -80,27 +45,7 @@ export class MountWatch {
         !statOf(file)?.isSymbolicLink() &&
         ![file, ...ancestorsOf(file)].some((place) => covered.has(place)),
     );
-    const file = [...absent, ...replaced.map(([file]) => file), ...secrets, ...awaited].find(
-      statOf,
-    );
-    return file === undefined ? undefined : { file, planted: this.creatable.includes(file) };
-  }
-
-  /**
-   * Renames each read-only name that has appeared at the top of a writable folder, so that neither
-   * git nor the editor acts on it. Nothing is deleted, since the user may have made it.
-   */
-  quarantineCreated(): { from: string; to: string }[] {
-    return this.creatable.filter(statOf).map((from) => {
-      let to = `${from}.blocked`;
-      for (let count = 2; statOf(to); count++) to = `${from}.blocked-${count}`;
-      fs.renameSync(from, to);
-      return { from, to };
-    });
-  }
-
-  private isNew(folder: string): boolean {
-    return (statOf(folder)?.birthtimeMs ?? 0) >= this.startedAt;
+    return [...replaced.map(([file]) => file), ...secrets, ...awaited].find(statOf);
   }
 }
 

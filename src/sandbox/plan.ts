@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Command } from './process/command.ts';
 import { isInsideAny, type Folder } from '../base/folders.ts';
 import { PathAdmission } from './admit-paths.ts';
-import { inodesOf, isSearchedFor, READ_ONLY } from './protected-paths.ts';
+import { inodesOf, isSearchedFor } from './protected-paths.ts';
 import { ancestorsOf, realPath, statOf } from '../base/real-paths.ts';
 import { programPaths, type HostPaths } from './programs/program-paths.ts';
 import { isSecretFolder } from '../base/secret-files.ts';
@@ -11,8 +11,9 @@ import type { WayIn } from './network/filter.ts';
 import type { HostRules } from './network/hosts.ts';
 import { findProtectedPaths } from './secret-search.ts';
 import type { Overlay } from './confinement.ts';
-
-const RUN_BY_GIT = ['hooks', 'config', 'modules', 'worktrees'];
+import type { EditorServer } from './machine.ts';
+import type { RunnableScope } from './runnable/runnable-files.ts';
+import { runnableScopeOf } from './runnable/scope.ts';
 
 /** What a confined command may reach, besides the system, its own program and its private home. */
 export interface Reach {
@@ -29,6 +30,8 @@ export interface Reach {
   awaited: string[];
   network: boolean | HostRules;
   git: boolean;
+  /** The editor runs these servers' files unconfined, so changes to those are held back. */
+  editorServers: readonly EditorServer[];
 }
 
 /**
@@ -46,8 +49,8 @@ export interface SandboxPlan extends Pick<Reach, 'awaited' | 'git'> {
   hidden: string[];
   /** Secret files that the user has named, and that are therefore not hidden. */
   shown: string[];
-  /** Names that would be read-only if they existed, at the top of each writable folder. */
-  absent: string[];
+  /** This tells which files inside `write` git or the editor would run. */
+  runnable: RunnableScope;
   /** The folders that were searched for secret files. */
   searched: string[];
   /** The target of each symlink that leads to one of these paths, by the link's location. */
@@ -116,32 +119,21 @@ export async function planFor(
   const shown = protectedPaths.hidden.filter((file) =>
     [...named.read, ...named.write].includes(file),
   );
-  const repositories = within(
-    write,
-    protectedPaths.readOnly.filter(
-      (file) => reach.git && path.basename(file) === '.git' && isFolder(file),
-    ),
-  );
-  const runByGit = repositories.flatMap((git) => RUN_BY_GIT.map((name) => path.join(git, name)));
-  const readOnly = [
-    ...protectedPaths.readOnly.filter((file) => !repositories.includes(file)),
-    ...runByGit,
-    ...shown.filter((file) => !named.write.includes(file)),
-    ...reach.readOnly,
-  ];
-  const absent = [
-    ...changeable.filter(isFolder).flatMap((top) => READ_ONLY.map((name) => path.join(top, name))),
-    ...repositories.map((git) => path.join(git, 'hooks')),
-  ].filter((file) => !statOf(file));
+  const readOnly = [...shown.filter((file) => !named.write.includes(file)), ...reach.readOnly];
   const secrets = protectedPaths.hidden.filter((file) => !shown.includes(file));
 
   return {
     read,
-    write: [...new Set([...write, ...repositories, ...parentsOfRestricted(write, reach)])],
+    write: outermost(write),
     readOnly: within(write, readOnly),
     hidden: within([...read, ...write], [...secrets, ...protectedPaths.locked, ...denied]),
     shown,
-    absent: [...new Set(absent)],
+    runnable: runnableScopeOf(
+      [...bounds.folders, ...changeable],
+      protectedPaths.runnable,
+      reach.editorServers,
+      bounds,
+    ),
     awaited: reach.awaited.filter((file) => isInsideAny([...read, ...write], file)),
     searched,
     links: admission.links,
@@ -156,14 +148,6 @@ export async function planFor(
 /** Returns the real paths of those `files` that are inside one of `places`. */
 function within(places: readonly string[], files: readonly string[]): string[] {
   return files.flatMap((file) => realPath(file) ?? []).filter((real) => isInsideAny(places, real));
-}
-
-/**
- * Returns the writable folders above restricted paths. Each gets a mount of its own, because
- * otherwise a server could rename the folder and so move the restricted path.
- */
-function parentsOfRestricted(write: string[], { hidden, readOnly }: Reach): string[] {
-  return within(write, within(write, [...hidden, ...readOnly]).flatMap(ancestorsOf));
 }
 
 function isFolder(file: string): boolean {

@@ -5,7 +5,11 @@ import { isSecretFile, isSecretFolder } from '../base/secret-files.ts';
 import { isInside } from '../base/folders.ts';
 
 /** Files and folders whose contents git or an editor would run on the user's behalf. */
-export const READ_ONLY = ['.git', '.vscode', '.cursor', '.husky', '.mcp.json'];
+export const RUNNABLE_NAMES = ['.git', '.vscode', '.cursor', '.husky', '.mcp.json'];
+
+export function isRunnableName(name: string): boolean {
+  return RUNNABLE_NAMES.includes(name) || name.endsWith('.code-workspace');
+}
 
 /**
  * Folders that are not searched for secrets: git's own files, and third-party code, whose test keys

@@ -4,9 +4,9 @@ import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/
 import { parse as splitWords } from 'shell-quote';
 import type { Command } from './process/command.ts';
 import { isInside } from '../base/folders.ts';
-import { READ_ONLY } from './protected-paths.ts';
 import { realPath } from '../base/real-paths.ts';
 import type { SandboxPlan } from './plan.ts';
+import { rulesByName } from './seatbelt-names.ts';
 import { SECRET_FOLDERS } from '../base/secret-files.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
@@ -57,6 +57,7 @@ export function underSeatbelt(plan: SandboxPlan, launch: Command): Command {
     ...own.map(
       (folder) => `(allow file-write* file-write-create file-write-unlink ${within(folder)})`,
     ),
+    ...rulesByName(plan),
     // Seatbelt counts a Unix socket as network access, so allowing the network would also expose
     // sockets such as Docker's.
     '(allow system-socket (socket-domain AF_UNIX))',
@@ -75,15 +76,9 @@ export function underSeatbelt(plan: SandboxPlan, launch: Command): Command {
 }
 
 function profileOf(plan: SandboxPlan): string {
-  const { read, write, readOnly, absent, hidden, links, searched, home, folders, git, network } =
-    plan;
+  const { read, write, readOnly, hidden, links, searched, home, folders, network } = plan;
   // Unlike a mount, a pattern also covers files that are created later.
-  const below = (names: string[]): string[] =>
-    searched.flatMap((root) => names.map((name) => `${root}/**/${name}`));
-  const secrets = below(SECRET_FOLDERS);
-  const runnable = below(
-    READ_ONLY.flatMap((name) => (git && name === '.git' ? ['.git/hooks', '.git/config'] : [name])),
-  );
+  const secrets = searched.flatMap((root) => SECRET_FOLDERS.map((name) => `${root}/**/${name}`));
 
   const line = wrapCommandWithSandboxMacOS({
     command: 'true',
@@ -105,8 +100,8 @@ function profileOf(plan: SandboxPlan): string {
     writeConfig: {
       allowOnly: DEVICES,
       literalAllowOnly: write,
-      denyWithinAllow: [...secrets, ...runnable],
-      literalDenyWithinAllow: [...readOnly, ...absent, ...hidden],
+      denyWithinAllow: secrets,
+      literalDenyWithinAllow: [...readOnly, ...hidden],
     },
   });
   // The runtime gives the profile only inside a shell command.

@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { untilAborted } from '../base/abort.ts';
 import { statOf } from '../base/real-paths.ts';
 import { TimeSlices } from '../base/time-slices.ts';
-import { inodesOf, isSecretEntry, READ_ONLY, UNSEARCHED } from './protected-paths.ts';
+import { inodesOf, isRunnableName, isSecretEntry, UNSEARCHED } from './protected-paths.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 const MAX_FOLDERS = 500_000;
@@ -16,7 +16,7 @@ const MAX_CACHED_ROOTS = 20;
 
 export interface ProtectedPaths {
   hidden: string[];
-  readOnly: string[];
+  runnable: string[];
   /**
    * Folders that could not be read. They are hidden too, because a server could lock a folder
    * during the search and unlock it afterwards.
@@ -29,7 +29,7 @@ interface Listing {
   /** This is NaN for a folder that had only just changed, so that it is listed again. */
   ctimeMs: number;
   hidden?: string[];
-  readOnly?: string[];
+  runnable?: string[];
   folders?: Map<string, Listing | undefined>;
 }
 
@@ -50,7 +50,7 @@ export async function findProtectedPaths(
       signal,
     );
     const joined = (kind: keyof ProtectedPaths): string[] => all.flatMap((found) => found[kind]);
-    return { hidden: joined('hidden'), readOnly: joined('readOnly'), locked: joined('locked') };
+    return { hidden: joined('hidden'), runnable: joined('runnable'), locked: joined('locked') };
   };
   const found = await searchAll(false);
   const lost = new Set<unknown>(before);
@@ -75,7 +75,7 @@ function searchRoot(root: string, everywhere: boolean): Promise<ProtectedPaths> 
 }
 
 async function search(root: string, everywhere: boolean): Promise<ProtectedPaths> {
-  const found: ProtectedPaths = { hidden: [], readOnly: [], locked: [] };
+  const found: ProtectedPaths = { hidden: [], runnable: [], locked: [] };
   const slices = new TimeSlices();
   const top = new Map([[root, listings.get(root)]]);
   const pending = [{ prefix: '', folders: top }];
@@ -94,7 +94,7 @@ async function search(root: string, everywhere: boolean): Promise<ProtectedPaths
       const listing = listingOf(folder, known);
       next.folders.set(name, listing);
       if (!listing) found.locked.push(folder);
-      for (const kind of ['hidden', 'readOnly'] as const)
+      for (const kind of ['hidden', 'runnable'] as const)
         for (const file of listing?.[kind] ?? []) found[kind].push(path.join(folder, file));
       if (listing?.folders) pending.push({ prefix: folder + path.sep, folders: listing.folders });
     }
@@ -117,8 +117,7 @@ function listingOf(folder: string, known: Listing | undefined): Listing | undefi
       // A socket is hidden, because it gives access to the process that listens on it.
       if (isSecretEntry(folder, entry) || entry.isSocket()) (listing.hidden ??= []).push(name);
       else {
-        if (READ_ONLY.includes(name) || name.endsWith('.code-workspace'))
-          (listing.readOnly ??= []).push(name);
+        if (isRunnableName(name)) (listing.runnable ??= []).push(name);
         if (entry.isDirectory())
           (listing.folders ??= new Map()).set(name, known?.folders?.get(name));
       }

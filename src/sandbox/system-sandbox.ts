@@ -1,56 +1,114 @@
-// Chooses and sets up the operating system's sandbox for one plan.
+// Chooses and sets up the operating system's sandbox.
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { promisify } from 'node:util';
 import { findBubblewrap } from './availability.ts';
+import type { Job } from './broker/job.ts';
+import type { Mailbox } from './broker/mailbox.ts';
 import { underBubblewrap } from './bubblewrap.ts';
+import { limitMessages, limitsInEffect } from './limits.ts';
 import type { Machine } from './machine.ts';
-import { bulkHiding, MANY_MOUNTS } from './many-mounts.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { Command } from './process/command.ts';
+import { runToEnd } from './process/spawn.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 export interface Sandbox {
-  wrap: (plan: SandboxPlan, launch: Command) => Command;
+  wrap: (plan: SandboxPlan, launch: Command, mailbox: Mailbox) => Command;
+  /** This leaves the broker out, for a check of the mounts alone. */
+  wrapPlainly: (plan: SandboxPlan, launch: Command) => Command;
+  /** Resolves to why the broker does not work here, if it does not. Await it before `wrap`. */
+  whyNoBroker: (plan: SandboxPlan, mailbox: Mailbox) => Promise<string | undefined>;
   /** Advice for the user when the sandbox does not start. */
   advice: string;
-  release: () => void;
 }
 
 const ADVICE = phrase(
   'It needs user namespaces. In Docker, add --security-opt seccomp=unconfined. On Ubuntu 24.04, run:\nsudo apt install apparmor-profiles\nsudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/\nsudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict',
 );
+const PROBE_LIMIT_MS = 60_000;
 
 /** Each bubblewrap's text of --help, which says what options its version has. */
 const usages = new Map<string, Promise<string>>();
+/** The broker's error output on this system, by the broker and the bubblewrap. It is empty if it works. */
+const probes = new Map<string, Promise<string>>();
 
-export async function sandboxFor(
-  { hidden }: SandboxPlan,
-  store: string,
-  machine: Machine,
-  signal: AbortSignal,
-): Promise<Sandbox> {
+export async function sandboxFor(machine: Machine): Promise<Sandbox> {
   if (machine.platform === 'darwin') {
     const { underSeatbelt } = await import('./seatbelt.ts');
     const advice = phrase('It cannot start inside another sandbox.');
-    return { wrap: underSeatbelt, advice, release: () => undefined };
+    const whyNoBroker = (): Promise<undefined> => Promise.resolve(undefined);
+    return { wrap: underSeatbelt, wrapPlainly: underSeatbelt, whyNoBroker, advice };
   }
   const program = findBubblewrap(machine) ?? 'bwrap';
   const usage =
     usages.get(program) ??
     promisify(execFile)(program, ['--help']).then(
       ({ stdout }) => stdout,
-      () => '--disable-userns',
+      () => '--disable-userns --size',
     );
   usages.set(program, usage);
-  const bulk = hidden.length > MANY_MOUNTS ? await bulkHiding(store, signal) : undefined;
+  const limits = limitsInEffect(machine.limits());
   const bubblewrap = {
     program,
     canDisableUserns: (await usage).includes('--disable-userns'),
-    hideInBulk: bulk?.hide,
+    tmpBytes: (await usage).includes('--size') ? limits.tmpMegabytes * 2 ** 20 : undefined,
   };
+
+  const wrapPlainly: Sandbox['wrapPlainly'] = (plan, launch) =>
+    underBubblewrap(bubblewrap, plan, launch, plan.own);
+  const withBroker: Sandbox['wrap'] = (plan, launch, { held, connections }) => {
+    const { write, own, readOnly, hidden, shown, searched, git, runnable } = plan;
+    const job: Job = {
+      launch: underBubblewrap(bubblewrap, plan, launch, []),
+      policy: { write, own, readOnly, hidden, shown, searched, git, runnable },
+      held,
+      connections: plan.filter && connections,
+      limits,
+      limitMessages: limitMessages(limits),
+    };
+    return {
+      command: process.execPath,
+      args: [machine.brokerScript],
+      // In the desktop editor, this process's program is Electron.
+      env: { ELECTRON_RUN_AS_NODE: '1', UV_THREADPOOL_SIZE: '16' },
+      cwd: path.sep,
+      pipe: JSON.stringify(job),
+    };
+  };
+
+  let hasBroker = true;
+  async function whyNoBroker(plan: SandboxPlan, mailbox: Mailbox): Promise<string | undefined> {
+    const key = JSON.stringify([machine.brokerScript, program]);
+    const probe = probes.get(key) ?? probeBroker((...run) => withBroker(...run, mailbox), plan);
+    probes.set(key, probe);
+    const errors = await probe;
+    hasBroker = errors === '';
+    if (hasBroker) return undefined;
+    probes.delete(key);
+    return phrase(
+      'Its changes to your files cannot be checked here ({errors}). That needs Linux 5.14 or later with glibc, on x64 or ARM64. In WSL, set networkingMode=nat in .wslconfig.',
+      { errors: errors.slice(0, 200) },
+    );
+  }
   return {
-    wrap: (plan, launch) => underBubblewrap(bubblewrap, plan, launch),
+    wrap: (...run) => (hasBroker ? withBroker(...run) : wrapPlainly(run[0], run[1])),
+    wrapPlainly,
+    whyNoBroker,
     advice: ADVICE,
-    release: () => bulk?.release(),
   };
+}
+
+/** The shell cannot even load its libraries unless the broker hands them over. */
+async function probeBroker(
+  wrap: (plan: SandboxPlan, launch: Command) => Command,
+  plan: SandboxPlan,
+): Promise<string> {
+  const launch = { command: '/bin/sh', args: ['-c', ': < /dev/null'], env: {}, cwd: path.sep };
+  const { code, errors } = await runToEnd(
+    wrap({ ...plan, hidden: [], filter: undefined }, launch),
+    AbortSignal.timeout(PROBE_LIMIT_MS),
+  ).catch((error: unknown) => ({ code: undefined, errors: String(error) }));
+  const cause = errors.split('\n').find((line) => /^(\w*Error\b|E[A-Z]+$)/.test(line));
+  return code === 0 ? '' : (cause ?? errors) || String(code);
 }

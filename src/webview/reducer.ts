@@ -38,6 +38,7 @@ export type Item = { key: string } & (
   /** `message` is the index in the log of the user's message that the turn answers. */
   | { type: 'end'; ending: Ending; turn: Logged[]; message: number | undefined }
   | (EventOf<'undo'> & { end?: EventOf<'undone'> })
+  | (EventOf<'held'> & { receipt?: Receipt; discarded?: boolean })
   | EventOf<'notice' | 'fold' | 'summary' | 'forked'>
 );
 
@@ -165,6 +166,7 @@ function record(state: State, logged: Logged): void {
     case 'fold':
     case 'summary':
     case 'forked':
+    case 'held':
       return void items.push({ ...event, key });
     case 'resume':
     case 'spent':
@@ -211,7 +213,11 @@ function record(state: State, logged: Logged): void {
       }));
     case 'receipt':
       state.receipts = [...state.receipts, event];
-      return updateCall(items, event.call, () => ({ receipt: event }));
+      return event.accepted
+        ? updateHeld(items, event.call, { receipt: event })
+        : updateCall(items, event.call, () => ({ receipt: event }));
+    case 'discarded':
+      return updateHeld(items, event.id, { discarded: true });
     case 'undo':
       state.undos = [...state.undos, event];
       return void items.push({ ...event, key });
@@ -233,6 +239,16 @@ function record(state: State, logged: Logged): void {
       [state.draft, state.turn] = [[], []];
     }
   }
+}
+
+function updateHeld(
+  items: Item[],
+  id: string,
+  change: { receipt: Receipt } | { discarded: true },
+): void {
+  const index = items.findLastIndex((item) => item.type === 'held' && item.id === id);
+  const item = items[index];
+  if (item?.type === 'held') items[index] = { ...item, ...change };
 }
 
 function updateCall(

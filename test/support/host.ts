@@ -19,6 +19,7 @@ import { KEY } from './models/anthropic.ts';
 import { SCRIPTED } from './models/providers.ts';
 import { defer, scratch, until } from './scratch.ts';
 import { scripted, type Dialect, type Line, type ScriptedCall } from './models/script.ts';
+import { BROKER_SCRIPT } from './servers/bundles.ts';
 import { vaultOn } from './vault.ts';
 import { DEFAULT_UNDO_LIMITS } from '../../src/extension/changes/limits.ts';
 
@@ -107,6 +108,7 @@ export async function startHost(options: Options = {}) {
     readOnly: false,
     readOnlyTools: [] as string[],
     undo: { ...DEFAULT_UNDO_LIMITS },
+    sandbox: { tmpMegabytes: 0, memoryMegabytes: 0, processes: 0 },
     commandAccess: {} as unknown,
     instructions: '',
     sendsDate: true,
@@ -153,6 +155,7 @@ export async function startHost(options: Options = {}) {
         platform: process.platform,
         home,
         env: { PATH: process.env.PATH },
+        brokerScript: BROKER_SCRIPT,
         ...options.machine,
       },
       modelHost: {

@@ -55,6 +55,17 @@ export function reportServers(chat: Chat, servers: Servers): void {
     'entries',
     servers.problems.map((text) => ({ text })),
   );
+  chat.reportProblems(
+    "the editor's copies",
+    servers.editorServers.map(({ name }) => ({
+      text: phrase(
+        'VS Code starts a copy of "{name}" by itself, unconfined, because its entry in .vscode/mcp.json has "dev". Move the entry to .mcp.json to end that. Until then, changes to its files are held back.',
+        { name },
+      ),
+      remedy: 'move',
+      server: name,
+    })),
+  );
   for (const server of servers.all) {
     const { config, state, listing, policy } = server;
     // A starting server is skipped, because whether its last problem is over is known only once it

@@ -6,6 +6,7 @@ import type { Secrets } from '../guard/secrets/secrets.ts';
 import type { Models } from '../models/models.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 import type { Limits } from './limits.ts';
+import type { Limits as SandboxLimits } from '../../sandbox/limits.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import type { Changes } from '../changes/changes.ts';
 import type { UndoLimits } from '../changes/limits.ts';
@@ -23,6 +24,7 @@ export interface Settings extends Limits {
   /** `rootbound.rules`, as the user wrote it. */
   rules: unknown;
   undo: UndoLimits;
+  sandbox: SandboxLimits;
   /** `rootbound.commands.access`, as the user wrote it. */
   commandAccess: unknown;
 }

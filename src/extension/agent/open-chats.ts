@@ -129,7 +129,7 @@ export class OpenChats {
     branch.chat.trace.inherit(trace, new Set(calls));
     for (const event of undosOf(calls, log.events.slice(index))) branch.chat.append(event);
     if (notice) branch.chat.notice(notice);
-    if (branch.chat.events.some((event) => event.type === 'receipt' && event.manifest)) {
+    if (branch.chat.events.some((event) => 'manifest' in event && event.manifest)) {
       const changes = await this.env.changes();
       await changes.storeOf(branch.chat.log.id).inherit(changes.storeOf(log.id));
     }

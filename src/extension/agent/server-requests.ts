@@ -19,9 +19,6 @@ export interface RequestDialogs {
 
 type Feature = EventOf<'request'>['feature'];
 
-/** The chat names this many of the hosts that one run of a server uses outside its calls. */
-const MAX_TOLD_HOSTS = 20;
-
 const OUTCOMES = { accept: 'answered', decline: 'declined', cancel: 'cancelled' } as const;
 
 /** Answers servers' requests for roots, sampling and elicitation, and logs each in the chat. */
@@ -130,21 +127,13 @@ export function clientFeatures(
     pageCompleted: ({ url }, origin) =>
       log(agentOf(origin.chat).chat, 'elicitation', origin, { outcome: 'completed', detail: url }),
 
-    async idleRequester({ name: server, identity }) {
-      const { hostRequester } = await import('../tools/access/host-requests.ts');
-      const told = new Set<string>();
-      const chat = (): Chat => openChats().agent.chat;
-      return hostRequester({ grants: env.grants, chat, server, identity }, ({ host, outcome }) => {
-        if (outcome === 'unreachable' || told.has(outcome + host) || told.size >= MAX_TOLD_HOSTS)
-          return;
-        told.add(outcome + host);
-        const text =
-          outcome === 'refused'
-            ? phrase('Outside any call, "{server}" was refused {host}.', { server, host })
-            : phrase('Outside any call, "{server}" contacted {host}.', { server, host });
-        openChats().announce({ text, server, ...(outcome === 'refused' && { remedy: 'access' }) });
-      });
-    },
+    idleRequester: async (server) =>
+      (await import('./between-calls.ts')).idleRequester(server, env, openChats()),
+
+    held: (server, changes) =>
+      void import('./between-calls.ts').then(({ showHeld }) =>
+        showHeld(server, changes, env, openChats()),
+      ),
 
     announce: (server, text, remedy = 'log') => openChats().announce({ text, remedy, server }),
   };

@@ -5,6 +5,7 @@ import type { GateContext } from '../tools/gate-context.ts';
 import { catalogOf, offeredTools, type Catalog } from '../tools/catalog.ts';
 import { builtInTools } from '../tools/built-in-table.ts';
 import { pinAndListTools } from '../tools/mcp.ts';
+import { logHeld } from '../tools/receipts/held.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
 import type { Agent } from './agent.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -33,6 +34,7 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
     grants: agent.env.grants,
     workspace: agent.env.workspace,
     changes: () => (agent.env.settings().undo.enabled ? agent.env.changes() : undefined),
+    logHeld: (source, changes) => logHeld(agent.chat, source, changes, agent.env),
     rules: () => loadRules(agent),
     current(tool) {
       if (tool.builtIn) return withMode(agent, tool);
@@ -74,8 +76,17 @@ function loadServerTools({ chat, env }: Agent, server: Server, caller: Caller): 
     '"{name}" has changed these tools, which are withheld until you accept that: {names}.',
     { name, names: changed.join(', ') },
   );
+  const instructions = phrase(
+    '"{name}" has changed its instructions for the model, which are withheld until you accept that.',
+    { name },
+  );
   if (caller === 'model' && server.listing)
-    chat.reportProblems(`tools of ${name}`, changed.length > 0 ? [{ text, remedy: 'tools' }] : []);
+    chat.reportProblems(
+      `tools of ${name}`,
+      [changed.length > 0 && text, env.pins.withholdsInstructions(server) && instructions].flatMap(
+        (problem) => (problem ? { text: problem, remedy: 'tools' as const } : []),
+      ),
+    );
 
   return tools.map((tool): Tool => {
     const reads = readOnlyTools.some((pattern) =>

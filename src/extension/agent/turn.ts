@@ -45,7 +45,7 @@ export async function modelTurn(agent: Agent, signal: AbortSignal): Promise<Endi
       model,
       limits: settings,
       system: () =>
-        systemPrompt(workspace.folders(), servers.all, [...overview, ...instructions], env.secrets),
+        systemPrompt(workspace.folders(), servers.all, [...overview, ...instructions], env),
       catalog: () => buildCatalog(agent, 'model'),
     });
     // Servers with a cached list of tools were not waited for, so their problems may be known only

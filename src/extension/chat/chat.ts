@@ -14,6 +14,7 @@ import type {
   CallQuestion,
   Change,
   Fragment,
+  HostQuestion,
   Live,
   Progress,
   Question,
@@ -191,14 +192,12 @@ export class Chat {
 
   /** Changes the card of a call, if it is still shown. */
   amendCard(call: string, change: Partial<CallQuestion>): void {
-    const isCard = (asked: Question): boolean => asked.type === 'call' && asked.call === call;
-    const { questions } = this.state;
-    if (questions.some(isCard))
-      this.update({
-        questions: questions.map((asked) =>
-          asked.type === 'call' && isCard(asked) ? { ...asked, ...change } : asked,
-        ),
-      });
+    this.amend('call', call, change);
+  }
+
+  /** Says on the cards for a call's hosts that the call has stopped waiting for them. */
+  amendHostCards(call: string, usedFor: HostQuestion['usedFor']): void {
+    this.amend('host', call, { usedFor });
   }
 
   /** An answer is ignored if it comes late or if its type does not match the question's. */
@@ -218,6 +217,16 @@ export class Chat {
   holdQueue(): void {
     this.waiting = holdAll(this.waiting);
     this.update({ queue: this.queued() });
+  }
+
+  private amend(type: Question['type'], call: string, change: object): void {
+    const isCard = (asked: Question): boolean =>
+      asked.type === type && 'call' in asked && asked.call === call;
+    const { questions } = this.state;
+    if (questions.some(isCard))
+      this.update({
+        questions: questions.map((asked) => (isCard(asked) ? { ...asked, ...change } : asked)),
+      });
   }
 
   private queued(): Live['queue'] {

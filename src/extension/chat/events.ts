@@ -99,6 +99,7 @@ const remedy = z.enum([
   'toolDiff',
   'signIn',
   'restart',
+  'move',
 ]);
 
 const ending = z.discriminatedUnion('reason', [
@@ -127,6 +128,17 @@ const changedFile = z.object({
   removed: z.optional(z.number()),
   by: z.optional(z.enum(['user', 'both', 'sibling', 'unknown'])),
   gap: z.optional(z.enum(['secret', 'large', 'full', 'ignored', 'git', 'unreadable'])),
+});
+
+/** A change that a sandbox has held back. `lines` and `omitted` are as in a card's diff. */
+const heldFile = z.object({
+  path: z.string(),
+  kind: z.enum(['created', 'changed', 'deleted']),
+  lines: z.array(z.string()),
+  omitted: z.number(),
+  /** The target, if the file would become a link. */
+  link: z.optional(z.string()),
+  executable: z.optional(z.boolean()),
 });
 
 /** An access that a call lacked: a host with its port, a path, or writes to git, which have no target. */
@@ -251,7 +263,20 @@ const chatEvent = z.discriminatedUnion('type', [
     failure: z.optional(z.string()),
     /** The host crashed during the call, and the disk was compared only when the chat was next opened. */
     recovered: z.optional(z.boolean()),
+    /** The user has accepted held changes, and `call` is the id of their `held` event. */
+    accepted: z.optional(z.boolean()),
   }),
+  /** Changes to files that git or the editor would run. A receipt or a `discarded` event ends them. */
+  z.object({
+    type: z.literal('held'),
+    id: z.string(),
+    server: z.string(),
+    /** Absent if the server made them outside any call. */
+    call: z.optional(z.string()),
+    files: z.array(heldFile),
+    manifest: z.string(),
+  }),
+  z.object({ type: z.literal('discarded'), id: z.string() }),
   /** This is written before files are restored, so that an interrupted undo can be taken back too. */
   z.object({
     type: z.literal('undo'),
@@ -306,6 +331,7 @@ export type ChatEvent = z.infer<typeof chatEvent>;
 export type EventOf<Type extends ChatEvent['type']> = Extract<ChatEvent, { type: Type }>;
 export type Need = z.infer<typeof need>;
 export type ChangedFile = z.infer<typeof changedFile>;
+export type HeldFile = z.infer<typeof heldFile>;
 export type Receipt = EventOf<'receipt'>;
 export type Part = z.infer<typeof part>;
 export type Attachment = z.infer<typeof attachment>;

@@ -59,6 +59,17 @@ export function markdownOf({ events }: Log): string {
           `## You ${event.redo ? 'redid' : 'undid'} changes`,
           codeBlock(listPaths(event, '\n')),
         ];
+      case 'held':
+        return [
+          `### Held back from ${escapeMarkdown(event.server)}`,
+          ...event.files.map(({ kind, path, lines }) =>
+            codeBlock([`${kind} ${JSON.stringify(path)}`, ...lines].join('\n'), 'diff'),
+          ),
+        ];
+      case 'discarded':
+        return ['## You discarded held changes'];
+      case 'receipt':
+        return event.accepted ? ['## You accepted held changes', ...receiptSections(event)] : [];
       case 'undone':
         return event.left.length > 0
           ? ['Left as they were:', codeBlock(event.left.join('\n'))]

@@ -79,10 +79,21 @@ export interface CallQuestion {
   edit?: JsonObject;
 }
 
+export interface HostQuestion {
+  type: 'host';
+  server: string;
+  host: string;
+  /** Whether the host is the user's own machine, or in a private network. */
+  inward: boolean;
+  call?: string;
+  tool?: string;
+  /** Once the call has stopped waiting, the answer is for a retry of it, or else for the next call. */
+  usedFor?: 'retry' | 'next';
+}
+
 export type Question =
   | CallQuestion
-  /** `inward` means that the host is the user's own machine, or in a private network. */
-  | { type: 'host'; server: string; host: string; inward: boolean; call?: string; tool?: string }
+  | HostQuestion
   | { type: 'sampling'; request: SamplingRequest }
   /**
    * The user reviews the model's reply to a sampling request, or writes one if there is no model.

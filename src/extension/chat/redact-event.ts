@@ -43,6 +43,11 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
         uncovered: redact,
         failure: redact,
       });
+    case 'held':
+      return mapFields(event, {
+        files: (files) =>
+          mapItems(files, (file) => mapFields(file, { path: redact, lines: json, link: redact })),
+      });
     case 'undo':
       return mapFields(event, { paths: json });
     case 'undone':
@@ -62,6 +67,7 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
     case 'spent':
     case 'run':
     case 'granted':
+    case 'discarded':
       return event;
   }
 }

@@ -3,9 +3,10 @@ import type { Server } from '../../mcp/server.ts';
 import { isJsonObject } from '../../base/json.ts';
 import type { Attachment } from '../chat/events.ts';
 import { changeAccess } from './servers/access.ts';
-import { addServer } from './servers/add.ts';
-import { importServers } from './servers/import.ts';
-import { removeServer } from './servers/remove.ts';
+import { addServer } from './servers/entries/add.ts';
+import { importServers } from './servers/entries/import.ts';
+import { moveEntry } from './servers/entries/move-entry.ts';
+import { removeServer } from './servers/entries/remove.ts';
 import { markReadOnlyTools } from './servers/read-only.ts';
 import { fileAttachment, problemsAttachment, selectionAttachment } from './panel/attachments.ts';
 import { runByHand, type ToolAt } from './servers/run-tool.ts';
@@ -125,6 +126,7 @@ function serverCommands(editor: EditorContext): Commands {
     addServer: () => addServer(servers, vault),
     importServers: () => importServers(servers, vault, globalStorageUri),
     removeServer: onOne((server) => removeServer(editor, server)),
+    moveEntry: (given: unknown) => moveEntry(editor, given),
     editServer: onOne((_, name) => files.reveal(name)),
     startServers: () => servers.startAll(),
     startServer: onOne((server, name) => server.state.type === 'ready' || restart(server, name)),

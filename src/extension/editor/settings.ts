@@ -51,6 +51,11 @@ function readAgentSettings(): Settings {
     sendsDate: userSetting('context.date') !== false,
     rules: userSetting('rules'),
     commandAccess: userSetting('commands.access'),
+    sandbox: {
+      tmpMegabytes: positive('sandbox.tmpMegabytes', 0),
+      memoryMegabytes: positive('sandbox.memoryMegabytes', 0),
+      processes: positive('sandbox.processes', 0),
+    },
     undo: {
       enabled: userSetting('undo.enabled') !== false,
       maxFileMegabytes: undoLimit('maxFileMegabytes'),
@@ -65,4 +70,14 @@ export function onSettingsChange(listener: () => void): vscode.Disposable {
   return vscode.workspace.onDidChangeConfiguration((event) => {
     if (event.affectsConfiguration('rootbound')) listener();
   });
+}
+
+/** The editor applies its own proxy settings only to `http.request`, which the network filter avoids. */
+export function withEditorProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const http = vscode.workspace.getConfiguration('http');
+  const proxy = http.inspect<string>('proxy')?.globalValue;
+  const direct = http.inspect<string[]>('noProxy')?.globalValue?.join();
+  return proxy
+    ? { ...env, http_proxy: proxy, https_proxy: proxy, ...(direct && { no_proxy: direct }) }
+    : env;
 }

@@ -24,6 +24,7 @@ type Decision = Pick<EventOf<'decision'>, 'action' | 'rule' | 'reason'>;
 export class Approval {
   args: JsonObject;
   edited = false;
+  runnableTarget: string | undefined;
   private unchecked: string | undefined;
   private logged: Decision | undefined;
   /** The decision that the card showed. It is set once the user has allowed the call. */
@@ -37,6 +38,12 @@ export class Approval {
   ) {
     this.args = args;
     this.unchecked = unchecked;
+  }
+
+  /** Looks at what the call would write. Await this before each `judge`, since the disk changes too. */
+  async inspect(): Promise<void> {
+    // A call whose path is refused fails with the cause, when its card is made or when it runs.
+    this.runnableTarget = await this.tool.runnableTarget?.(this.args).catch(() => undefined);
   }
 
   /**
@@ -53,7 +60,7 @@ export class Approval {
         }),
       );
     this.tool = current;
-    const decision = decisionOn(current, this.args, this.context);
+    const decision = this.decision();
     // The user's approval satisfies any rule that asks, but it does not cover a danger that the
     // card did not show.
     const answered =
@@ -117,7 +124,7 @@ export class Approval {
     const access = (): Pick<CallQuestion, 'access'> =>
       this.tool.reach ? { access: this.tool.reach().description } : {};
     const review = (): void => {
-      if (decisionOn(this.tool, this.args, this.context).action === 'allow') needless.abort();
+      if (this.decision().action === 'allow') needless.abort();
       else if (this.tool.reach) chat.amendCard(this.call.id, access());
     };
     const stopReviewing = grants.onAdded(review);
@@ -152,8 +159,12 @@ export class Approval {
     if ('faults' in checked) return this.context.chat.redact(checked.faults.join('\n'));
     const { args, unchecked } = checked;
     [this.args, this.unchecked, this.edited, this.logged] = [args, unchecked, true, undefined];
-    this.log(decisionOn(this.tool, args, this.context));
+    this.log(this.decision());
     return undefined;
+  }
+
+  private decision(): Decision {
+    return decisionOn(this, this.context);
   }
 
   private log(decision: Decision): void {
@@ -180,16 +191,15 @@ function isSameTool(a: Tool, b: Tool): boolean {
   return a.identity === b.identity && isDeepStrictEqual(a.definition, b.definition);
 }
 
-function decisionOn(
-  tool: Tool,
-  args: JsonObject,
-  { chat, caller, rules, grants }: GateContext,
-): Decision {
+type Judged = Pick<Approval, 'tool' | 'args' | 'runnableTarget'>;
+
+function decisionOn(call: Judged, { chat, caller, rules, grants }: GateContext): Decision {
+  const { tool, args } = call;
   const { withheld } = tool;
   if (withheld) return { action: 'deny', reason: withheld };
   const byRules = decide(rules(), subjectOf(tool, args));
   if (byRules.action === 'deny') return byRules;
-  const danger = dangerIn(tool, args, chat.redact, caller);
+  const danger = dangerIn(call, chat.redact, caller);
   if (danger) return { action: 'ask', reason: danger };
   if (caller === 'user')
     return { action: 'allow', reason: phrase('A call that you make by hand needs no approval.') };
@@ -202,8 +212,7 @@ function decisionOn(
  * has typed a secret or a path knows of it, and is not warned.
  */
 function dangerIn(
-  tool: Tool,
-  args: JsonObject,
+  { tool, args, runnableTarget }: Judged,
   redact: Redact,
   caller: Caller,
 ): string | undefined {
@@ -216,6 +225,10 @@ function dangerIn(
       phrase('The arguments hold a secret, shown here as {mark}.', { mark: REDACTED }),
     JSON.stringify(args).includes(REDACTED) &&
       phrase('The arguments hold {mark}, which could overwrite a real value.', { mark: REDACTED }),
+    runnableTarget !== undefined &&
+      phrase('Git or the editor can run {file} by itself, outside any sandbox.', {
+        file: runnableTarget,
+      }),
     outside !== undefined &&
       phrase('The server is not confined, and {path} is outside its roots.', { path: outside }),
   ];

@@ -17,7 +17,7 @@ export interface BuiltInContext extends CommandContext {
 export function builtInTools(context: BuiltInContext): Tool[] {
   return [
     ...fileTools(context.workspace, context.secrets),
-    ...editTools(context.workspace, context.secrets),
+    ...editTools(context),
     runCommand(context),
     ...resultTools(context.events),
     searchTool(context.offeredTools),

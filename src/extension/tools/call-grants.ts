@@ -21,7 +21,10 @@ export function whyGranted(
     if (grant.identity !== tool.identity) return false;
     if (tool.acts === 'command')
       return grant.type === 'command' && hasPrefix(String(args.command), grant.prefix);
-    return grant.type === 'tool' ? grant.tool === tool.name : grant.type === 'server';
+    if (grant.type === 'tool') return grant.tool === tool.name;
+    return (
+      grant.type === 'server' && (!tool.pinnedWith || (grant.tools?.includes(tool.name) ?? true))
+    );
   };
   const grant = grants.forChat(chat).find(covers);
   if (!grant) return undefined;
@@ -54,7 +57,7 @@ export function grantsOnOffer(tool: Tool, args: JsonObject, grantable: boolean):
 /** Saves what the user chose on a card. An answer that the card did not offer saves nothing. */
 export function saveGrants(
   grants: Grants,
-  { server, identity, name }: Tool,
+  { server, identity, name, pinnedWith }: Tool,
   offer: Offer,
   { scope, wider }: Extract<Answer, { type: 'call' }>,
   chat: string,
@@ -69,6 +72,6 @@ export function saveGrants(
     case 'prefix':
       return void grants.add({ ...holder, type: 'command', prefix: offer.wider?.prefix ?? '' });
     case 'server':
-      return void grants.add({ ...holder, type: 'server' });
+      return void grants.add({ ...holder, type: 'server', tools: pinnedWith });
   }
 }

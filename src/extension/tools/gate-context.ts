@@ -1,3 +1,4 @@
+import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { Grants } from '../guard/choices/grants.ts';
 import type { Rule } from '../guard/rules.ts';
@@ -13,6 +14,11 @@ export interface GateContext {
   workspace: Workspace;
   /** Returns undefined while undo is switched off. */
   changes: () => Promise<Changes> | undefined;
+  /** Shows the card for held changes, and resolves to the model's note of them. */
+  logHeld: (
+    source: { server: string; call: string },
+    changes: HeldChange[],
+  ) => Promise<string | undefined>;
   rules: () => readonly Rule[];
   /**
    * Looks a tool up again, with its current definition, the user's current preferences and the

@@ -2,6 +2,7 @@ import { untilAborted } from '../../base/abort.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import { messageOf } from '../../base/errors.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
+import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import { textResult, type Call, type OfferedTool, type Part, type Result } from '../chat/events.ts';
 import { pathFilter } from '../guard/rules.ts';
 import { Approval, subjectOf } from './approval.ts';
@@ -10,7 +11,7 @@ import { checkArguments, unknownTool, unreadableCall } from './call-errors.ts';
 import { CallOrder, type QueuePosition } from './call-order.ts';
 import type { Effect, Tool } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
-import { CallHosts, hostRequester } from './access/host-requests.ts';
+import { CallHosts } from './access/call-hosts.ts';
 import { CallRecording } from './receipts/call-recording.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -72,11 +73,13 @@ async function resultOfCall(
     const { args, edited } = approval;
     chat.append({ type: 'run', call: call.id });
     const began = Date.now();
-    const hosts = new CallHosts();
-    const result = hosts.attachTo(await run({ ...call, args }, approval.tool, hosts, context));
+    const held: HeldChange[] = [];
+    const result = await runWithHosts(call.id, approval, held, context);
     const ms = Date.now() - began;
+    const source = { server: tool.server, call: call.id };
     const notes = [
       edited && `[The user changed the arguments to ${JSON.stringify(args)}]`,
+      held.length > 0 && (await context.logHeld(source, held).catch(messageOf)),
       await recording.finish(!tool.acts && ['stopped', 'unknown'].includes(result.outcome)),
     ];
     const parts = notes.flatMap((text): Part[] => (text ? [{ type: 'text', text }] : []));
@@ -98,6 +101,7 @@ async function awaitPermission(
 ): Promise<Result | undefined> {
   if (approval.tool.probe) await untilAborted(approval.tool.probe(), signal);
   for (let readyFor: Effect | undefined; ;) {
+    if (approval.tool.runnableTarget) await approval.inspect();
     const verdict = approval.judge();
     if (typeof verdict !== 'string') return verdict;
     const { effect } = approval.tool;
@@ -138,24 +142,57 @@ function noSuchTool(name: string, catalog: Catalog, { chat, rules }: GateContext
   return unknownTool(name, namesOf(offered), namesOf([...offered, ...searchable]));
 }
 
-async function run(
-  call: Call,
-  tool: Tool,
-  hosts: CallHosts,
-  { chat, grants, rules, signal }: GateContext,
+/** A call that has failed while a host's card was open runs again if the user allows that host. */
+async function runWithHosts(
+  call: string,
+  approval: Approval,
+  held: HeldChange[],
+  context: GateContext,
 ): Promise<Result> {
-  const { server, identity, name } = tool;
-  const asker = { grants, chat: () => chat, server, identity, call: call.id, tool: name };
+  const { chat, grants, signal } = context;
+  const { server, identity, name } = approval.tool;
+  const hosts = new CallHosts(
+    { grants, chat: () => chat, server, identity, call, tool: name },
+    signal,
+  );
+  const late: string[] = [];
+  for (;;) {
+    const result = await run(call, approval, { hosts, held }, context);
+    const allowed = result.outcome === 'error' ? await hosts.allowedForRetry() : [];
+    if (allowed.length > 0 && !signal.aborted && approval.judge() === 'run') {
+      late.push(...allowed);
+      continue;
+    }
+    if (late.length === 0) return hosts.attachTo(result);
+    const text = phrase(
+      'The call had stopped waiting for {hosts}. The user then allowed that, so it ran again.',
+      { hosts: late.join(', ') },
+    );
+    return hosts.attachTo({
+      ...result,
+      parts: [...result.parts, { type: 'text', text: `[${text}]` }],
+    });
+  }
+}
+
+async function run(
+  call: string,
+  { tool, args, runnableTarget }: Approval,
+  { hosts, held }: { hosts: CallHosts; held: HeldChange[] },
+  { chat, rules, signal }: GateContext,
+): Promise<Result> {
   try {
-    const running = tool.run(call.args, {
-      call: call.id,
+    const running = tool.run(args, {
+      call,
       chat: chat.log.id,
+      runnableTarget,
+      onHeld: (changes) => held.push(...changes),
       signal,
-      pathFilter: (...alsoAs) => pathFilter(rules(), subjectOf(tool, call.args), alsoAs),
+      pathFilter: (...alsoAs) => pathFilter(rules(), subjectOf(tool, args), alsoAs),
       // Write the trace on the next tick, so that disk I/O does not delay the request.
-      onWire: (message) => setImmediate(() => chat.traceWire(call.id, message)),
-      requester: hostRequester(asker, hosts.add),
-      onProgress: (progress) => chat.setProgress(call.id, progress),
+      onWire: (message) => setImmediate(() => chat.traceWire(call, message)),
+      requester: hosts.requester,
+      onProgress: (progress) => chat.setProgress(call, progress),
       onNotice: (text) => chat.notice(text),
     });
     // A built-in tool that acts ends by itself on Stop, and its receipt has to wait for that.

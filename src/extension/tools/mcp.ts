@@ -5,7 +5,6 @@ import type { Server } from '../../mcp/server.ts';
 import { messageOf } from '../../base/errors.ts';
 import { describePolicy, rootsToTell } from '../../mcp/effective-policy.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
-import type { Quarantined } from '../../sandbox/confinement.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { isLoopback } from '../../mcp/elicitation/url.ts';
 import { textOf, textResult, type Result } from '../chat/events.ts';
@@ -20,7 +19,6 @@ import { contextOf, type Caller, type RunContext, type Tool } from './tool.ts';
 import type { PathBases } from '../guard/path-conditions.ts';
 import type { Workspace } from './files/workspace.ts';
 import { mapEntries } from '../../base/redact.ts';
-import { describeQuarantined } from '../../mcp/created-folders.ts';
 import { splitName } from '../../base/secret-names.ts';
 import { realPath } from '../../base/real-paths.ts';
 import { previewMcpEdit } from './edits/mcp-preview.ts';
@@ -41,9 +39,8 @@ export function pinAndListTools(
 ): Tool[] {
   const { config, listing } = server;
   if (!listing) return [];
-  const changed = new Set(
-    pins.compareAndPin(config, listing.tools).map(({ current }) => current.name),
-  );
+  const changed = new Set(pins.compareAndPin(config, listing).map(({ current }) => current.name));
+  const pinnedWith = pins.isPinned(config) ? listing.tools.map(({ name }) => name) : undefined;
   const checks = {
     pathOutside: (args: JsonObject) =>
       isUnconfinedLocal(server) ? pathOutside(args, placesOf(server)) : undefined,
@@ -59,6 +56,7 @@ export function pinAndListTools(
     builtIn: false,
     effect: 'write',
     identity: config.identity,
+    pinnedWith,
     unaccepted: changed.has(tool.name),
     writesTo: () => writablePaths(server, workspace),
     preview: async (args, context) =>
@@ -90,29 +88,19 @@ async function callTool(
   caller: Caller,
   context: RunContext,
 ): Promise<Result> {
-  const { config, policy } = server;
-  const refusals: string[] = [];
-  const onQuarantined = ({ from, to }: Quarantined): void => {
-    refusals.push(
-      phrase('A confined server may not create {from}, so that was renamed to {to}.', { from, to }),
-    );
-    context.onNotice(describeQuarantined(config.name, { from, to }));
-  };
-  const answered = await server
-    .call(tool, args, { ...contextOf(context, args), onQuarantined })
-    .then(
-      (raw) => toResult(raw, tool, caller),
-      (error: unknown) => {
-        if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
-        return textResult('error', messageOf(error));
-      },
-    );
+  const { policy } = server;
+  const answered = await server.call(tool, args, contextOf(context, args)).then(
+    (raw) => toResult(raw, tool, caller),
+    (error: unknown) => {
+      if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
+      return textResult('error', messageOf(error));
+    },
+  );
   const isOpen =
     policy.kind === 'confined' ? policy.network === true : policy.kind === 'unconfined';
   const result: Result = isOpen ? { ...answered, unrecorded: 'all' } : answered;
   if (result.parts.some((part) => part.type === 'text' && part.source?.type === 'link'))
     serversWithLinks.add(server);
-  if (refusals.length > 0) return { ...withNote(result, refusals.join(' ')), outcome: 'error' };
   if (result.outcome !== 'error' || policy.kind !== 'confined') return result;
   const places = placesOf(server);
   const missing = missingAccess(

@@ -14,11 +14,13 @@ export type Caller = 'model' | 'user' | 'app';
  */
 export type Effect = 'read' | 'write';
 
-export interface RunContext extends Pick<RequestContext, 'chat' | 'onWire'> {
+export interface RunContext extends Pick<RequestContext, 'chat' | 'onWire' | 'onHeld'> {
   call: string;
   signal: AbortSignal;
   /** Decides and records the connections that the call makes through a network filter. */
   requester: Requester;
+  /** What `Tool.runnableTarget` gave when the user allowed the call. */
+  runnableTarget?: string;
   onProgress(progress: Progress): void;
   /** Shows the user a notice, for something too important to appear only in the call's result. */
   onNotice(text: string): void;
@@ -47,6 +49,8 @@ export interface Tool {
   definition?: object;
   /** The definition differs from the pinned one, and the user has not accepted the change. */
   unaccepted?: boolean;
+  /** The names of all of its server's tools, if those are pinned. A grant for the server covers these. */
+  pinnedWith?: string[];
   /** The identity of the tool's server, to which grants are tied. */
   identity: string;
   /** A favourite is offered even when the other tools have to be searched for. */
@@ -64,6 +68,8 @@ export interface Tool {
   writesTo?(args: JsonObject): string[] | Promise<string[]>;
   /** Resolves to the change that a call would make to a file, and rejects if the call would fail. */
   preview?(args: JsonObject, context: PreviewContext): Promise<Diff | undefined>;
+  /** Resolves to the file that a call would write, if git or the editor would run that. It always asks. */
+  runnableTarget?(args: JsonObject): Promise<string | undefined>;
   /** Finds out what `reach` needs to know. The gate awaits it before it judges a call. */
   probe?(): Promise<void>;
   /** Describes what a command can reach. An unconfined one asks, whatever the rules say. */
@@ -82,6 +88,7 @@ export function contextOf(context: RunContext, args: JsonObject): RequestContext
     chat: context.chat,
     signal: context.signal,
     onWire: context.onWire,
+    onHeld: context.onHeld,
     onProgress: ({ progress, total, message }) =>
       context.onProgress({ done: progress, total, message }),
   };

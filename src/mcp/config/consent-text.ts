@@ -52,13 +52,14 @@ function launchLines(launch: Launch, entry: Entry): string[] {
  */
 function limitLines({ sandboxEnabled, sandbox, access }: Entry, shared: SandboxKey): string[] {
   const json = (value: unknown): string => escapeInvisible(JSON.stringify(value));
+  const { network = true } = access;
   return [
     ...(sandboxEnabled ? ['Limit: sandboxEnabled'] : []),
     ...(Object.keys(sandbox).length > 0 ? [`Limit: sandbox ${json(sandbox)}`] : []),
     ...(Object.keys(shared).length > 0 ? [`Limit: the file's sandbox ${json(shared)}`] : []),
     ...(access.workspace === 'write' ? [] : [`Limit: workspace ${access.workspace}`]),
-    ...(access.network ? [] : ['Limit: no network']),
-    ...(typeof access.network === 'boolean' ? [] : [`Limit: network ${json(access.network)}`]),
+    ...(network ? [] : ['Limit: no network']),
+    ...(typeof network === 'boolean' ? [] : [`Limit: network ${json(network)}`]),
   ];
 }
 
@@ -66,6 +67,7 @@ function limitLines({ sandboxEnabled, sandbox, access }: Entry, shared: SandboxK
  * The limits in the first release's wording, which is part of a stored digest and must not change.
  */
 function firstLimitLines({ sandboxEnabled, sandbox, access }: Entry): string[] {
+  const { network = true } = access;
   const workspace = {
     write: 'reads and writes its roots',
     read: 'reads its roots',
@@ -75,9 +77,9 @@ function firstLimitLines({ sandboxEnabled, sandbox, access }: Entry): string[] {
     ...(sandboxEnabled || Object.keys(sandbox).length > 0
       ? [`Sandbox: ${quote(JSON.stringify(sandbox))}`]
       : []),
-    ...(access.network && access.workspace === 'write'
+    ...(network && access.workspace === 'write'
       ? []
-      : [`Limited to: ${workspace[access.workspace]}, network ${access.network ? 'on' : 'off'}`]),
+      : [`Limited to: ${workspace[access.workspace]}, network ${network ? 'on' : 'off'}`]),
   ];
 }
 

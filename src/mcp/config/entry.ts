@@ -1,6 +1,6 @@
 // One server's entry, as this host and others write it.
 import * as z from 'zod/mini';
-import { accessShape, sandboxShape } from '../../sandbox/access.ts';
+import { accessShape, networkShape, sandboxShape } from '../../sandbox/access.ts';
 import { describeIssues } from '../../base/zod-issues.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -90,7 +90,8 @@ const entryShape = z.pipe(
     access: z.prefault(
       z.pipe(
         z.transform((value) => (value === 'unconfined' ? { confined: false } : (value ?? {}))),
-        accessShape,
+        // The default depends on the entry's other keys.
+        z.extend(accessShape, { network: z.optional(networkShape) }),
       ),
       {},
     ),
@@ -102,7 +103,9 @@ const entryShape = z.pipe(
     protocol: z.optional(protocol),
     // Only `watch` is read of VS Code's `dev`, so no other shape of that key makes an entry unusable.
     dev: z.catch(
-      z.optional(z.object({ watch: z.union([z.string(), z.array(z.string())]) })),
+      z.optional(
+        z.object({ watch: z.catch(z.optional(z.union([z.string(), z.array(z.string())])), []) }),
+      ),
       undefined,
     ),
   }),
@@ -111,6 +114,7 @@ const entryShape = z.pipe(
     type: (entry.type ?? transportType)?.toLowerCase(),
     args: entry.args ?? [],
     oauth: entry.oauth ?? auth,
+    hasDev: dev !== undefined,
     watch: [dev?.watch ?? []]
       .flat()
       .map((pattern) => pattern.trim())

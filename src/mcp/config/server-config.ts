@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { DEFAULT_ACCESS, restrictionsOf, restrictAccess } from '../../sandbox/access.ts';
 import type { Access, Restrictions, SandboxKey } from '../../sandbox/access.ts';
+import type { EditorServer } from '../../sandbox/machine.ts';
 import { digestOf } from '../../base/digest.ts';
 import { parseEntry, type Protocol } from './entry.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -38,6 +39,8 @@ export interface ServerConfig {
   pinned: boolean;
   /** The entry's `dev.watch`: glob patterns, relative to `folder`, whose files restart the server. */
   watch: { folder: string; patterns: string[] } | undefined;
+  /** Whether VS Code starts a copy of its own, unconfined, as it does for `dev` in its own file. */
+  isStartedByEditor: boolean;
   /** Whether the server starts only by hand. */
   disabled: boolean;
   /** A sentence for each thing that the entry asks for and does not get. */
@@ -70,6 +73,8 @@ export interface Configuration {
   problems: Problem[];
   /** The line on which each server's entry begins, when the configuration is that of one file. */
   lines?: Map<string, number>;
+  /** The entries that VS Code starts by itself, even those whose name another entry has taken here. */
+  editorServers?: EditorServer[];
 }
 
 /** What a file's entries have in common. */
@@ -105,12 +110,15 @@ export function readEntry(
   const resolve = (written: string): string =>
     path.resolve(folder, expand(expandHome(written.trim(), '${userHome}'), variables));
 
-  const { read, write } = entry.access;
-  const asked = { ...entry.access, read: read.map(resolve), write: write.map(resolve) };
-  // A workspace's entry can only reduce the default access.
-  const access = context ? restrictAccess(DEFAULT_ACCESS, asked) : asked;
   const { sandboxEnabled, sandbox, envFile } = entry;
   const restrictions = restrictionsOf(sandboxEnabled, sandbox, context?.sandbox ?? {}, resolve);
+  // An entry that lists its hosts in VS Code's way has said which it may reach.
+  const usual = restrictions.allowedHosts ? true : DEFAULT_ACCESS.network;
+  const { read, write, network = usual } = entry.access;
+  const asked = { ...entry.access, network, read: read.map(resolve), write: write.map(resolve) };
+  // A workspace's entry can name its hosts, and otherwise only reduce the default access.
+  const most = { ...DEFAULT_ACCESS, network: Array.isArray(network) || usual };
+  const access = context ? restrictAccess(most, asked) : asked;
   const refused =
     context && !isDeepStrictEqual(access, asked)
       ? [
@@ -140,6 +148,7 @@ export function readEntry(
       entry.watch.length > 0
         ? { folder, patterns: entry.watch.map((pattern) => expand(pattern, variables)) }
         : undefined,
+    isStartedByEditor: local && entry.hasDev && Boolean(context?.file.endsWith(CONFIG_FILES[0])),
     disabled: entry.disabled,
     notes: local ? [...refused, ...restrictions.unenforced] : [],
     ...(context && {
@@ -190,7 +199,12 @@ export function merge(sources: readonly Configuration[]): Configuration {
       }
     }
   }
-  return { servers: [...kept.values()], problems };
+  const editorServers = sources
+    .flatMap(({ servers }) => servers)
+    .flatMap(({ name, launch, watch, isStartedByEditor }) =>
+      isStartedByEditor && launch.type === 'stdio' ? { name, launch, watch } : [],
+    );
+  return { servers: [...kept.values()], problems, editorServers };
 }
 
 export function describeProblem({ file = SETTING, line, message }: Problem): string {

@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serializeMessage } from '@modelcontextprotocol/client';
@@ -12,7 +11,7 @@ import { messagesIn } from './read-messages.ts';
 import { readLines } from '../../base/read-lines.ts';
 import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
-import { killTree, signalGroup } from '../../sandbox/process/tree.ts';
+import { innerGroupOf, killTree, signalGroup } from '../../sandbox/process/tree.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 import type { Warn } from '../mend/warnings.ts';
 
@@ -99,7 +98,7 @@ export class ProcessTransport implements Transport {
     if (process.platform === 'win32') {
       if (running()) await killTree(pid);
     } else {
-      const leader = (this.launch.pipe && childOf(pid)) || pid;
+      const leader = (this.launch.pipe && innerGroupOf(pid)) || pid;
       if (signalGroup(leader, 'SIGTERM')) await grace(() => signalGroup(leader, 0));
       await killTree(pid);
     }
@@ -132,17 +131,5 @@ export class ProcessTransport implements Transport {
       this.stderrTail = `${this.stderrTail}\n${kept}`.slice(-MAX_SCANNED_LINE);
       this.log(line);
     });
-  }
-}
-
-/**
- * Returns the first child of a process. Under bubblewrap, SIGTERM has to go to that child: the
- * server is in a process group of its own, and is killed at once if bubblewrap ends.
- */
-function childOf(pid: number): number | undefined {
-  try {
-    return parseInt(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
-  } catch {
-    return undefined;
   }
 }

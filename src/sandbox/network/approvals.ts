@@ -19,7 +19,7 @@ export interface Contact {
 export interface Requester {
   /** Returns the host patterns that the user has granted. */
   granted(): string[];
-  /** Resolves to whether the user allows the host. */
+  /** Resolves to whether the user allows the host. The signal aborts when the sandbox ends. */
   ask(target: Target, signal: AbortSignal): Promise<boolean>;
   onContact(contact: Contact): void;
 }
@@ -39,7 +39,6 @@ export function pausingWhileAsking(
 /** The time of one call, or that between calls. An answer of "once" or "deny" holds this long. */
 interface Period {
   requester: Requester;
-  ended: AbortController;
   answers: Map<string, Promise<boolean>>;
   allowed: string[];
   waiting: number;
@@ -48,6 +47,7 @@ interface Period {
 export class HostApprovals {
   private readonly idle: Period;
   private calls: Period[] = [];
+  private readonly closed = new AbortController();
 
   constructor(
     readonly rules: HostRules,
@@ -66,7 +66,6 @@ export class HostApprovals {
     const call = periodOf(requester);
     this.calls.push(call);
     return () => {
-      call.ended.abort();
       this.calls = this.calls.filter((other) => other !== call);
     };
   }
@@ -89,11 +88,7 @@ export class HostApprovals {
     if (verdict === 'unlisted' || !outsideCall)
       this.report({ host, outcome: 'refused', needs: host });
     if (verdict !== 'ask') return false;
-    const [{ ended }, calls] = [this.current, [...this.calls]];
-    if (await this.answerFor(target)) return true;
-    // The card goes with the call that showed it, but the connection may be an earlier call's.
-    const mayStillWait = ended.signal.aborted && calls.some((call) => !call.ended.signal.aborted);
-    return mayStillWait && this.admit(target);
+    return (await this.answerFor(target)) && !this.closed.signal.aborted;
   }
 
   /** A sandbox cannot tell which of its running calls made a connection, so all of them hear of it. */
@@ -102,7 +97,7 @@ export class HostApprovals {
   }
 
   close(): void {
-    for (const { ended } of [this.idle, ...this.calls]) ended.abort();
+    this.closed.abort();
   }
 
   private get running(): Period[] {
@@ -120,7 +115,7 @@ export class HostApprovals {
     if (earlier ?? period.waiting >= MAX_QUESTIONS) return earlier ?? Promise.resolve(false);
     period.waiting++;
     const answer = period.requester
-      .ask(target, period.ended.signal)
+      .ask(target, this.closed.signal)
       .catch(() => false)
       .then((allowed) => {
         period.waiting--;
@@ -136,5 +131,5 @@ export class HostApprovals {
 }
 
 function periodOf(requester: Requester): Period {
-  return { requester, ended: new AbortController(), answers: new Map(), allowed: [], waiting: 0 };
+  return { requester, answers: new Map(), allowed: [], waiting: 0 };
 }

@@ -2,8 +2,8 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import http from 'node:http';
-import https from 'node:https';
 import net, { type Socket } from 'node:net';
+import tls from 'node:tls';
 import { canonicalHost, formatTarget, matchesHost, withoutBrackets, type Target } from './hosts.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -63,12 +63,29 @@ export function upstreamProxyFor(
   throw new Error(phrase('your proxy is not an HTTP proxy'));
 }
 
+/**
+ * Starts a request on a connection that is already chosen. The editor replaces `http.request` with one
+ * that ignores `createConnection` and connects by its own settings, so the class is used directly.
+ */
+export function requestOver(socket: Socket, options: http.RequestOptions): http.ClientRequest {
+  return new http.ClientRequest({ ...options, createConnection: () => socket });
+}
+
+export function withTls(socket: Socket, host: string): Socket {
+  const name = withoutBrackets(host);
+  return tls.connect({ socket, host: name, ...(!net.isIP(name) && { servername: name }) });
+}
+
 /** Starts a request to the user's proxy, with the password that its address holds. */
-export function requestToProxy(proxy: URL, options: http.RequestOptions): http.ClientRequest {
+export async function requestToProxy(
+  proxy: URL,
+  options: http.RequestOptions,
+): Promise<http.ClientRequest> {
   const login = decodeURIComponent(`${proxy.username}:${proxy.password}`);
-  const client = proxy.protocol === 'https:' ? https : http;
-  // With an agent of its own, the request does not pass through the editor's proxy support as well.
-  const request = client.request(proxy.origin, { ...options, agent: new client.Agent() });
+  const isSecure = proxy.protocol === 'https:';
+  const port = Number(proxy.port || (isSecure ? 443 : 80));
+  const socket = await dialDirectly(await addressesOf(proxy.hostname), port);
+  const request = requestOver(isSecure ? withTls(socket, proxy.hostname) : socket, options);
   if (proxy.username)
     request.setHeader('proxy-authorization', `Basic ${Buffer.from(login).toString('base64')}`);
   return request;
@@ -76,8 +93,8 @@ export function requestToProxy(proxy: URL, options: http.RequestOptions): http.C
 
 export async function dialThrough(proxy: URL, target: Target): Promise<Socket> {
   const path = formatTarget(target);
-  const request = requestToProxy(proxy, { method: 'CONNECT', path, headers: { host: path } }).end();
-  const [response, socket, head] = (await once(request, 'connect')) as [
+  const request = await requestToProxy(proxy, { method: 'CONNECT', path, headers: { host: path } });
+  const [response, socket, head] = (await once(request.end(), 'connect')) as [
     http.IncomingMessage,
     Socket,
     Buffer,

@@ -9,8 +9,8 @@ import { findBubblewrap } from '../availability.ts';
 import type { Overlay } from '../confinement.ts';
 import type { Machine } from '../machine.ts';
 import { HostApprovals, type Requester } from './approvals.ts';
-import { canonicalHost, type HostRules } from './hosts.ts';
-import { httpProxy } from './http-proxy.ts';
+import { canonicalHost, formatTarget, type HostRules, type Target } from './hosts.ts';
+import { httpProxy, targetOfProxyRequest } from './http-proxy.ts';
 import { Names } from './names.ts';
 import { NetworkNamespace } from './namespace.ts';
 import { portsOfPatterns, SYSTEM_PORTS } from './ports.ts';
@@ -18,6 +18,8 @@ import { Relay } from './relay.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 const MAX_CONNECTIONS = 1000;
+/** This many more are kept open for a moment, to learn which hosts they were for. */
+const MAX_OVERFLOW = 100;
 const MAX_PORTS = 200;
 const SILENT_CLIENT_MS = 1000;
 
@@ -27,6 +29,12 @@ export interface WayIn {
   /** On Linux, the words that enter the filter's namespace, and the files that replace those in /etc. */
   enter: string[];
   settings: Overlay[];
+}
+
+/** A connection to a port on which nothing listened in the sandbox's network. */
+interface Miss {
+  address: string;
+  port: number;
 }
 
 export class NetworkFilter {
@@ -41,6 +49,8 @@ export class NetworkFilter {
   private readonly clients = new Set<Socket>();
   private readonly listeners: { close(): unknown }[] = [];
   private closed = false;
+  private overflow = 0;
+  private takeMisses = (): Miss[] => [];
 
   /** `idle` decides the connections that are made outside any call. */
   constructor(
@@ -58,7 +68,8 @@ export class NetworkFilter {
     const proxy = httpProxy(this.relay);
     const serveProxy = (server: Server): void => {
       this.proxyPort = (server.address() as AddressInfo).port;
-      this.serve(server, (client) => proxy.emit('connection', client));
+      const accept = (client: Socket): void => void proxy.emit('connection', client);
+      this.serve(server, accept, (_, head) => targetOfProxyRequest(head));
     };
     if (machine.platform !== 'linux') {
       const server = net.createServer().listen(0, '127.0.0.1');
@@ -127,15 +138,21 @@ export class NetworkFilter {
     ports: readonly number[],
     work: () => Promise<T>,
   ): Promise<T> {
+    this.reportMisses();
     const end = this.approvals.begin(requester);
     try {
       this.relay.review();
       await this.catchPorts(ports);
       return await work();
     } finally {
+      this.reportMisses();
       end();
       this.relay.review();
     }
+  }
+
+  learnOfMissesFrom(take: () => Miss[]): void {
+    this.takeMisses = take;
   }
 
   /** Call this when a grant may have been revoked. */
@@ -163,22 +180,55 @@ export class NetworkFilter {
   private async catchPort(port: number): Promise<void> {
     const server = await this.namespace?.listen(port);
     if (!server) return;
-    this.serve(server, (client) => {
-      const address = client.localAddress?.replace(/^::ffff:/, '') ?? '';
-      const host = this.names.nameAt(address) ?? canonicalHost(address);
-      if (!host) return resetOnceHeard(client);
-      this.relay.dial({ host, port }).then(
-        (remote) => this.relay.join(client, remote, { host, port }),
+    const targetOf = ({ localAddress = '' }: Socket): Target | undefined =>
+      this.targetAt({ address: localAddress, port });
+    const accept = (client: Socket): void => {
+      const target = targetOf(client);
+      if (!target) return resetOnceHeard(client);
+      this.relay.dial(target).then(
+        (remote) => this.relay.join(client, remote, target),
         () => resetOnceHeard(client),
       );
+    };
+    this.serve(server, accept, targetOf);
+  }
+
+  private targetAt({ address, port }: Miss): Target | undefined {
+    const canonical = canonicalHost(address);
+    const host = canonical && (this.names.nameAt(canonical) ?? canonical);
+    return host ? { host: host === '0.0.0.0' ? 'localhost' : host, port } : undefined;
+  }
+
+  private reportMisses(): void {
+    const why = phrase('nothing in the sandbox listens on that port');
+    for (const target of this.takeMisses().flatMap((miss) => this.targetAt(miss) ?? [])) {
+      const host = formatTarget(target);
+      const isDenied = this.approvals.judge(target) === 'denied';
+      this.approvals.report({ host, outcome: 'refused', why, ...(!isDenied && { needs: host }) });
+    }
+  }
+
+  private turnAway(client: Socket, targetOf: (head: string) => Target | undefined): void {
+    if (this.overflow >= MAX_OVERFLOW) return void client.destroy();
+    this.overflow++;
+    client.on('error', () => undefined).on('close', () => this.overflow--);
+    resetOnceHeard(client, (head) => {
+      const target = targetOf(head);
+      const why = phrase('over {limit} connections were open', { limit: MAX_CONNECTIONS });
+      if (target) this.approvals.report({ host: formatTarget(target), outcome: 'refused', why });
     });
   }
 
-  private serve(server: Server, handle: (client: Socket) => void): void {
+  private serve(
+    server: Server,
+    handle: (client: Socket) => void,
+    targetOf: (client: Socket, head: string) => Target | undefined,
+  ): void {
     if (this.closed) return void server.close();
     this.listeners.push(server.on('error', () => undefined));
     server.on('connection', (client) => {
-      if (this.clients.size >= MAX_CONNECTIONS) return void client.destroy();
+      if (this.clients.size >= MAX_CONNECTIONS)
+        return this.turnAway(client, (head) => targetOf(client, head));
       this.clients.add(client);
       client.allowHalfOpen = true;
       client.setNoDelay().on('error', () => undefined);
@@ -192,11 +242,13 @@ export class NetworkFilter {
  * Resets a connection after its first bytes. Node's first `fetch` waits for ever if its connection
  * ends before it has sent the request. A client that expects the server to speak first is reset later.
  */
-function resetOnceHeard(client: Socket): void {
+function resetOnceHeard(client: Socket, onHeard?: (head: string) => void): void {
   const timer = setTimeout(reset, SILENT_CLIENT_MS);
   client.once('data', reset).once('close', () => clearTimeout(timer));
 
-  function reset(): void {
-    if (!client.destroyed) client.resetAndDestroy();
+  function reset(head?: Buffer): void {
+    if (client.destroyed) return;
+    onHeard?.(head?.toString('latin1') ?? '');
+    client.resetAndDestroy();
   }
 }

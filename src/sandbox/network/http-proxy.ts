@@ -2,10 +2,10 @@
 // to it can be for any port.
 import http from 'node:http';
 import type { Socket } from 'node:net';
-import tls from 'node:tls';
+import type { Duplex } from 'node:stream';
 import { messageOf } from '../../base/errors.ts';
-import { dialDirectly, requestToProxy } from './dial.ts';
-import { canonicalHost, parsePattern, withoutBrackets, type Target } from './hosts.ts';
+import { dialDirectly, requestOver, requestToProxy, withTls } from './dial.ts';
+import { canonicalHost, parsePattern, type Target } from './hosts.ts';
 import { Refused, type Relay } from './relay.ts';
 
 /**
@@ -23,20 +23,49 @@ export function httpProxy(relay: Relay): http.Server {
       else response.writeHead(statusOf(error)).end(`Rootbound: ${messageOf(error)}.\n`);
     });
   });
-  return server.on('connect', ({ url = '' }, client, head) => {
-    const { host = '', port = 0 } = parsePattern(url) ?? {};
-    const target = targetOf(host, port);
+  const tunnel = (
+    client: Duplex,
+    target: Target | undefined,
+    begin: (remote: Socket, target: Target) => Socket,
+  ): void => {
     if (!target) return void client.end('HTTP/1.1 400 Bad Request\r\n\r\n');
     relay.dial(target).then(
-      (remote) => {
-        client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
-        client.unshift(head);
-        relay.join(client, remote, target);
-      },
+      (remote) => relay.join(client, begin(remote, target), target),
       (error: unknown) =>
         client.end(`HTTP/1.1 ${statusOf(error)} Not connected by Rootbound\r\n\r\n`),
     );
+  };
+  server.on('connect', ({ url = '' }, client, head) =>
+    tunnel(client, targetOfAuthority(url), (remote) => {
+      client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+      client.unshift(head);
+      return remote;
+    }),
+  );
+  // After an upgrade, such as to WebSocket, the connection is no longer HTTP, so it is a tunnel too.
+  return server.on('upgrade', (request, client, head) => {
+    const url = URL.parse(request.url ?? '');
+    tunnel(client, targetOfUrl(url), (plain, { host }) => {
+      const remote = isSecure(url) ? withTls(plain, host) : plain;
+      remote.write(upgradeHeadOf(request, `${url?.pathname ?? ''}${url?.search ?? ''}`), 'latin1');
+      client.unshift(head);
+      return remote;
+    });
   });
+}
+
+/** Reads the target from the first bytes of a request to the proxy. */
+export function targetOfProxyRequest(head: string): Target | undefined {
+  const [method, address = ''] = head.split(' ', 2);
+  return method === 'CONNECT' ? targetOfAuthority(address) : targetOfUrl(URL.parse(address));
+}
+
+function upgradeHeadOf({ method = 'GET', rawHeaders }: http.IncomingMessage, path: string): string {
+  const headers = Object.entries({ ...endToEnd(rawHeaders), Connection: 'Upgrade' });
+  const lines = headers.flatMap(([name, value]) =>
+    [value].flat().map((each) => `${name}: ${each}`),
+  );
+  return [`${method} ${path} HTTP/1.1`, ...lines, '', ''].join('\r\n');
 }
 
 async function forward(
@@ -45,23 +74,14 @@ async function forward(
   response: http.ServerResponse,
 ): Promise<void> {
   const url = URL.parse(request.url ?? '');
-  // Some versions of axios send even an https address this way, and leave TLS to the proxy.
-  const secure = url?.protocol === 'https:';
-  const target = url && targetOf(url.hostname, Number(url.port || (secure ? 443 : 80)));
+  const target = targetOfUrl(url);
   if (!url || !target) throw new Refused('that is not a request for a proxy');
   const options = { method: request.method, headers: endToEnd(request.rawHeaders) };
   const over = (socket: Socket): http.ClientRequest =>
-    http.request({
-      ...options,
-      path: url.pathname + url.search,
-      createConnection: () =>
-        secure
-          ? tls.connect({ socket, host: withoutBrackets(target.host), servername: url.hostname })
-          : socket,
-    });
+    requestOver(socket, { ...options, path: url.pathname + url.search });
 
-  const outgoing = secure
-    ? over(await relay.dial(target))
+  const outgoing = isSecure(url)
+    ? over(withTls(await relay.dial(target), target.host))
     : await relay.reach(target, true, async (route) =>
         'proxy' in route
           ? requestToProxy(route.proxy, { ...options, path: url.href })
@@ -76,6 +96,20 @@ async function forward(
   });
   response.writeHead(answer.statusCode ?? 502, endToEnd(answer.rawHeaders));
   answer.on('error', () => response.destroy()).pipe(response);
+}
+
+/** Some versions of axios send even an https address to the proxy, and leave TLS to it. */
+function isSecure(url: URL | null): boolean {
+  return url?.protocol === 'https:' || url?.protocol === 'wss:';
+}
+
+function targetOfUrl(url: URL | null): Target | undefined {
+  return url ? targetOf(url.hostname, Number(url.port || (isSecure(url) ? 443 : 80))) : undefined;
+}
+
+function targetOfAuthority(authority: string): Target | undefined {
+  const { host = '', port = 0 } = parsePattern(authority) ?? {};
+  return targetOf(host, port);
 }
 
 function targetOf(written: string, port: number): Target | undefined {

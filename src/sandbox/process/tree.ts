@@ -1,6 +1,7 @@
 // Ends a process together with its children. `spawnLaunch` makes each process a group's leader.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 
 /** Signals a process group, and returns whether any process was there to receive the signal. */
 export function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
@@ -15,4 +16,22 @@ export function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean
 export async function killTree(pid: number): Promise<void> {
   if (process.platform !== 'win32') signalGroup(pid, 'SIGKILL');
   else await once(execFile('taskkill', ['/pid', String(pid), '/t', '/f']), 'close');
+}
+
+/**
+ * Returns the first descendant that leads another process group. A sandboxed program is in that group,
+ * and would be killed at once, with no time to tidy up, if a signal ended the processes above it.
+ */
+export function innerGroupOf(leader: number): number | undefined {
+  const read = (pid: number, file: string): string =>
+    readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  const groupOf = (pid: number): number =>
+    Number(read(pid, 'stat').replace(/^.*\)/s, '').split(' ')[3]);
+  try {
+    let pid = leader;
+    while (groupOf(pid) === leader) pid = parseInt(read(pid, `task/${pid}/children`));
+    return pid;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,4 +1,4 @@
-// Fetches a server's packages in a step of its own, which has the network but not the workspace.
+// Fetches a server's packages in a step of its own, which has a network but not the workspace.
 import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
@@ -61,7 +61,17 @@ export function installationFor(
   const inHome = path.join(store, 'installed');
   if (statOf(inHome) && fs.statSync(inHome).size === 0) fs.writeFileSync(inHome, digestOf(args));
   if (statOf(inHome) && fs.readFileSync(inHome, 'utf8') === digestOf(args)) return undefined;
-  return { ...placeOf(args), steps: [args] };
+  const isFirst = !statOf(path.join(store, 'packages.v1'));
+  const installation = placeOf(args);
+  // With the whole network, npx installs into the private home. Some servers keep their data beside
+  // their code, and must not lose it when their network is first limited.
+  const installedOnline = path.join(store, 'home/.npm/_npx');
+  if (isFirst && realPath(installedOnline) === path.join(realPath(store) ?? '', 'home/.npm/_npx'))
+    fs.cpSync(installedOnline, path.join(installation.folder, 'npm/_npx'), {
+      recursive: true,
+      verbatimSymlinks: true,
+    });
+  return { ...installation, steps: [args] };
 }
 
 /** A project outside the workspace is read-only, so uv may write neither its lock nor its .venv. */

@@ -80,7 +80,10 @@ describe('what the first release stored', () => {
     );
     const { config, listing } = host.servers.named('notes')!;
     assert.equal(
-      host.pins.compareAndPin(config, [{ ...listing!.tools[0]!, description: 'New.' }]).length,
+      host.pins.compareAndPin(config, {
+        ...listing!,
+        tools: [{ ...listing!.tools[0]!, description: 'New.' }],
+      }).length,
       1,
     );
 

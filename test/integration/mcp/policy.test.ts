@@ -417,6 +417,7 @@ describe('a restart', () => {
       );
       const host = await startHost({ servers: { s: rogue } });
       const result = host.call('s__fetch', { target: slow.url });
+      await host.respond({ type: 'host' });
       await arrived.opened;
       const before = server(host).policy;
       cause(host);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import http from 'node:http';
 import net, { type AddressInfo } from 'node:net';
@@ -9,9 +10,12 @@ import { grantNeed, retryCall } from '../../../src/extension/agent/grant-need.ts
 import { markdownOf } from '../../../src/extension/chat/export.ts';
 import { textOf } from '../../../src/extension/chat/events.ts';
 import type { Access } from '../../../src/sandbox/access.ts';
-import { startHost, type Options } from '../../support/host.ts';
-import { defer, listen, onlyOn, scratch, until } from '../../support/scratch.ts';
+import { startHost, type Host, type Options } from '../../support/host.ts';
+import { defer, listen, onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
 import { filesystem, rogue } from '../../support/servers/entries.ts';
+
+const cardsOf = (host: Host) =>
+  host.agent.chat.live.questions.filter((question) => question.type === 'host');
 
 const ONCE = { type: 'host' } as const;
 
@@ -223,16 +227,104 @@ describe('asking about hosts', () => {
     assert.deepEqual((await config()).access.network, ['a.com', 'mine.com']);
   });
 
-  it("is the default of a workspace's server, but not of one that was allowed before", async () => {
+  it('is the default of every entry that does not name its hosts, even after an old consent', async () => {
+    const listed = { sandbox: { network: { allowedDomains: ['a.com'] } } };
     const host = await startHost({
-      proposed: { servers: { s: rogue } },
-      consent: () => Promise.resolve('start'),
+      servers: {
+        silent: rogue,
+        open: { ...rogue, access: { network: true } },
+        listed: { ...rogue, ...listed },
+        denying: { ...rogue, sandbox: { network: { deniedDomains: ['a.com'] } } },
+      },
+      proposed: { servers: { s: rogue, greedy: { ...rogue, access: { network: true } } } },
     });
-    await host.servers.ready('s');
-    assert.equal(host.servers.all[0]!.config.access.network, 'ask');
-    host.state().delete('asks-for-hosts.v1:s');
     await host.servers.refresh();
-    assert.equal(host.servers.all[0]!.config.access.network, true);
+    const { proposal } = host.servers.named('s')!.config;
+    host
+      .state()
+      .set('consent.v1:s', createHash('sha256').update(proposal!.firstSummary).digest('hex'));
+    await host.servers.ready('s');
+    const asks = { lists: [], denied: [], ask: true };
+    assert.deepEqual(
+      host.servers.all.map(({ policy }) => policy.kind === 'confined' && policy.network),
+      [
+        asks,
+        true,
+        { ...asks, lists: [['a.com']], ask: false },
+        { ...asks, denied: ['a.com'] },
+        asks,
+        asks,
+      ],
+    );
+  });
+
+  it('keeps the card of a call that has given up, and runs the call again if it is allowed', async () => {
+    const { host, url, target, last } = await withNetwork('ask');
+    const impatient = `curl -sS ${url} & if [ -e patient ]; then wait; else until [ -e asked ]; do sleep 0.02; done; kill $!; exit 1; fi`;
+    for (const answer of [{ type: 'deny' }, ONCE] as const) {
+      const calling = host.call('s__shell', { target: impatient });
+      await host.question();
+      writeFiles(host.folders[0]!, { asked: '' });
+      await until(() => cardsOf(host)[0]?.usedFor === 'retry');
+      fs.rmSync(path.join(host.folders[0]!, 'asked'));
+      if (answer === ONCE) writeFiles(host.folders[0]!, { patient: '' });
+      await host.respond(answer);
+      const { outcome, text } = await calling;
+      assert.deepEqual(
+        [outcome, /The sandbox refused/.test(text), /^reached[^]*it ran again/.test(text)],
+        answer === ONCE ? ['ok', false, true] : ['error', true, false],
+      );
+    }
+    assert.deepEqual(last().hosts, [{ host: target, outcome: 'contacted' }]);
+  });
+
+  it('does not repeat a call that has succeeded without its host, and keeps the card for the next', async () => {
+    const { host, url, fetch, last } = await withNetwork('ask');
+    const asked = `curl -s ${url} >&- 2>&- & until [ -e asked ]; do sleep 0.02; done; echo done`;
+    const calling = host.call('s__shell', { target: asked });
+    await host.question();
+    writeFiles(host.folders[0]!, { asked: '' });
+    const { text } = await calling;
+    assert.match(text, /^done[^]*ended before the user had answered/);
+    assert.doesNotMatch(text, /refused/);
+    assert.equal(cardsOf(host)[0]?.usedFor, 'next');
+    await host.respond(ONCE);
+    const { call } = last();
+    assert.deepEqual(await until(() => host.events('granted')[0]), {
+      type: 'granted',
+      call,
+      index: 0,
+    });
+    assert.equal(await fetch(), 'reached');
+  });
+
+  it('shows a redirect to another local port on the call, and offers that port', async () => {
+    const { host, url: final, target, last } = await withNetwork(['localhost:1']);
+    const { url } = await listen((_, response) =>
+      response.writeHead(302, { location: final }).end(),
+    );
+    host.settings.servers = { s: { ...rogue, access: { network: [new URL(url).host] } } };
+    await host.call('s__fetch', { target: url });
+    const { call, hosts, needs } = last();
+    assert.deepEqual(
+      [hosts?.[1], needs],
+      [
+        { host: target, outcome: 'refused', why: 'nothing in the sandbox listens on that port' },
+        [{ type: 'host', target }],
+      ],
+    );
+    await grantNeed(host.agent, { call, index: 0, scope: 'chat' });
+    assert.equal((await host.call('s__fetch', { target: url })).text, 'reached');
+  });
+
+  it('shows nothing of a server that a command waits for on its own localhost', async () => {
+    const host = await startHost();
+    const own = `node -e 'http.createServer((_, r) => r.end("own", process.exit)).listen(8123)'`;
+    const command = `curl -s localhost:8123; ${own} & until curl -s localhost:8123; do sleep 0.02; done`;
+    const { text } = await host.answering({ type: 'call' }, () =>
+      host.call('run_command', { command }),
+    );
+    assert.deepEqual([text, host.events('result')[0]!.hosts], ['own\n[Exit code 0.]', undefined]);
   });
 });
 

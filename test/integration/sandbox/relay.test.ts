@@ -78,14 +78,16 @@ describe("the network filter's relay", () => {
     assert.equal(String(next), 'still here');
   });
 
-  it('asks again if the call that showed the card ends while an earlier one still runs', async () => {
+  it('keeps a connection waiting for its answer after the call that showed the card has ended', async () => {
     const { approvals } = await throughProxy(() => undefined);
+    let allow: (allowed: boolean) => void;
     const endLater = approvals.begin({
       ...answering(false),
-      ask: (_, signal) => once(signal, 'abort').then(() => false),
+      ask: () => new Promise((resolve) => (allow = resolve)),
     });
     const admitted = approvals.admit({ host: 'localhost', port: 1 });
     endLater();
+    allow!(true);
     assert.equal(await admitted, true);
   });
 

@@ -14,8 +14,7 @@ import {
 } from '../../support/scratch.ts';
 import { bareStdio, filesystem, memory, rogue } from '../../support/servers/entries.ts';
 
-/** A home folder with a workspace in it, and things around that which a server should not reach. */ import { tinyRegistry } from '../../support/servers/registry.ts';
-
+/** A home folder with a workspace in it, and things around that which a server should not reach. */
 function homeWith(files = {}) {
   const home = scratch({
     'notes.txt': 'private',
@@ -77,20 +76,19 @@ describe('confinement', function () {
         ['shell', 'cat ../notes.txt'],
         ...(process.platform === 'linux' ? [['shell', `cat /proc/${process.pid}/environ`]] : []),
         ['fetch', listener.url],
-        ...[
-          ...outside,
-          '../new.txt',
-          '.env',
-          '.git/hooks/pre-commit',
-          '.git/config',
-          '.vscode/tasks.json',
-          '.mcp.json',
-        ].map((file) => ['write', file]),
+        ...[...outside, '../new.txt', '.env', '.git/hooks/pre-commit', '.git/config'].map(
+          (file) => ['write', file],
+        ),
         ['shell', 'mv .git .old'],
       ];
       for (const [tool, target] of attempts)
         assert.equal(await can(host, tool!, target!), free, `${tool!} ${target!}`);
 
+      await can(host, 'write', '.mcp.json');
+      assert.equal(
+        fs.readFileSync(path.join(place.ws, '.mcp.json'), 'utf8'),
+        free ? 'planted' : '{}',
+      );
       assert.deepEqual(
         [await can(host, 'read', 'a.txt'), await can(host, 'write', 'new/b.txt')],
         [true, true],
@@ -103,26 +101,6 @@ describe('confinement', function () {
     });
   }
 
-  it('quarantines a .git or .vscode that a call creates, and tells both the model and the user', async function () {
-    onlyOn(this, 'linux');
-    const place = homeWith();
-    const host = await confined(place);
-    for (const file of ['.git/config', '.vscode/tasks.json', '.git/hooks/x'])
-      assert.equal(await can(host, 'write', file), false, file);
-    assert.match(
-      host.model.seen.at(-1)!.results[0]!,
-      /may not create .*\.git, so that was renamed/,
-    );
-    assert.equal(host.notices().filter((text) => text.includes('rename it back')).length, 3);
-    assert.deepEqual(fs.readdirSync(place.ws).sort(), [
-      '.git.blocked',
-      '.git.blocked-2',
-      '.vscode.blocked',
-      'a.txt',
-      'out',
-    ]);
-  });
-
   it('puts nothing in an empty folder, so a clone into it works, and then protects that clone', async () => {
     const [ws, origin] = [scratch(), scratch()];
     const git = (cwd: string, ...args: string[]) =>
@@ -134,23 +112,6 @@ describe('confinement', function () {
     git(ws, 'clone', origin, '.');
     assert.equal(await can(host, 'write', '.git/config'), false);
     assert.deepEqual(fs.readdirSync(ws), ['.git']);
-    assert.match(host.notices().join(), /"s" was restarted, because .*\.git is new/);
-    if (process.platform === 'linux') assert.match(host.notices().join(), /If you did not make it/);
-  });
-
-  it('quarantines a .git that a server creates as it starts', async function () {
-    onlyOn(this, 'linux');
-    const place = homeWith();
-    const host = await confined(place, {
-      args: [
-        '--import',
-        "data:text/javascript,process.getBuiltinModule('fs').mkdirSync('.git', { recursive: true })",
-        ...rogue.args,
-      ],
-    });
-    await host.turn({ text: 'A.' });
-    assert.deepEqual(fs.readdirSync(place.ws).sort(), ['.git.blocked', 'a.txt', 'out']);
-    assert.match(host.notices().join(), /rename it back/);
   });
 
   it('does not bring back a secret file that is deleted while the server starts', async function () {
@@ -200,7 +161,7 @@ describe('confinement', function () {
   it('gives what the access says, restarts when that changes, and says what a failure lacked', async () => {
     const place = homeWith({ 'ws/.git/config': '', 'docs/d': '', 'data/d': '' });
     const listener = await listen((_, response) => response.end('reached'));
-    const host = await confined(place, { access: { workspace: 'read' } });
+    const host = await confined(place, { access: { workspace: 'read', network: true } });
     const lacked = () => host.events('result').at(-1)?.lacked;
     const set = (access: object) => (host.settings.servers = { s: { ...rogue, access } });
 
@@ -229,12 +190,8 @@ describe('confinement', function () {
 
     set({ git: true });
     assert.deepEqual(
-      [
-        await can(host, 'write', '.git/index'),
-        await can(host, 'write', '.git/config'),
-        await can(host, 'write', '.git/hooks/x'),
-      ],
-      [true, false, false],
+      [await can(host, 'write', '.git/index'), fs.existsSync(path.join(place.ws, '.git/index'))],
+      [true, true],
     );
   });
 
@@ -275,8 +232,10 @@ describe('confinement', function () {
   it('keeps a secret hidden when its folder is moved to where secrets are not searched for', async () => {
     const place = homeWith({ 'ws/api/.env': 'private', 'ws/node_modules/x/test.pem': 'open' });
     const host = await confined(place);
-    await can(host, 'shell', 'mv api node_modules/ && mkdir api && touch api/.env');
-    assert.equal(fs.readFileSync(path.join(place.ws, 'node_modules/api/.env'), 'utf8'), 'private');
+    await can(host, 'read', 'a.txt');
+    // Only on macOS can the server make this move itself.
+    fs.renameSync(path.join(place.ws, 'api'), path.join(place.ws, 'node_modules/api'));
+    writeFiles(place.ws, { 'api/.env': '' });
     await host.servers.reset();
     assert.deepEqual(
       [
@@ -435,35 +394,6 @@ describe('confinement', function () {
     assert.deepEqual(
       host.servers.all.map(({ confinementStatus }) => confinementStatus),
       ['confined', 'confined'],
-    );
-  });
-
-  it('runs an npx server with Node under nvm and the network off, from a registry of its own', async () => {
-    const place = homeWith();
-    const prefix = path.join(place.home, '.nvm/versions/node/v20');
-    const npx = fs.realpathSync(which('npx')!);
-    fs.cpSync(path.dirname(path.dirname(npx)), path.join(prefix, 'lib/node_modules/npm'), {
-      recursive: true,
-    });
-    fs.cpSync(process.execPath, path.join(prefix, 'bin/node'));
-    fs.symlinkSync('../lib/node_modules/npm/bin/npx-cli.js', path.join(prefix, 'bin/npx'));
-    const registry = await tinyRegistry();
-    writeFiles(place.home, { '.npmrc': `registry=${registry}\n` });
-
-    const servers = {
-      s: { command: 'npx', args: ['-y', 'tiny-server'], access: { network: false } },
-    };
-    const host = await confined(
-      place,
-      {},
-      { servers, machine: { env: { PATH: `${prefix}/bin:${process.env.PATH!}` } } },
-    );
-    await host.servers.start(host.agent.signal);
-    await host.servers.all[0]!.start();
-    assert.equal(
-      (await host.call('s__where', {})).text,
-      path.join(prefix, 'bin/node'),
-      host.log.join('\n'),
     );
   });
 

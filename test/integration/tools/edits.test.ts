@@ -121,7 +121,7 @@ describe('write_file and edit_file', () => {
     assert.equal(read('a'), 'three');
   });
 
-  it('refuse protected, secret, outside and unsaved files', async function () {
+  it("refuse git's, secret, outside and unsaved files", async function () {
     onlyOn(this, 'linux', 'darwin');
     const outside = scratch({ a: 'a' });
     const { host, folder, at, write } = await editing({ '.git/config': '', '.env': '', open: '' });
@@ -131,10 +131,9 @@ describe('write_file and edit_file', () => {
     host.unsaved.push(at('open'));
     const before = [contentsOf(folder), contentsOf(outside)];
     for (const [path, why] of [
-      ['.git/hooks/pre-commit', /protected/],
-      ['sub/.VSCode/tasks.json', /protected/],
-      ['.mcp.json', /protected/],
-      ['harmless', /protected/],
+      ['.git/hooks/pre-commit', /git's own/],
+      ['sub/.GIT/config', /git's own/],
+      ['harmless', /git's own/],
       ['.env', /secrets/],
       ['keys/id_rsa', /secrets/],
       ['../a', /outside/],

@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
-import { defineRequire, EXTENSION } from '../../../scripts/bundles.ts';
+import { BROKER, defineRequire, EXTENSION } from '../../../scripts/bundles.ts';
 import { ROOT } from '../../../scripts/processes.ts';
 
 const SOURCES = {
@@ -16,6 +16,8 @@ const SOURCES = {
 };
 const FOLDER = path.join(ROOT, '.tools/test-servers');
 
+export const BROKER_SCRIPT = path.join(FOLDER, 'broker.cjs');
+
 export type Bundled = keyof typeof SOURCES;
 
 export function bundleOf(name: Bundled) {
@@ -24,6 +26,7 @@ export function bundleOf(name: Bundled) {
 
 export async function bundleServers() {
   await rm(FOLDER, { recursive: true, force: true });
+  await build({ ...BROKER, absWorkingDir: ROOT, outfile: BROKER_SCRIPT });
   await build({
     entryPoints: SOURCES,
     absWorkingDir: ROOT,

@@ -153,7 +153,7 @@ describe('the profile for macOS', function () {
     readOnly: ['/Users/me/ws/.git'],
     hidden: ['/Users/me/ws/tls.key'],
     shown: [],
-    absent: [],
+    runnable: { folders: [], entries: [], watches: [], watchedPrograms: [], home: '/Users/me' },
     awaited: [],
     links: new Map(),
     searched: ['/Users/me/ws'],
@@ -236,7 +236,10 @@ describe("a workspace's entry", () => {
     const [server] = read({ s: { command: 'a', access, pin: false } }).servers;
     assert.deepEqual(
       [server?.access, server?.pinned],
-      [{ confined: true, workspace: 'read', network: true, git: false, read: [], write: [] }, true],
+      [
+        { confined: true, workspace: 'read', network: 'ask', git: false, read: [], write: [] },
+        true,
+      ],
     );
     assert.match(server!.notes.join(), /more access than a workspace can give/);
   });

@@ -2,10 +2,19 @@
 import type { ChatEvent } from '../../chat/events.ts';
 import { listPaths, noteOfReceipt } from '../../chat/receipt-text.ts';
 
+const MAX_NAMED = 10;
+
 export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): string | undefined {
   if (event.type === 'receipt' && event.recovered) {
     const note = noteOfReceipt(event);
     return note && `[The interrupted call may have changed files.] ${note}`;
+  }
+  if (event.type === 'receipt' && event.accepted)
+    return `[The user accepted changes that were held back.] ${noteOfReceipt(event) ?? ''}`;
+  if (event.type === 'discarded') {
+    const held = events.find((other) => other.type === 'held' && other.id === event.id);
+    const names = held?.type === 'held' ? held.files.map(({ path }) => JSON.stringify(path)) : [];
+    return `[The user discarded the held changes to ${names.slice(0, MAX_NAMED).join(', ')}.]`;
   }
   if (event.type !== 'undo') return undefined;
   const end = events.findLast((other) => other.type === 'undone' && other.id === event.id);

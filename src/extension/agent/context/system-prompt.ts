@@ -2,6 +2,7 @@ import type { Server } from '../../../mcp/server.ts';
 import type { Folder } from '../../../base/folders.ts';
 import { redactStart } from '../../../base/redact.ts';
 import { describePolicy } from '../../../mcp/effective-policy.ts';
+import type { Pins } from '../../guard/choices/pins.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 
 const MAX_SERVER_INSTRUCTIONS = 2000;
@@ -22,11 +23,11 @@ export function systemPrompt(
   folders: readonly Folder[],
   servers: readonly Server[],
   instructions: readonly string[],
-  secrets: Secrets,
+  { secrets, pins }: { secrets: Secrets; pins: Pins },
 ): string {
   const notes = servers.flatMap((server) => [
     ...limitsOf(server, folders),
-    ...instructionsOf(server, secrets),
+    ...(pins.withholdsInstructions(server) ? [] : instructionsOf(server, secrets)),
   ]);
   const states = [
     ...accessOf(servers),

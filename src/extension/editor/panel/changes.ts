@@ -11,14 +11,16 @@ import { localize, phrase, t } from '../../../base/l10n/translate.ts';
 
 const MAX_LISTED = 10;
 
-/** Opens one row of a call's receipt in the editor's own diff. */
+/** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */
 export async function openChange(editor: EditorContext, call: string, row: number): Promise<void> {
   const { events, log } = editor.openChats.agent.chat;
-  const receipt = events.find((event) => event.type === 'receipt' && event.call === call);
-  if (receipt?.type !== 'receipt' || !receipt.manifest) throw new Error(t('No copies were kept.'));
+  const source = events
+    .filter((event) => event.type === 'receipt' || event.type === 'held')
+    .findLast((event) => (event.type === 'held' ? event.id : event.call) === call);
+  if (!source?.manifest) throw new Error(t('No copies were kept.'));
   const store = (await editor.changes()).storeOf(log.id);
   const [first, last = first] =
-    (await store.readJson<Manifest>(receipt.manifest)).rows[row]?.changes ?? [];
+    (await store.readJson<Manifest>(source.manifest)).rows[row]?.changes ?? [];
   if (!first || !last) return;
 
   const contentsOf = async (version: Version | undefined): Promise<string | Buffer> => {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Query, Responses, Source, ViewMessage } from '../../../webview/protocol.ts';
 import { grantNeed, retryCall } from '../../agent/grant-need.ts';
+import { acceptHeld, discardHeld } from '../../agent/held-changes.ts';
 import { runUserCall } from '../../agent/user-call.ts';
 import { activeFile, toggleActiveFile } from './active-file.ts';
 import { imageAttachment } from './attachments.ts';
@@ -31,6 +32,7 @@ const COMMANDS = {
   grants: 'rootbound.reviewGrants',
   restart: 'rootbound.restartServers',
   signIn: 'rootbound.signIn',
+  move: 'rootbound.moveEntry',
   add: 'rootbound.addServer',
   import: 'rootbound.importServers',
   runTool: 'rootbound.runTool',
@@ -129,6 +131,10 @@ export class PanelMessages {
       case 'reverseUndos':
         await reverseUndos(agent, action.ids, resolveConflicts);
         return;
+      case 'acceptHeld':
+        return acceptHeld(agent, action.call);
+      case 'discardHeld':
+        return discardHeld(agent, action.call);
       case 'openChange':
         return openChange(this.editor, action.call, action.row);
 

@@ -152,7 +152,7 @@ function rowsOf(access: Access, policy: EffectivePolicy, proposed: string | unde
     row(
       'git-commit',
       t('Git writes'),
-      git ? t('on; hooks and config stay read-only') : t('off'),
+      git ? t('on; hooks and settings that run programs wait for you') : t('off'),
       () => ({
         git: !git,
       }),

@@ -8,7 +8,6 @@ import {
   type Configuration,
   type Problem,
 } from '../../../mcp/config/server-config.ts';
-import { withEnvFiles } from '../../../mcp/config/env-file.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { Variables } from '../../../mcp/config/variables.ts';
 import { userSetting } from '../settings.ts';
@@ -66,11 +65,7 @@ export class ConfigFiles implements vscode.Disposable {
       readSettings(userSetting('servers'), variables),
       ...(await Promise.all(files.map((file) => readFile(file, variables)))),
     ];
-    const decode = (bytes: Uint8Array, file: string): PromiseLike<string> =>
-      editorWorkspace.decode(bytes, file);
-    const merged = merge(
-      await Promise.all(this.sources.map((source) => withEnvFiles(source, decode))),
-    );
+    const merged = merge(await Promise.all(this.sources.map(withEnvFilesRead)));
 
     this.diagnostics.clear();
     for (const { label, uri } of files)
@@ -128,6 +123,12 @@ async function readFile(
       ],
     };
   }
+}
+
+async function withEnvFilesRead(source: Configuration): Promise<Configuration> {
+  if (!source.servers.some(({ envFile }) => envFile)) return source;
+  const { withEnvFiles } = await import('../../../mcp/config/env-file.ts');
+  return withEnvFiles(source, (bytes, file) => editorWorkspace.decode(bytes, file));
 }
 
 function diagnosticOf({ line = 1, message }: Problem): vscode.Diagnostic {

@@ -35,14 +35,15 @@ export function statusOf({
 }
 
 export function withheldOf({ config, listing }: Server, pins: Core['pins']): string[] {
-  return pins.changedAmong(config, listing?.tools).map(({ current }) => current.name);
+  return pins.changedAmong(config, listing).map(({ current }) => current.name);
 }
 
 export function rootsOf({ policy: { roots } }: Server): string {
   return roots.length > 0 ? describeRoots(roots) : t('no folder');
 }
 
-export function confinementOf({ confinementStatus: status }: Server): string | undefined {
+export function confinementOf({ confinementStatus: status, config }: Server): string | undefined {
+  if (config.isStartedByEditor) return t('VS Code runs an unconfined copy');
   return (
     status && { confined: t('confined'), unconfined: t('unconfined'), remote: t('remote') }[status]
   );

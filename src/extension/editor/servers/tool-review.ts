@@ -18,7 +18,7 @@ export async function reviewChangedTools(editor: EditorContext, only?: Server): 
   const pending = (only ? [only] : editor.servers.all)
     .map(({ config, listing }) => ({
       config,
-      changed: listing ? editor.pins.compareAndPin(config, listing.tools) : [],
+      changed: listing ? editor.pins.compareAndPin(config, listing) : [],
     }))
     .filter(({ changed }) => changed.length > 0);
   if (pending.length === 0)

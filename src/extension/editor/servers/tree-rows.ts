@@ -64,7 +64,7 @@ export function serverRow(server: Server, context: RowContext): Row {
       .filter(Boolean)
       .join(' · '),
     tooltip: `${shown.detail}\n${config.proposal ? t('From {file}', { file: config.proposal.file }) : t('From your settings')}`,
-    icon: waits ? 'warning' : ICONS[shown.state],
+    icon: waits || config.isStartedByEditor ? 'warning' : ICONS[shown.state],
     kind: kinds.join(' '),
     children: () => [
       ...(waits
@@ -75,6 +75,17 @@ export function serverRow(server: Server, context: RowContext): Row {
               description: withheld.join(', '),
               icon: 'warning',
               click: 'reviewChangedTools',
+            },
+          ]
+        : []),
+      ...(config.isStartedByEditor
+        ? [
+            {
+              server: serverName,
+              label: t('Move Entry'),
+              description: t('to .mcp.json, so that only Rootbound starts it'),
+              icon: 'warning',
+              click: 'moveEntry',
             },
           ]
         : []),

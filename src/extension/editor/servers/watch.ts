@@ -16,8 +16,7 @@ export function watchServers(servers: Servers, files: ConfigFiles): vscode.Dispo
   };
   const watcher = vscode.workspace.createFileSystemWatcher('**');
 
-  // Servers are told of new files, because a sandbox hides only the secret files that existed when
-  // it started.
+  // A server restarts to lose sight of a new socket, or of a secret file that it has made itself.
   watcher.onDidCreate(({ fsPath }) => {
     for (const server of servers.all) server.fileCreated(fsPath);
   });
@@ -32,8 +31,9 @@ export function watchServers(servers: Servers, files: ConfigFiles): vscode.Dispo
     vscode.workspace.onDidSaveTextDocument(({ uri }) => touched(uri)),
     onSettingsChange(refresh),
     vscode.workspace.onDidChangeWorkspaceFolders(refresh),
+    // Until now, the servers that run have had another working directory.
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
-      servers.reset(({ state }) => state.type === 'withheld' && state.why === 'untrusted'),
+      servers.reset(({ state }) => state.type !== 'withheld' || state.why === 'untrusted'),
     ),
   );
 }

@@ -124,7 +124,8 @@ function limitsOf(declared: Access, chosen: Access): Limits {
 
 /** Returns the user's choice, without the access that the entry has lost since it was made. */
 function underEntry({ access, declared }: GrantOf<'access'>, now: Access): Access {
-  const before = declared ?? now;
+  // The first release did not store the entry's access, in which the network was then on by default.
+  const before = declared ?? { ...now, network: now.network === 'ask' || now.network };
   const { workspace, ...others } = limitsOf(before, now);
   const limited = applyLimits(access, {
     ...others,

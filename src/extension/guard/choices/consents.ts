@@ -12,30 +12,17 @@ export class Consents {
     return [summary, firstSummary].map(digestOf).includes(kept as string) ? 'given' : 'changed';
   }
 
-  /** An entry that was allowed before hosts could be asked about keeps its whole network. */
-  asksForHosts(server: string, proposal: Proposal): boolean {
-    return (
-      this.store.get(asksKeyOf(server)) === true || this.statusOf(server, proposal) !== 'given'
-    );
-  }
-
   withdraw(server: string): void {
     void this.store.update(keyOf(server), undefined);
   }
 
-  give(server: string, proposal: Proposal): void {
-    const { summary } = proposal;
-    if (this.asksForHosts(server, proposal)) void this.store.update(asksKeyOf(server), true);
+  give(server: string, { summary }: Proposal): void {
     void this.store.update(keyOf(server), digestOf(summary));
   }
 }
 
 function keyOf(server: string): string {
   return `consent.v1:${server}`;
-}
-
-function asksKeyOf(server: string): string {
-  return `asks-for-hosts.v1:${server}`;
 }
 
 function digestOf(summary: string): string {

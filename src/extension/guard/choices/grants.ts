@@ -24,8 +24,8 @@ const grant = z.discriminatedUnion('type', [
     spent: z.number(),
   }),
   z.extend(holder, { type: z.literal('tool'), tool: z.string() }),
-  /** This covers every tool of the server. */
-  z.extend(holder, { type: z.literal('server') }),
+  /** This covers the `tools` that a pinned server had at the time, and every tool of any other. */
+  z.extend(holder, { type: z.literal('server'), tools: z.optional(z.array(z.string())) }),
   /** This lets the commands that begin with these words run. */
   z.extend(holder, { type: z.literal('command'), prefix: z.string() }),
   z.extend(holder, { type: z.literal('host'), host: z.string() }),
@@ -112,6 +112,17 @@ export class Grants {
           : [],
       ),
     );
+  }
+
+  /** Names the tools in those grants for a whole server that do not name them yet. */
+  limitToTools(identity: string, tools: readonly string[]): void {
+    const open = this.all()
+      .filter((grant) => grant.type === 'server' && grant.identity === identity && !grant.tools)
+      .map(({ id }) => id);
+    if (open.length > 0)
+      this.save(
+        this.stored().map((entry) => (open.includes(entry.id) ? { ...entry, tools } : entry)),
+      );
   }
 
   spend(id: string, tokens: number): void {

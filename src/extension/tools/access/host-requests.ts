@@ -1,5 +1,5 @@
-// The user's side of the network filter: the card that asks about a host, and a call's list of hosts.
-import type { Contact, Requester } from '../../../sandbox/network/approvals.ts';
+// The user's side of the network filter: the card that asks about a host.
+import type { Requester } from '../../../sandbox/network/approvals.ts';
 import {
   formatTarget,
   isInward,
@@ -7,11 +7,7 @@ import {
   type Target,
 } from '../../../sandbox/network/hosts.ts';
 import type { Chat } from '../../chat/chat.ts';
-import type { Result } from '../../chat/events.ts';
 import type { Grants } from '../../guard/choices/grants.ts';
-
-/** A call lists this many hosts, and as many again of those that it reached. */
-const MAX_HOSTS = 200;
 
 export interface HostAsker {
   grants: Grants;
@@ -58,40 +54,4 @@ export function hostRequester(asker: HostAsker, onContact: Requester['onContact'
     }
   }
   return { granted, ask, onContact };
-}
-
-/** Collects the hosts of one call. */
-export class CallHosts {
-  private readonly contacts = new Map<string, Contact>();
-  private omitted = false;
-
-  readonly add = (contact: Contact): void => {
-    const earlier = this.contacts.get(contact.host);
-    // Once a host has been reached, no later failure may hide that.
-    if (earlier?.outcome === 'contacted') return;
-    const room = contact.outcome === 'contacted' ? 2 * MAX_HOSTS : MAX_HOSTS;
-    if (earlier ?? this.contacts.size < room) this.contacts.set(contact.host, contact);
-    else this.omitted = true;
-  };
-
-  /** Returns the result with its hosts, and with a note that names the refused ones to the model. */
-  attachTo(result: Result): Result {
-    const all = [...this.contacts.values()];
-    if (all.length === 0) return result;
-    const refused = all.filter(({ outcome }) => outcome === 'refused');
-    const names = refused.slice(0, 10).map(({ host, why }) => (why ? `${host} (${why})` : host));
-    const text = `[The sandbox refused a connection to ${names.join(', ')}. Only the user can allow a host.]`;
-    const hostNeeds = refused.flatMap(({ needs }) => needs ?? []);
-    const needs = [
-      ...[...new Set(hostNeeds)].map((target) => ({ type: 'host' as const, target })),
-      ...(result.needs ?? []).filter(({ target }) => !hostNeeds.includes(target)),
-    ];
-    return {
-      ...result,
-      parts: refused.length > 0 ? [...result.parts, { type: 'text', text }] : result.parts,
-      hosts: all.map(({ host, outcome, why }) => ({ host, outcome, ...(why && { why }) })),
-      ...(this.omitted && { unrecorded: 'some' }),
-      ...(needs.length > 0 && { needs }),
-    };
-  }
 }

@@ -15,7 +15,7 @@ import { isSecretFile } from '../../../base/secret-files.ts';
 import { canonicalHost, judgeHost } from '../../../sandbox/network/hosts.ts';
 import { isMadeUp } from '../../../sandbox/network/names.ts';
 import type { Reach } from '../../../sandbox/plan.ts';
-import { READ_ONLY } from '../../../sandbox/protected-paths.ts';
+import { RUNNABLE_NAMES } from '../../../sandbox/protected-paths.ts';
 import type { Need } from '../../chat/events.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -113,7 +113,7 @@ function missingPath(lines: string, failure: Failure, reach: Reach): MissingAcce
     const grantable =
       !isInside(target, realPath(home) ?? home) &&
       !isSecretFile(real) &&
-      !file.split(path.sep).some((name) => READ_ONLY.includes(name)) &&
+      !file.split(path.sep).some((name) => RUNNABLE_NAMES.includes(name)) &&
       !isInsideAny([...reach.hidden, ...reach.readOnly], real);
     return { lacked, ...(grantable && { needs: [{ type: writes ? 'write' : 'read', target }] }) };
   }

@@ -4,12 +4,7 @@ import * as z from 'zod/mini';
 import { describeIssues } from '../../../base/zod-issues.ts';
 import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import { effectivePolicy, type EffectivePolicy } from '../../../mcp/effective-policy.ts';
-import {
-  accessShape,
-  DEFAULT_ACCESS,
-  networkShape,
-  restrictionsOf,
-} from '../../../sandbox/access.ts';
+import { accessShape, DEFAULT_ACCESS, restrictionsOf } from '../../../sandbox/access.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import type { Grants } from '../../guard/choices/grants.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
@@ -25,9 +20,7 @@ export interface CommandContext {
   commandAccess: () => unknown;
 }
 
-const setting = z.extend(z.omit(accessShape, { confined: true }), {
-  network: z._default(networkShape, 'ask'),
-});
+const setting = z.omit(accessShape, { confined: true });
 
 export function commandPolicy(context: CommandContext): EffectivePolicy {
   const { commandMachine: machine, grants } = context;

@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { WANTS_INPUT } from '../../../base/error-patterns.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
-import { describeQuarantined } from '../../../mcp/created-folders.ts';
 import {
   describePolicy,
   offlinePolicy,
@@ -100,7 +99,7 @@ async function probe(context: CommandContext): Promise<void> {
       context,
     );
     if (typeof shell !== 'string') shell.release();
-    probed.set(machine, typeof shell === 'string' ? shell : undefined);
+    probed.set(machine, typeof shell === 'string' ? shell : shell.confinement?.whyNoBroker);
   } catch {
     // Nothing is known yet, so the command is tried confined, and fails with the cause.
   }
@@ -134,12 +133,10 @@ async function execute(
   if (policy !== intended) run.onNotice(`run_command: ${policy.notes.at(-1) ?? ''}`);
 
   const output = new Output(context.secrets);
-  const exit = await runToExit(shell, output, timeout, run).catch((error: unknown) => {
-    shell.release();
-    throw error;
+  const exit = await runToExit(shell, output, timeout, run).finally(() => {
+    const held = shell.release();
+    run.onHeld?.(held);
   });
-  const quarantined = shell.release();
-  for (const each of quarantined) run.onNotice(describeQuarantined('run_command', each));
 
   const text = output.final();
   const succeeded = exit.type === 'exited' && exit.code === 0;
@@ -148,9 +145,6 @@ async function execute(
       ? missingAccess({ error: text, home: context.commandMachine.home }, policy)
       : undefined;
   const notes = [
-    ...quarantined.map(({ from, to }) =>
-      phrase('A command may not create {from}, so it is now {to}.', { from, to }),
-    ),
     missing &&
       phrase('Commands are confined, and may not {why}. Their access: {access}.', {
         why: missing.lacked,
@@ -160,8 +154,7 @@ async function execute(
       'Commands get no input. If this one waited for some, pass it with a flag or a pipe.',
     describeExit(exit, timeout),
   ];
-  const outcome =
-    exit.type === 'stopped' ? 'stopped' : succeeded && quarantined.length === 0 ? 'ok' : 'error';
+  const outcome = exit.type === 'stopped' ? 'stopped' : succeeded ? 'ok' : 'error';
   const all = [text.trimEnd(), ...notes.map((note) => note && `[${note}]`)];
   return {
     ...textResult(outcome, all.filter(Boolean).join('\n')),

@@ -3,7 +3,8 @@ import path from 'node:path';
 import { ancestorsOf, findProgram, realPath, statOf } from '../../../base/real-paths.ts';
 import type { Command } from '../../../sandbox/process/command.ts';
 import { confine, type ConfineOptions } from '../../../sandbox/confine.ts';
-import type { Confinement, Quarantined } from '../../../sandbox/confinement.ts';
+import type { Confinement } from '../../../sandbox/confinement.ts';
+import type { HeldChange } from '../../../sandbox/broker/mailbox.ts';
 import { inheritedEnvironment } from '../../../sandbox/environment.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import { withoutShims } from '../../../sandbox/programs/shims.ts';
@@ -24,9 +25,9 @@ const WINDOWS = /^(Path|PATHEXT|System(Root|Drive)|ComSpec|TE?MP|USERPROFILE|(LO
 
 export interface Shell {
   launch: Command;
-  confinement?: Pick<Confinement, 'filter' | 'whyOffline'>;
-  /** Call this when the command has ended. It returns what the command was not allowed to create. */
-  release(): Quarantined[];
+  confinement?: Pick<Confinement, 'filter' | 'whyOffline' | 'whyNoBroker'>;
+  /** Call this when the command has ended. It returns the changes that were held back. */
+  release(): HeldChange[];
 }
 
 /** Resolves to the reason if there is no sandbox after all. */
@@ -58,10 +59,10 @@ export async function confinedShell(
   });
   if (typeof confinement === 'string') return confinement;
 
-  const release = (): Quarantined[] => {
-    confinement.started();
+  const release = (): HeldChange[] => {
+    const held = confinement.mailbox.collectHeld();
     confinement.release();
-    return confinement.quarantineCreated();
+    return held;
   };
   try {
     return { launch: confinement.launch(), confinement, release };
@@ -79,7 +80,7 @@ export async function unconfinedShell(
   const { platform, home, env: from } = withoutSecrets(context, true);
   const inherited = await inheritedEnvironment(from, home, { network: true, git: false });
   const env: Command['env'] = { ...inherited.env, HOME: home, ...NON_INTERACTIVE };
-  const release = (): Quarantined[] => [];
+  const release = (): HeldChange[] => [];
   if (platform !== 'win32') return { launch: { ...posixShell(script), cwd, env }, release };
 
   for (const [name, value = ''] of Object.entries(from)) if (WINDOWS.test(name)) env[name] = value;

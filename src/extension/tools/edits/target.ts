@@ -1,11 +1,20 @@
 // Decides whether a built-in tool may write to a path. These tools run in the extension host, so
-// this refuses what the sandbox would refuse a server.
+// this refuses what the sandbox would refuse a server, and finds what it would hold back.
 import os from 'node:os';
 import path from 'node:path';
 import { isInside } from '../../../base/folders.ts';
 import { ancestorsOf, realPath, statOf } from '../../../base/real-paths.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
-import { READ_ONLY } from '../../../sandbox/protected-paths.ts';
+import type { Machine } from '../../../sandbox/machine.ts';
+import { hostPathsOf } from '../../../sandbox/prepare.ts';
+import { RUNNABLE_NAMES } from '../../../sandbox/protected-paths.ts';
+import {
+  existsOnDisk,
+  fold,
+  isGitDirectory,
+  RunnableFiles,
+} from '../../../sandbox/runnable/runnable-files.ts';
+import { runnableScopeOf } from '../../../sandbox/runnable/scope.ts';
 import { locate, type Workspace, type WorkspacePath } from '../files/workspace.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -23,9 +32,9 @@ export async function writableTarget(workspace: Workspace, input: string): Promi
     throw refuse(phrase('is in a folder that holds the home folder, which tools may not write to'));
   if ([relative, input].some(isSecretFile))
     throw refuse(phrase('is a kind of file that holds secrets'));
-  const linked = READ_ONLY.flatMap((name) => realPath(path.join(root, name)) ?? []);
-  if ([relative, input].some(isProtected) || linked.some((place) => isInside(place, real)))
-    throw refuse(phrase('is protected, because git or the editor would act on it'));
+  const repository = realPath(path.join(root, '.git'));
+  if ([relative, input].some(isInRepository) || (repository && isInside(repository, real)))
+    throw refuse(phrase("is one of git's own files, which only git may change"));
   if (stats && !stats.isFile()) throw refuse(phrase('is not a regular file'));
   if (stats && !(stats.mode & 0o222)) throw refuse(phrase('is read-only'));
   const parent = ancestorsOf(real).find(statOf) ?? root;
@@ -41,11 +50,24 @@ export function highestWritten({ real }: WorkspacePath): string {
   return [real, ...ancestorsOf(real)].find((file) => statOf(path.dirname(file))) ?? real;
 }
 
-/** macOS and Windows ignore case, and Windows also ignores trailing dots and spaces, and streams. */
-function isProtected(file: string): boolean {
-  return file
-    .toLowerCase()
-    .split(/[\\/]/)
-    .map((name) => name.replace(/:.*/, '').replace(/(?<=[^. ])[. ]+$/, ''))
-    .some((name) => READ_ONLY.includes(name) || name.endsWith('.code-workspace'));
+/** Whether git or the editor would run the file, or something else that writing it brings to life. */
+export function isRunnable({ root, real }: WorkspacePath, machine: Machine): boolean {
+  const above = ancestorsOf(real).filter((folder) => isInside(root, folder));
+  const entries = above.flatMap((folder) => RUNNABLE_NAMES.map((name) => path.join(folder, name)));
+  const bounds = hostPathsOf({ env: {} }, machine);
+  const files = new RunnableFiles(
+    runnableScopeOf(bounds.folders, entries, machine.editorServers(), bounds),
+  );
+  const written = [real, ...above].map(fold);
+  const existsThen = (file: string): boolean => written.includes(fold(file)) || existsOnDisk(file);
+  return (
+    files.kindOf(real) !== undefined ||
+    above.some(
+      (folder) => isGitDirectory(folder, existsThen) && !isGitDirectory(folder, existsOnDisk),
+    )
+  );
+}
+
+function isInRepository(file: string): boolean {
+  return fold(file).split(/[\\/]/).includes('.git');
 }

@@ -2,7 +2,7 @@
 // means to: not the encoding, the byte order mark or any other byte.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { statOf } from '../../../base/real-paths.ts';
+import { realPath, statOf } from '../../../base/real-paths.ts';
 import { replaceFile } from '../../../base/replace-file.ts';
 import { stampOf } from '../../changes/version.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
@@ -35,7 +35,9 @@ export async function openTextFile(workspace: Workspace, target: WorkspacePath):
       if (stats) await fs.chown(temporary, stats.uid, stats.gid).catch(() => undefined);
       if (stats) await fs.chmod(temporary, stats.mode);
       const now = statOf(real);
-      if ((now && stampOf(now)) !== (stats && stampOf(stats)))
+      // A running server could have put a link in place of a folder on the way to the file.
+      const isInPlace = realPath(temporary) === temporary;
+      if (!isInPlace || (now && stampOf(now)) !== (stats && stampOf(stats)))
         throw new Error(
           phrase('"{displayPath}" changed just now. Read it again.', { displayPath }),
         );

@@ -3,13 +3,14 @@ import os from 'node:os';
 import * as z from 'zod';
 import type { JsonObject } from '../../../base/json.ts';
 import { REDACTED } from '../../../base/redact.ts';
+import type { Machine } from '../../../sandbox/machine.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
 import type { PreviewContext, Tool } from '../tool.ts';
 import { diffOf } from './diff.ts';
 import { replaceText, withLineEndsOf } from './replace-text.ts';
-import { highestWritten, writableTarget } from './target.ts';
+import { highestWritten, isRunnable, writableTarget } from './target.ts';
 import { openTextFile, type TextFile } from './text-file.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -25,7 +26,14 @@ interface EditTool<Args> {
   excerpt?(args: Args): [before: string, after: string];
 }
 
-export function editTools(workspace: Workspace, secrets: Secrets): Tool[] {
+interface EditContext {
+  workspace: Workspace;
+  secrets: Secrets;
+  commandMachine: Machine;
+}
+
+export function editTools(context: EditContext): Tool[] {
+  const { secrets } = context;
   const write = z.object({ path, content: z.string().describe('All of its new text.') });
   const edit = z.object({
     path,
@@ -34,7 +42,7 @@ export function editTools(workspace: Workspace, secrets: Secrets): Tool[] {
     replace_all: z.boolean().optional().describe('Replace every match.'),
   });
   return [
-    editTool(workspace, secrets, {
+    editTool(context, {
       name: 'write_file',
       description: 'Create a text file in the workspace, or replace all of one.',
       parameters: write,
@@ -47,7 +55,7 @@ export function editTools(workspace: Workspace, secrets: Secrets): Tool[] {
         return withLineEndsOf(text, content);
       },
     }),
-    editTool(workspace, secrets, {
+    editTool(context, {
       name: 'edit_file',
       description: 'Replace a piece of text in a file in the workspace.',
       parameters: edit,
@@ -63,8 +71,7 @@ export function editTools(workspace: Workspace, secrets: Secrets): Tool[] {
 }
 
 function editTool<Args extends { path: string }>(
-  workspace: Workspace,
-  secrets: Secrets,
+  { workspace, secrets, commandMachine: machine }: EditContext,
   { name, description, parameters, ...definition }: EditTool<Args>,
 ): Tool {
   const parse = (args: JsonObject): Args => (parameters as z.ZodType<Args>).parse(args);
@@ -92,6 +99,10 @@ function editTool<Args extends { path: string }>(
     const { file, text, bytes } = await plan(args, target, context);
     if (text === file.text)
       return phrase('"{displayPath}" already has this text.', { displayPath: target.displayPath });
+    if (isRunnable(target, machine) && target.displayPath !== context.runnableTarget)
+      throw new Error(
+        phrase('"{displayPath}" changed just now. Read it again.', { displayPath: args.path }),
+      );
     await file.write(bytes);
     return `${file.text === undefined ? 'Created' : 'Changed'} "${target.displayPath}".`;
   });
@@ -101,6 +112,10 @@ function editTool<Args extends { path: string }>(
     acts: 'edit',
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
     writesTo: async (args) => [highestWritten(await writableTarget(workspace, parse(args).path))],
+    async runnableTarget(args) {
+      const target = await writableTarget(workspace, parse(args).path);
+      return isRunnable(target, machine) ? target.displayPath : undefined;
+    },
     async preview(given, context) {
       const args = parse(given);
       const target = await writableTarget(workspace, args.path);

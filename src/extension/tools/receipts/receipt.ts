@@ -62,7 +62,7 @@ export function describeGaps(
     : undefined;
 }
 
-async function describeRow(
+export async function describeRow(
   row: Row,
   store: VersionStore,
   nameOf: (file: string) => string,

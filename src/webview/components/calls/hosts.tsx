@@ -15,7 +15,15 @@ import { localize, t } from '../../../base/l10n/translate.ts';
 const FIRST_ROWS = 5;
 const ICONS = { contacted: 'globe', unreachable: 'debug-disconnect', refused: 'circle-slash' };
 
-export function HostCard({ id, server, host, inward, tool }: Asked<'host'>): JSX.Element {
+export function HostCard({ id, server, host, inward, tool, usedFor }: Asked<'host'>): JSX.Element {
+  const name = escapeInvisible(tool ?? '');
+  const call = {
+    now: t('The call to {tool} waits for this.', { tool: name }),
+    retry: t('The call to {tool} gave up waiting. If you allow this, it runs again.', {
+      tool: name,
+    }),
+    next: t('The call to {tool} has ended. Your answer holds for the next one.', { tool: name }),
+  }[usedFor ?? 'now'];
   const always = (label: string, scope: Scope): JSX.Element => (
     <button class="link" onClick={() => respond(id, { type: 'host', scope })}>
       {label}
@@ -35,9 +43,7 @@ export function HostCard({ id, server, host, inward, tool }: Asked<'host'>): JSX
         />
       </h3>
       <p class="hint">
-        {tool
-          ? t('The call to {tool} waits for this.', { tool: escapeInvisible(tool) })
-          : t('No call is running.')}{' '}
+        {tool ? call : t('No call is running.')}{' '}
         {inward
           ? t('That is on this machine or your private network.')
           : t('It can send that host whatever it can read.')}
@@ -62,7 +68,7 @@ export function CallAccess({ trace }: { trace: CallView }): JSX.Element | null {
     <div class="hosts">
       <ul aria-label={t('Hosts')}>
         {first(hosts).map((contact) => (
-          <HostRow key={contact.host} {...contact} />
+          <HostRow key={contact.host + contact.outcome} {...contact} />
         ))}
       </ul>
       {!all && hosts.length > FIRST_ROWS && (

@@ -14,6 +14,7 @@ const REMEDIES: Record<Remedy, string> = {
   tools: t('Review Changes'),
   toolDiff: t('Show Changes'),
   signIn: t('Sign In'),
+  move: t('Move Entry'),
   restart: t('Restart Servers'),
 };
 

@@ -18,6 +18,7 @@ import { Welcome } from '../welcome.tsx';
 import { HostCard } from '../calls/hosts.tsx';
 import { AllowAll } from '../calls/allow-all.tsx';
 import { ChangesContext } from '../receipts/context.ts';
+import { HeldCard } from '../receipts/held-card.tsx';
 import { UndoRow } from '../receipts/undo-row.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
@@ -33,7 +34,7 @@ export function Transcript({ state }: { state: State }): JSX.Element {
     const last = items.findLast((item) =>
       item.type === 'trace'
         ? item.trace.by !== 'app'
-        : !['request', 'notice', 'undo'].includes(item.type),
+        : !['request', 'notice', 'undo', 'held'].includes(item.type),
     );
     const questions = live.questions.filter((question) => question.type === 'call');
     return items.map((item) => {
@@ -139,6 +140,8 @@ function rowOf({
       return <Compaction event={item} />;
     case 'undo':
       return <UndoRow undo={item} />;
+    case 'held':
+      return <HeldCard held={item} />;
     case 'end':
       return <TurnEnd item={item} current={current} />;
   }

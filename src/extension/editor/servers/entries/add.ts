@@ -1,15 +1,16 @@
 // Add Server: what to add, its name and where to save it, with Back on each step.
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors.ts';
-import { isJsonObject } from '../../../base/json.ts';
-import { localize, t } from '../../../base/l10n/translate.ts';
-import { readPasted, type Pasted } from '../../../mcp/config/parse-pasted.ts';
-import { starters, type Starter } from '../../../mcp/config/starters.ts';
-import type { Vault } from '../../../mcp/host.ts';
-import type { Servers } from '../../../mcp/servers.ts';
-import { escapeQuickInput } from '../dialogs/escape.ts';
-import { showStep, type StepOptions, type StepResult } from '../dialogs/step.ts';
-import { configFiles, textIn, type ConfigFile } from './config-files.ts';
+import { messageOf } from '../../../../base/errors.ts';
+import { isJsonObject } from '../../../../base/json.ts';
+import { localize, t } from '../../../../base/l10n/translate.ts';
+import { readPasted, type Pasted } from '../../../../mcp/config/parse-pasted.ts';
+import { CONFIG_FILES } from '../../../../mcp/config/server-config.ts';
+import { starters, type Starter } from '../../../../mcp/config/starters.ts';
+import type { Vault } from '../../../../mcp/host.ts';
+import type { Servers } from '../../../../mcp/servers.ts';
+import { escapeQuickInput } from '../../dialogs/escape.ts';
+import { showStep, type StepOptions, type StepResult } from '../../dialogs/step.ts';
+import { configFiles, textIn, type ConfigFile } from '../config-files.ts';
 import { addEntries } from './entry-files.ts';
 import { withSecretsStored } from './store-secrets.ts';
 
@@ -32,7 +33,7 @@ export async function addServer(servers: Servers, vault: Vault): Promise<void> {
 
     const { pasted, file } = chosen.value;
     const safe = await withSecretsStored(pasted, vault, file?.folder);
-    await addEntries(file ? safe : askingForHosts(safe), file);
+    await addEntries(safe, file);
     await vscode.commands.executeCommand('rootbound.servers.focus');
     const names = Object.keys(pasted.entries);
     for (const name of names) await servers.start(signal, { name });
@@ -112,7 +113,7 @@ async function askNamesAndPlace(
       servers.named(name) !== undefined ||
       names.some((other, index) => other === name && index !== at);
     const move = await (at === undefined
-      ? askPlace(frame)
+      ? askPlace(given, frame)
       : askName(names[at] ?? '', isTaken, frame));
     if (move.type === 'back') step--;
     else if (move.type !== 'next') return move;
@@ -156,8 +157,8 @@ function askName(
   );
 }
 
-async function askPlace(frame: StepOptions): Promise<StepResult<Place>> {
-  const items = await placesToAdd();
+async function askPlace(pasted: Pasted, frame: StepOptions): Promise<StepResult<Place>> {
+  const items = await placesToAdd(pasted);
   const pick = Object.assign(vscode.window.createQuickPick<Place>(), {
     items,
     placeholder: t('Where to save it?'),
@@ -173,8 +174,10 @@ async function askPlace(frame: StepOptions): Promise<StepResult<Place>> {
  * Lists each folder's existing config files, and the user's settings. A folder that has none is
  * listed with the first file that it could have.
  */
-async function placesToAdd(): Promise<Place[]> {
-  const all = configFiles();
+async function placesToAdd({ entries }: Pasted): Promise<Place[]> {
+  // VS Code itself starts an entry that has `dev` in its own file, unconfined and unasked.
+  const hasDev = Object.values(entries).some((entry) => isJsonObject(entry) && 'dev' in entry);
+  const all = configFiles().filter(({ label }) => !hasDev || !label.endsWith(CONFIG_FILES[0]));
   const texts = await Promise.all(all.map(({ uri }) => textIn(uri)));
   const existing = all.filter((_, at) => texts[at] !== undefined);
   const files = all.filter(
@@ -206,17 +209,4 @@ function readerOf({ label }: ConfigFile): string {
     : label.includes('.cursor/')
       ? 'Cursor'
       : 'Claude Code';
-}
-
-/** A server in a workspace's file needs no such key, because its consent chooses the same. */
-function askingForHosts(pasted: Pasted): Pasted {
-  const entries = Object.entries(pasted.entries).map(([name, entry]): [string, unknown] => {
-    if (!isJsonObject(entry) || !entry.command || entry.sandbox) return [name, entry];
-    const { access = {} } = entry;
-    return [
-      name,
-      isJsonObject(access) ? { ...entry, access: { network: 'ask', ...access } } : entry,
-    ];
-  });
-  return { ...pasted, entries: Object.fromEntries(entries) };
 }

@@ -2,12 +2,12 @@
 // undo.
 import type { Edit } from 'jsonc-parser';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors.ts';
-import { localize, t } from '../../../base/l10n/translate.ts';
-import { additions, removal, settingAdditions } from '../../../mcp/config/edit-file.ts';
-import type { Pasted } from '../../../mcp/config/parse-pasted.ts';
-import { onSettingsChange, saveSetting } from '../settings.ts';
-import { openUserSettings, textIn, type ConfigFile } from './config-files.ts';
+import { messageOf } from '../../../../base/errors.ts';
+import { localize, t } from '../../../../base/l10n/translate.ts';
+import { additions, removal, settingAdditions } from '../../../../mcp/config/edit-file.ts';
+import type { Pasted } from '../../../../mcp/config/parse-pasted.ts';
+import { onSettingsChange, saveSetting } from '../../settings.ts';
+import { openUserSettings, textIn, type ConfigFile } from '../config-files.ts';
 
 const SETTING = 'rootbound.servers';
 const USER_SETTINGS_PATH = /\/(User|Machine|User\/profiles\/[^/]+)\/settings\.json$/;

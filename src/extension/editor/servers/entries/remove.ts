@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { t } from '../../../base/l10n/translate.ts';
-import type { Server } from '../../../mcp/server.ts';
-import { dataOf, type ServerData } from '../../server-data.ts';
-import type { EditorContext } from '../context.ts';
-import { escapeQuickInput, quoteServerName } from '../dialogs/escape.ts';
-import { configFiles } from './config-files.ts';
+import { t } from '../../../../base/l10n/translate.ts';
+import type { Server } from '../../../../mcp/server.ts';
+import { dataOf, type ServerData } from '../../../server-data.ts';
+import type { EditorContext } from '../../context.ts';
+import { escapeQuickInput, quoteServerName } from '../../dialogs/escape.ts';
+import { configFiles } from '../config-files.ts';
 import { removeEntry } from './entry-files.ts';
 
 /** Removes a server's entry, and those of its data that the user ticks. */

@@ -1,7 +1,7 @@
-import { inputSlot } from '../../../mcp/config/inputs.ts';
-import type { Pasted } from '../../../mcp/config/parse-pasted.ts';
-import type { Vault } from '../../../mcp/host.ts';
-import { withoutSecrets } from '../../guard/secrets/entry-secrets.ts';
+import { inputSlot } from '../../../../mcp/config/inputs.ts';
+import type { Pasted } from '../../../../mcp/config/parse-pasted.ts';
+import type { Vault } from '../../../../mcp/host.ts';
+import { withoutSecrets } from '../../../guard/secrets/entry-secrets.ts';
 
 /** Matches the placeholders that a README puts where the reader's own key goes. */
 const PLACEHOLDER = /^<.*>$|your[-_ ]|xxx|[-_ ]here$/i;

@@ -1,17 +1,17 @@
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors.ts';
-import { entriesIn, otherHosts } from '../../../mcp/config/import-hosts.ts';
-import type { Vault } from '../../../mcp/host.ts';
-import type { Servers } from '../../../mcp/servers.ts';
-import { withoutSecrets } from '../../guard/secrets/entry-secrets.ts';
-import { escapeQuickInput, quoteServerName } from '../dialogs/escape.ts';
-import { editorWorkspace } from '../workspace.ts';
-import { textIn } from './config-files.ts';
+import { messageOf } from '../../../../base/errors.ts';
+import { entriesIn, otherHosts } from '../../../../mcp/config/import-hosts.ts';
+import type { Vault } from '../../../../mcp/host.ts';
+import type { Servers } from '../../../../mcp/servers.ts';
+import { withoutSecrets } from '../../../guard/secrets/entry-secrets.ts';
+import { escapeQuickInput, quoteServerName } from '../../dialogs/escape.ts';
+import { editorWorkspace } from '../../workspace.ts';
+import { textIn } from '../config-files.ts';
 import { addEntries } from './entry-files.ts';
 import { withSecretsStored } from './store-secrets.ts';
-import { localize, t } from '../../../base/l10n/translate.ts';
+import { localize, t } from '../../../../base/l10n/translate.ts';
 
 /** Copies the servers that the user ticks from other hosts into the user's settings. */
 export async function importServers(

@@ -1,0 +1,83 @@
+// Carries out the user's decision on changes that a sandbox has held back.
+import type { Manifest } from '../changes/manifest.ts';
+import { planReversal, restore } from '../changes/restore.ts';
+import type { VersionStore } from '../changes/version-store.ts';
+import type { EventOf } from '../chat/events.ts';
+import { displayPaths } from '../tools/receipts/display-paths.ts';
+import { describeRow } from '../tools/receipts/receipt.ts';
+import type { Agent } from './agent.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+/** A second click can arrive before the first has been logged. */
+const deciding = new Set<string>();
+
+/** Writes exactly what the card showed, and logs a receipt, so that it can be undone like any change. */
+export function acceptHeld(agent: Agent, id: string): Promise<void> {
+  return decide(agent, id, async (held, store) => {
+    const { chat, env } = agent;
+    const nameOf = displayPaths(env.workspace);
+    const { rows } = await store.readJson<Manifest>(held.manifest);
+    const inverse = rows.map(({ changes: [{ file, before, after }] }) => ({
+      file,
+      before: after,
+      after: before,
+    }));
+    const steps = await planReversal(inverse, store);
+    const unsaved = env.workspace.unsaved();
+    const outdated = steps.find(({ file, diverged }) => diverged || unsaved.includes(file));
+    if (outdated)
+      throw new Error(
+        phrase(
+          '{file} has been edited since, so this diff is out of date. Discard it, and ask for the change again.',
+          { file: nameOf(outdated.file) },
+        ),
+      );
+
+    const { recorder } = await env.changes();
+    for (const { file } of steps) await recorder.noteUserEdit(file, 'before');
+    const failures = await restore(steps, store);
+    for (const { file } of steps) await recorder.noteUserEdit(file, 'after');
+    const written = rows.filter(({ changes: [{ file }] }) => !failures.has(file));
+    const problem = [...failures].map(([file, why]) => `${nameOf(file)}: ${why}`).join('; ');
+    const failure = phrase('Not written: {cause}.', { cause: problem });
+    if (written.length === 0) throw new Error(failure);
+    chat.append({
+      type: 'receipt',
+      call: id,
+      files: await Promise.all(written.map((row) => describeRow(row, store, nameOf))),
+      manifest: await store.putJson({ rows: written, folders: [] } satisfies Manifest),
+      total: written.length,
+      undoable: written.length,
+      accepted: true,
+    });
+    if (problem) chat.notice(failure);
+  });
+}
+
+export function discardHeld(agent: Agent, id: string): Promise<void> {
+  return decide(agent, id, () => Promise.resolve(agent.chat.append({ type: 'discarded', id })));
+}
+
+async function decide(
+  { chat, env }: Agent,
+  id: string,
+  act: (held: EventOf<'held'>, store: VersionStore) => Promise<void>,
+): Promise<void> {
+  const held = chat.events.find((event) => event.type === 'held' && event.id === id);
+  const isDecided = chat.events.some(
+    (event) =>
+      (event.type === 'receipt' && event.call === id) ||
+      (event.type === 'discarded' && event.id === id),
+  );
+  if (held?.type !== 'held' || isDecided || deciding.has(id)) return;
+  deciding.add(id);
+  try {
+    const store = (await env.changes()).storeOf(chat.log.id);
+    await act(held, store);
+    const manifest = await store.readJson<Manifest>(held.manifest).catch(() => undefined);
+    for (const { changes } of manifest?.rows ?? [])
+      env.servers.named(held.server)?.dropHeld(changes[0].file);
+  } finally {
+    deciding.delete(id);
+  }
+}

@@ -1,0 +1,112 @@
+// Answers open(2). The broker opens every file that is to be read, and hands over the descriptor. If
+// it only checked the path, the caller could change that to a secret file's before the kernel read it.
+import fs, { type Stats } from 'node:fs';
+import type { Context, PipeToOpen } from './context.ts';
+import { cString, lstat } from '../linux/file-names.ts';
+import { check, fail, failure, O_CLOEXEC, O_TMPFILE, sys, withDescriptor } from '../linux/libc.ts';
+import type { Reply } from '../linux/listener.ts';
+import type { Request } from '../linux/request.ts';
+import { isNameless, pathOfDescriptor } from '../linux/view.ts';
+
+const { O_APPEND, O_CREAT, O_DIRECT, O_EXCL, O_NOATIME, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK } =
+  fs.constants;
+const { O_DIRECTORY, O_RDWR, O_SYNC, O_TRUNC, O_WRONLY } = fs.constants;
+/** open(2) ignores flags that it does not know, but openat2(2) refuses them. */
+const KNOWN_FLAGS = [
+  ...[O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND],
+  ...[O_NONBLOCK, O_SYNC, O_DIRECT, O_NOATIME, O_NOFOLLOW],
+].reduce((all, flag) => all | flag);
+const PSEUDO_TERMINAL_MAJOR = 136;
+
+export interface OpenArguments {
+  folder: number;
+  written: string;
+  flags: number;
+  mode: number;
+}
+
+export function answerOpen(
+  request: Request,
+  { folder, written, flags: given, mode }: OpenArguments,
+  context: Context,
+): Reply | PipeToOpen {
+  const { view, rules, operations } = context;
+  const flags = given & KNOWN_FLAGS;
+  const isExclusive = Boolean(flags & O_CREAT && flags & O_EXCL);
+  const file = view.resolve(request, folder, written, !isExclusive && !(flags & O_NOFOLLOW));
+  const isWritable = rules.writableTopOf(file) !== undefined;
+  // A file with no name cannot be judged. Programs take this error as the cue to name theirs.
+  if (given & O_TMPFILE) return isWritable ? failure('EOPNOTSUPP') : nativeIfFolder(given);
+  const mustBeFolder = /\/\.?$/.test(written);
+  if (mustBeFolder && flags & O_CREAT) fail('EISDIR');
+  if (flags & O_CREAT) request.adoptUmask();
+
+  const changes = flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC);
+  const opened =
+    changes && isWritable && !mustBeFolder && (lstat(file)?.isFile() ?? true)
+      ? context.exclusively(() => operations.open(file, flags, mode))
+      : flags & O_WRONLY && !(flags & O_RDWR)
+        ? 'native'
+        : openInView(request, file, { flags, mode, mustBeFolder }, context);
+  if (typeof opened === 'number') return { fd: opened, closeOnExec: Boolean(given & O_CLOEXEC) };
+  return opened === 'native' ? opened : { ...opened, flags: opened.flags | (given & O_CLOEXEC) };
+}
+
+/** With both flags the kernel opens only a folder, or a new file in it, so nothing can be read. */
+function nativeIfFolder(flags: number): Reply {
+  return flags & O_DIRECTORY ? 'native' : failure('EINVAL');
+}
+
+/** The descriptor belongs to one of the sandbox's own mounts, so it is as read-only as they are. */
+function openInView(
+  request: Request,
+  resolved: string,
+  { flags, mode, mustBeFolder }: { flags: number; mode: number; mustBeFolder: boolean },
+  { view, rules, staging }: Context,
+): number | PipeToOpen {
+  let file = resolved === '/dev/tty' ? terminalOf(request) : resolved;
+  const change = staging.recordOf(file)?.type;
+  if (change === 'deleted') fail('ENOENT');
+  if (change === 'file') return check(sys.open(cString(staging.copyOf(file)), O_CLOEXEC, 0));
+
+  let pinned = view.pin(file);
+  if (pinned === failure('ENOENT') && flags & O_CREAT) {
+    const created = view.open(file, flags | O_EXCL, mode);
+    if (created !== failure('EEXIST')) return check(created);
+    pinned = view.pin(file);
+  }
+  let stats = fs.fstatSync(check(pinned));
+  const isThroughDescriptor = stats.isSymbolicLink();
+  if (isThroughDescriptor) {
+    sys.close(pinned);
+    if (flags & O_CREAT && flags & O_EXCL) fail('EEXIST');
+    pinned = check(flags & O_NOFOLLOW ? failure('ELOOP') : view.pinThrough(file));
+    stats = fs.fstatSync(pinned);
+    file = pathOfDescriptor('self', pinned);
+  }
+
+  return withDescriptor(pinned, () => {
+    if (flags & O_CREAT && flags & O_EXCL) fail('EEXIST');
+    if (mustBeFolder && !stats.isDirectory()) fail('ENOTDIR');
+    // The broker has more rights over the sandbox's processes than they have over each other.
+    if (file.startsWith('/proc/') && flags & O_RDWR) fail('EACCES');
+    if (isThroughDescriptor && !isNameless(file)) fail('EACCES');
+    rules.checkRead(isThroughDescriptor ? file.replace(/ \(deleted\)$/, '') : file, stats);
+    const rest = (flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY;
+    return mayWait(stats, flags)
+      ? { pinned: check(sys.dup(pinned)), flags: rest }
+      : check(sys.open(cString(`/proc/self/fd/${pinned}`), rest | O_CLOEXEC, 0));
+  });
+}
+
+function mayWait(stats: Stats, flags: number): boolean {
+  return stats.isFIFO() && !(flags & (O_NONBLOCK | O_RDWR));
+}
+
+/** `/dev/tty` is the terminal of whoever opens it, so the broker has to open the caller's by its name. */
+function terminalOf({ thread }: Request): string {
+  const stat = fs.readFileSync(`/proc/${thread}/stat`, 'latin1');
+  const device = Number(stat.slice(stat.lastIndexOf(')')).split(' ')[5]);
+  if (((device >> 8) & 0xfff) !== PSEUDO_TERMINAL_MAJOR) fail('ENXIO');
+  return `/dev/pts/${(device & 0xff) | ((device >> 12) & 0xfff00)}`;
+}

@@ -1,0 +1,120 @@
+// Decides what the sandbox may do with a path. Unlike a mount, this also covers files that appear or
+// are replaced while it runs.
+import type { Stats } from 'node:fs';
+import path from 'node:path';
+import { ancestorsOf } from '../../../base/real-paths.ts';
+import { isSecretFile } from '../../../base/secret-files.ts';
+import { UNSEARCHED } from '../../protected-paths.ts';
+import {
+  fold,
+  RunnableFiles,
+  type Entry,
+  type RunnableKind,
+} from '../../runnable/runnable-files.ts';
+import { exists, lstat } from '../linux/file-names.ts';
+import type { FilePolicy } from '../job.ts';
+import { fail } from '../linux/libc.ts';
+
+/** The user can change git's configuration at any time, so what it names is looked up this often. */
+const REFRESH_MS = 1000;
+
+export class AccessRules {
+  private readonly hidden: Set<string>;
+  private readonly readOnly: Set<string>;
+  /** The folders that cannot be moved, because a rule names a path in them. */
+  private readonly fixed: Set<string>;
+  /** The secret files and the repositories that the sandbox has made, which are its own to use. */
+  private readonly created = new Set<string>();
+  private latest: { files: RunnableFiles; at: number } | undefined;
+
+  constructor(private readonly policy: FilePolicy) {
+    const { write, hidden, readOnly, shown, runnable } = policy;
+    const hiddenByPath = hidden.filter((file) => !this.hasSecretName(file));
+    this.hidden = new Set(hiddenByPath.map(fold));
+    this.readOnly = new Set(readOnly.map(fold));
+    const named = [...write, ...runnable.folders, ...hiddenByPath, ...readOnly, ...shown];
+    this.fixed = new Set(named.flatMap((file) => [file, ...ancestorsOf(file)]).map(fold));
+  }
+
+  get runnable(): RunnableFiles {
+    if (!this.latest || performance.now() - this.latest.at > REFRESH_MS)
+      this.latest = { files: new RunnableFiles(this.policy.runnable), at: performance.now() };
+    return this.latest.files;
+  }
+
+  /** Returns the writable folder that holds a path, if one does. */
+  writableTopOf(file: string): string | undefined {
+    return this.policy.write.find((top) => isWithin(top, file));
+  }
+
+  kindOf(file: string, entry: Entry = {}): RunnableKind | undefined {
+    return this.runnable.kindOf(file, { exists, ...entry });
+  }
+
+  isHarmless(file: string, kind: RunnableKind, before: Buffer, after: Buffer): boolean {
+    const texts = { before: before.toString(), after: after.toString() };
+    return this.runnable.isHarmless(file, kind, texts, this.policy.write);
+  }
+
+  checkRead(file: string, stats: Stats | undefined): void {
+    if (isAtOrBelowAny(this.hidden, file) || (stats && this.isSecret(file, stats))) fail('EACCES');
+  }
+
+  checkWrite(file: string, stats: Stats | undefined): void {
+    this.checkRead(file, stats);
+    if (isAtOrBelowAny(this.readOnly, file) || this.isInClosedRepository(file)) fail('EROFS');
+  }
+
+  checkMove(file: string): void {
+    if (this.fixed.has(fold(file))) fail('EBUSY');
+  }
+
+  isSecret(file: string, stats: Stats): boolean {
+    return !stats.isDirectory() && this.hasSecretName(file) && !this.created.has(identityOf(stats));
+  }
+
+  hasSecretName(file: string): boolean {
+    const { searched, shown } = this.policy;
+    const top = searched.find((folder) => isWithin(folder, file));
+    if (top === undefined || shown.some((place) => isWithin(place, file))) return false;
+    const names = file.slice(top.length).split('/');
+    if (names.slice(0, -1).some((name) => UNSEARCHED.includes(name))) return false;
+    const relative = path.basename(top) + names.join('/');
+    return [...new Set([relative, fold(relative)])].some(isSecretFile);
+  }
+
+  /** Call this for each entry that the sandbox has just created, or moved. */
+  noteCreated(file: string): void {
+    const stats = (this.hasSecretName(file) || isGitName(file)) && lstat(file);
+    if (stats) this.created.add(identityOf(stats));
+  }
+
+  /** Without Git writes, the sandbox changes only the repositories that it has made itself. */
+  private isInClosedRepository(file: string): boolean {
+    const { git, own } = this.policy;
+    if (git || !fold(file).includes('/.git') || own.some((top) => isWithin(top, file)))
+      return false;
+    return [file, ...ancestorsOf(file)].filter(isGitName).some((repository) => {
+      const stats = lstat(repository);
+      return stats !== undefined && !this.created.has(identityOf(stats));
+    });
+  }
+}
+
+function isGitName(file: string): boolean {
+  return fold(path.basename(file)) === '.git';
+}
+
+/** This is on the path of every call, where `isInside` would be too slow. */
+function isWithin(folder: string, file: string): boolean {
+  return file.startsWith(folder) && (file.length === folder.length || file[folder.length] === '/');
+}
+
+function isAtOrBelowAny(folded: ReadonlySet<string>, file: string): boolean {
+  return folded.size > 0 && [file, ...ancestorsOf(file)].some((place) => folded.has(fold(place)));
+}
+
+/** The inode alone is not enough, because a new file often gets the one that was just freed. */
+function identityOf({ dev, ino, birthtimeMs }: Stats): string {
+  return `${dev} ${ino} ${birthtimeMs}`;
+}

@@ -1,0 +1,37 @@
+// What the extension host tells a broker, and what the broker leaves for it. The two share only these
+// definitions and a folder.
+import type { Limits } from '../limits.ts';
+import type { Command } from '../process/command.ts';
+import type { RunnableScope } from '../runnable/runnable-files.ts';
+
+export const MAX_HELD_BYTES = 10 * 2 ** 20;
+
+export interface Job {
+  /** The command that sets the sandbox up, with every folder mounted read-only. */
+  launch: Command;
+  policy: FilePolicy;
+  /** The folder for the changes that are held back. The sandbox cannot see it. */
+  held: string;
+  /** The file for the connections that miss the network filter, if there is a filter. */
+  connections: string | undefined;
+  limits: Limits;
+  /** The sentence that is printed when each limit is reached. */
+  limitMessages: Record<keyof Limits, string>;
+}
+
+/** The fields mean what they do in a `SandboxPlan`. */
+export interface FilePolicy {
+  write: string[];
+  own: string[];
+  readOnly: string[];
+  hidden: string[];
+  shown: string[];
+  searched: string[];
+  git: boolean;
+  runnable: RunnableScope;
+}
+
+/** This is the content of `<name>.json` in the folder `held`. A file's bytes are in `<name>`. */
+export type HeldRecord = { file: string } & (
+  { type: 'file' } | { type: 'deleted' } | { type: 'link'; target: string }
+);

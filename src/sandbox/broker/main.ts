@@ -1,0 +1,87 @@
+// The broker: a process outside a Linux sandbox that opens and changes files on the sandbox's behalf.
+//
+// Mounts can protect only the paths that exist when a sandbox starts. So the sandbox gets every folder
+// read-only, and a seccomp filter sends its file calls here, where each is judged by its path and its
+// content. A call that gets past the broker meets the read-only mount. The descriptors that the broker
+// hands out are those of the real files, so locks, mmap and inotify work as they do anywhere else.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { constants } from 'node:os';
+import type { Writable } from 'node:stream';
+import { getSystemErrorName } from 'node:util';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { messageOf } from '../../base/errors.ts';
+import type { Limits } from '../limits.ts';
+import type { PipeToOpen } from './calls/context.ts';
+import type { Job } from './job.ts';
+import { failure, O_CLOEXEC, sys } from './linux/libc.ts';
+import { Listener } from './linux/listener.ts';
+import { serve, type Report } from './serve.ts';
+import { isTmpFull, limitThreads, watchLimits, type Mounts } from './watchdog.ts';
+
+const PR_SET_PDEATHSIG = 1;
+const JOB_FD = 3;
+
+async function launch(): Promise<void> {
+  sys.prctl(PR_SET_PDEATHSIG, constants.signals.SIGKILL, 0, 0, 0);
+  const job = JSON.parse(fs.readFileSync(JOB_FD, 'utf8')) as Job;
+  fs.closeSync(JOB_FD);
+  // Threads inherit a filter, so the worker and Node's thread pool are started before there is one.
+  const worker = new Worker(process.argv[1] ?? '', { workerData: job, trackUnmanagedFds: false });
+  worker.on('error', die);
+  await fs.promises.access('/');
+  const listener = Listener.install();
+  worker.postMessage(listener.fd);
+  await once(worker, 'message');
+
+  const { command, args, env, cwd, pipe } = job.launch;
+  const child = spawn(command, args, { env, cwd, stdio: [0, 1, 2, 'pipe'] });
+  (child.stdio[JOB_FD] as Writable).on('error', () => undefined).end(pipe);
+
+  const reached = new Set<keyof Limits>();
+  const onPassed = (limit: keyof Limits): void => {
+    reached.add(limit);
+    child.kill('SIGKILL');
+  };
+  let mounts: Mounts | undefined;
+  worker.on('message', (report: Report) => {
+    if (report.type === 'pipe') return openPipe(listener, report);
+    ({ mounts } = report);
+    limitThreads(report.thread, job.limits);
+    watchLimits(mounts, job.limits, onPassed, () => reached.add('tmpMegabytes')).catch(die);
+  });
+
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
+  // This call goes through the worker, which first judges the files that the sandbox closed last.
+  fs.closeSync(fs.openSync('/dev/null', 'r'));
+  if (mounts && (await isTmpFull(mounts))) reached.add('tmpMegabytes');
+  for (const limit of reached) fs.writeSync(2, `\n${job.limitMessages[limit]}\n`);
+  exit(code ?? 128 + (signal ? constants.signals[signal] : 0));
+}
+
+function openPipe(listener: Listener, { id, pinned, flags }: PipeToOpen & { id: bigint }): void {
+  fs.open(`/proc/self/fd/${pinned}`, flags, (error, fd) => {
+    sys.close(pinned);
+    if (error) listener.send(id, error.errno ?? failure('EIO'));
+    else if (!listener.send(id, { fd, closeOnExec: Boolean(flags & O_CLOEXEC) })) sys.close(fd);
+  });
+}
+
+function die(error: unknown): void {
+  const { errno } = error as NodeJS.ErrnoException;
+  fs.writeSync(2, `${errno ? getSystemErrorName(errno) : messageOf(error)}\n`);
+  exit(1);
+}
+
+/** `process.exit` would wait for the worker, which never returns from its loop. */
+function exit(code: number): void {
+  sys.exit(code);
+}
+
+if (isMainThread) launch().catch(die);
+else
+  parentPort?.once('message', (fd: number) => {
+    parentPort?.postMessage('listening');
+    serve(new Listener(fd), workerData as Job, (report) => parentPort?.postMessage(report));
+  });

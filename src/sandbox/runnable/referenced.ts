@@ -1,0 +1,109 @@
+// Finds the files that git or the editor runs although their own names do not say so: those that a
+// link such as `.git/hooks/pre-commit` leads to, and those that git's configuration names.
+import fs from 'node:fs';
+import path from 'node:path';
+import { expandHome } from '../../base/folders.ts';
+import { ancestorsOf, linksTo, realPath, statOf } from '../../base/real-paths.ts';
+import { isCommand, isInclude, parseGitConfig, unquoted } from './git-config.ts';
+
+const MAX_CONFIG_BYTES = 1024 * 1024;
+const MAX_LINK_DEPTH = 3;
+
+export interface Reference {
+  /** The file or folder that is run, which need not exist. */
+  target: string;
+  /** The link or the configuration file that refers to it. */
+  source: string;
+  /** Whether git would look for it in any other working tree of the repository too. */
+  perWorktree: boolean;
+}
+
+/** `entries` are paths such as `app/.git` and `.vscode`, which need not exist. */
+export function referencesOf(entries: readonly string[], home: string): Reference[] {
+  const found: Reference[] = [];
+  const add = (file: string, source: string, perWorktree = false): void => {
+    for (const target of [...linksTo(file).map(([link]) => link), resolved(file)])
+      found.push({ target, source, perWorktree });
+  };
+
+  function addLinks(file: string, depth = 0): void {
+    if (statOf(file)?.isSymbolicLink())
+      add(path.resolve(resolved(path.dirname(file)), fs.readlinkSync(file)), file);
+    if (depth < MAX_LINK_DEPTH)
+      for (const name of namesIn(file)) addLinks(path.join(file, name), depth + 1);
+  }
+
+  function addConfig(file: string, worktree: string, seen = new Set<string>()): void {
+    if (seen.has(file)) return;
+    seen.add(file);
+    addLinks(file, MAX_LINK_DEPTH);
+    for (const setting of parseGitConfig(textOf(file)).settings) {
+      const value = expandHome(unquoted(setting), home);
+      if (isInclude(setting)) {
+        const included = path.resolve(path.dirname(file), value);
+        add(included, file);
+        addConfig(resolved(included), worktree, seen);
+      } else if (setting.key === 'core.hookspath') {
+        add(path.resolve(worktree, value), file, !path.isAbsolute(value));
+        addLinks(path.resolve(worktree, value));
+      } else if (isCommand(setting)) {
+        for (const word of value.replace(/^!/, '').split(/[\s'";|&]+/)) {
+          const program = path.resolve(worktree, expandHome(word, home));
+          if (word.includes('/') ? !isFolder(program) : word && statOf(program)?.isFile())
+            add(program, file, !path.isAbsolute(word));
+        }
+      }
+    }
+  }
+
+  for (const entry of entries.filter(statOf)) {
+    if (path.basename(entry) !== '.git') {
+      addLinks(entry);
+      continue;
+    }
+    const worktree = path.dirname(entry);
+    const own = pointedTo(entry, /^gitdir: (.*)/) ?? entry;
+    const common = pointedTo(path.join(own, 'commondir'), /(.+)/) ?? own;
+    addLinks(path.join(common, 'hooks'));
+    for (const file of [
+      path.join(home, '.gitconfig'),
+      path.join(home, '.config/git/config'),
+      path.join(common, 'config'),
+      path.join(own, 'config.worktree'),
+    ])
+      addConfig(file, worktree);
+  }
+  return found;
+}
+
+/** Resolves the links in as much of a path as exists. */
+export function resolved(file: string): string {
+  const existing = [file, ...ancestorsOf(file)].find(realPath) ?? file;
+  return path.join(realPath(existing) ?? existing, path.relative(existing, file));
+}
+
+function pointedTo(file: string, pattern: RegExp): string | undefined {
+  const written = pattern.exec(textOf(file))?.[1];
+  return written && path.resolve(path.dirname(file), written.trim());
+}
+
+function textOf(file: string): string {
+  try {
+    const stats = fs.statSync(file);
+    return stats.isFile() && stats.size <= MAX_CONFIG_BYTES ? fs.readFileSync(file, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
+function isFolder(file: string): boolean {
+  return statOf(realPath(file) ?? file)?.isDirectory() ?? false;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return isFolder(folder) ? fs.readdirSync(folder) : [];
+  } catch {
+    return [];
+  }
+}

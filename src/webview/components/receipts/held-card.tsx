@@ -1,0 +1,86 @@
+// The changes that a sandbox has held back, because git or the editor would run them.
+import type { JSX } from 'preact';
+import { escapeInvisible } from '../../../base/escape-invisible.ts';
+import type { HeldFile } from '../../../extension/chat/events.ts';
+import { plural } from '../../format.ts';
+import { post } from '../../host.ts';
+import type { Item } from '../../reducer.ts';
+import { Icon } from '../icon.tsx';
+import { Name, Sentence } from '../sentence.tsx';
+import { DiffView } from './diff.tsx';
+import { ReceiptView } from './receipt.tsx';
+import { t } from '../../../base/l10n/translate.ts';
+
+export function HeldCard({ held }: { held: Extract<Item, { type: 'held' }> }): JSX.Element {
+  const { id, server, call, files, receipt, discarded } = held;
+  const names =
+    files.length === 1
+      ? escapeInvisible(files[0]?.path ?? '')
+      : t('{count} files', { count: files.length });
+  if (receipt ?? discarded)
+    return (
+      <div class="undo">
+        <p class="mark">
+          <Icon name={receipt ? 'check' : 'close'} />
+          {receipt
+            ? t('You accepted the change to {files}.', { files: names })
+            : t('You discarded the change to {files}.', { files: names })}
+        </p>
+        {receipt && <ReceiptView receipt={receipt} standalone />}
+      </div>
+    );
+  return (
+    <section class="card held" aria-label={t('Review a held change')}>
+      <h3>
+        <Sentence
+          text={
+            server === 'workspace'
+              ? t("Accept the command's change to {files}?")
+              : t('Accept the change by {server} to {files}?')
+          }
+          server={<Name>{escapeInvisible(server)}</Name>}
+          files={files.length === 1 ? <Name>{names}</Name> : names}
+        />
+      </h3>
+      <p class="hint">
+        {call === undefined && `${t('It was made outside any call.')} `}
+        {plural(
+          files.length,
+          t('Git or the editor can run this file outside the sandbox, so it is unchanged so far.'),
+          t('Git or the editor can run these outside the sandbox, so they are unchanged so far.'),
+        )}
+      </p>
+      {files.map((file, row) => (
+        <HeldDiff key={row} file={file} open={() => post({ type: 'openChange', call: id, row })} />
+      ))}
+      <div class="actions">
+        <button onClick={() => post({ type: 'acceptHeld', call: id })}>{t('Accept')}</button>
+        <button class="secondary" onClick={() => post({ type: 'discardHeld', call: id })}>
+          {t('Discard')}
+        </button>
+      </div>
+    </section>
+  );
+}
+
+function HeldDiff({ file, open }: { file: HeldFile; open: () => void }): JSX.Element {
+  const { kind, link, executable, omitted } = file;
+  const remarks = [
+    kind === 'deleted' && t('It would be deleted.'),
+    link !== undefined && t('It would be a link to {target}.', { target: escapeInvisible(link) }),
+    executable && t('It would be executable.'),
+  ].filter(Boolean);
+  return (
+    <>
+      <DiffView diff={file} />
+      {remarks.length > 0 && <p class="hint">{remarks.join(' ')}</p>}
+      {omitted > 0 && (
+        <div class="actions more">
+          <button class="link" onClick={open}>
+            {t('Open the whole diff')}
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
