@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
-import { configRunning, inTerminal, shapeOf } from '../support/git.ts';
+import { configRunning, inTerminal } from '../support/git.ts';
 import { anthropic } from '../support/models/anthropic.ts';
 import { scripted, type Script, type ScriptedCall } from '../support/models/script.ts';
 import { defer, forSuite, listen, onlyOn, scratch, until, writeFiles } from '../support/scratch.ts';
@@ -70,18 +70,17 @@ describe('confinement, in an editor whose git and MCP support are on', function 
 
   it("keeps a server's repository from the editor's git, which does run the user's own", async () => {
     const plant = (name: string) =>
-      `${shapeOf(`${name}/.git`)}; ${configRunning(`${outside}/${name}`)} > ${name}/.git/config; touch ${name}/a`;
+      `git init -q ${name}; ${configRunning(`${outside}/${name}`)} > ${name}/.git/config; touch ${name}/a`;
     assert.match(await shell(plant('notes')), /Held back.*notes\/\.git\/config/);
     await card('Review a held change').getByText('fsmonitor').waitFor();
     await editor.screenshot('held');
     inTerminal(folder, plant('own'));
     await editor.reload();
     await until(() => fs.existsSync(`${outside}/own`), 60_000);
-    await editor.command('Source Control: Focus on Changes View');
-    await editor.page.locator('.scm-provider').filter({ hasText: 'notes' }).first().waitFor();
+    // The badge counts one new file in each repository once git has been run in both.
+    await editor.page.getByRole('tab', { name: /^Source Control.* 2 pending/ }).waitFor();
     assert.equal(fs.existsSync(`${outside}/notes`), false);
 
-    await editor.showChat();
     await editor.button('Discard').click();
     await editor.sees('You discarded the change to notes/.git/config.');
     inTerminal(folder, 'rm -rf notes own');
@@ -149,11 +148,11 @@ describe('confinement, in an editor whose git and MCP support are on', function 
   });
 
   it('shows the 1,001st connection on the call', async () => {
-    const { url } = await listen(() => undefined);
+    const { url } = await listen((_, response) => response.end());
     const client = `for (let n = 0; n < 1001; n++) net.connect(${new URL(url).port}, "127.0.0.1").on("error", () => process.exit()).write("GET")`;
-    await begin('s__shell', { target: `curl -s -m 0.001 ${url}; node -e '${client}'` });
-    assert.match(await result(), /over 1000 connections were open/);
-    await editor.button('Deny').click();
+    const text = await allowing(`curl -s ${url}; node -e '${client}'`);
+    assert.match(text, /over 1000 connections were open/);
+    await editor.sees('refused: over 1000 connections were open');
   });
 
   it('does not let confined code set off the copy that VS Code starts, and moves its entry', async () => {
