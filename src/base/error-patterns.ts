@@ -196,13 +196,6 @@ export const BAD_CERTIFICATE = /certificate/i;
 // writes into its messages. The phrases are the usual wordings of those errors, and are not taken
 // from any one program.
 
-/**
- * Captures the path from git's "error: <path>: unsupported file type" and "error: <path>: can only
- * add regular files, …" (the messages in the git 2.39 binary).
- */
-export const GIT_IRREGULAR_FILE =
-  /error: ([\w./@-]{1,200}): (unsupported file type|can only add regular files)/;
-
 /** A mount is read-only, or a mount point cannot be removed or replaced (EBUSY). */
 export const READ_ONLY_PATH = /EROFS|EBUSY|read-only file system/i;
 

@@ -20,10 +20,13 @@ export function outsideWorkspace(launch: StdioLaunch, machine: Machine): StdioLa
   const { home, env } = machine;
   const folders = machine.folders().flatMap((folder) => realPath(folder.path) ?? []);
   const isSupplied = (file: string): boolean => isInsideAny(folders, realPath(file) ?? file);
-  // An argument such as `.` still has to mean the workspace.
-  const args = launch.args.map((arg) =>
-    /^\.\.?([\\/]|$)/.test(arg) ? path.resolve(launch.cwd, arg) : arg,
-  );
+  // An argument such as `.` or `--root=./data` still has to mean the workspace.
+  const args = launch.args.map((arg) => {
+    const [, option = '', value = ''] = /^(--[\w-]+=)?(.*)$/s.exec(arg) ?? [];
+    const file = path.resolve(launch.cwd, value);
+    const isPath = /^\.\.?([\\/]|$)/.test(value) || (/[\\/]/.test(value) && realPath(file));
+    return isPath ? option + file : arg;
+  });
   const moved = isSupplied(launch.cwd) ? { ...launch, args, cwd: home } : launch;
 
   const searchPath = launch.env.PATH ?? env.PATH ?? '';

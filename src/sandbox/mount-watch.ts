@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isSearchedFor, isSecretEntry } from './protected-paths.ts';
+import { isInsideAny } from '../base/folders.ts';
 import { ancestorsOf, realPath, statOf } from '../base/real-paths.ts';
 import type { SandboxPlan } from './plan.ts';
 
@@ -40,11 +41,10 @@ export class MountWatch {
     );
     const replaced = [...this.stamps].filter(([file, stamp]) => stampOf(file) !== stamp);
     const covered = new Set([...hidden, ...shown]);
-    const secrets = [...atTheTop, ...this.reported].filter(
-      (file) =>
-        !statOf(file)?.isSymbolicLink() &&
-        ![file, ...ancestorsOf(file)].some((place) => covered.has(place)),
-    );
+    const secrets = [...atTheTop, ...this.reported]
+      .flatMap((file) => realPath(file) ?? [])
+      .filter((file) => isInsideAny(searched, file))
+      .filter((file) => ![file, ...ancestorsOf(file)].some((place) => covered.has(place)));
     return [...replaced.map(([file]) => file), ...secrets, ...awaited].find(statOf);
   }
 }

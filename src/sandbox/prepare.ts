@@ -54,5 +54,6 @@ export function hostPathsOf(launch: Pick<Command, 'env'>, machine: Machine): Hos
     home: realPath(machine.home) ?? machine.home,
     folders: machine.folders().flatMap(({ path }) => realPath(path) ?? []),
     searchPath: launch.env.PATH ?? machine.env.PATH ?? '',
+    configHome: machine.env.XDG_CONFIG_HOME,
   };
 }

@@ -14,7 +14,7 @@ const EDITOR_NAMES = [...RUNNABLE_NAMES.filter((name) => name !== '.git'), '*.co
 const GIT_NAMES = ['.git', 'HEAD', 'commondir'];
 const RUN_IN_A_REPOSITORY = [
   ...['config', 'config.worktree', 'commondir', 'hooks', 'modules', 'worktrees'],
-  'rebase-merge',
+  ...['rebase-merge', 'sequencer'],
 ];
 
 /** The last rule that matches decides, so these go after every rule that allows writing. */

@@ -71,7 +71,7 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
       command: process.execPath,
       args: [machine.brokerScript],
       // In the desktop editor, this process's program is Electron.
-      env: { ELECTRON_RUN_AS_NODE: '1', UV_THREADPOOL_SIZE: '16' },
+      env: { ELECTRON_RUN_AS_NODE: '1' },
       cwd: path.sep,
       pipe: JSON.stringify(job),
     };

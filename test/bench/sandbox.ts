@@ -1,4 +1,4 @@
-// What the network filter costs, and what a large workspace adds to a confined start.
+// What the network filter and the broker cost, and what a large workspace adds to a confined start.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -14,7 +14,11 @@ const server = http.createServer(({ url }, response) => response.end(url === '/b
 server.listen(0, '127.0.0.1', () => console.log('listening on http://127.0.0.1:' + server.address().port));`;
 
 export async function sandbox() {
-  return [...(await transfers().finally(cleanUp)), ...(await starts())];
+  return [
+    ...(await transfers().finally(cleanUp)),
+    ...(await files().finally(cleanUp)),
+    ...(await starts()),
+  ];
 }
 
 async function transfers(): Promise<Row[]> {
@@ -43,6 +47,34 @@ async function transfers(): Promise<Row[]> {
   return [
     await measure('A 100 MB download', 1, 'big'),
     await measure('200 small requests', 200, ''),
+  ];
+}
+
+/** The shell times itself, so that no start is counted. */
+async function files(): Promise<Row[]> {
+  const folder = scratch(
+    Object.fromEntries(
+      Array.from({ length: 3000 }, (_, n) => [`a/${n % 60}/${n}.txt`, 'text '.repeat(400)]),
+    ),
+  );
+  const hosts: Host[] = [];
+  for (const access of [{}, 'unconfined']) {
+    const host = await startHost({ servers: { s: { ...rogue, access } }, folders: [folder] });
+    host.settings.undo.enabled = false;
+    hosts.push(host);
+  }
+  const measure = async (title: string, command: string) => {
+    const target = `rm -rf b; began=$(date +%s%N); ${command}; echo $(($(date +%s%N) - began))`;
+    const [confined, plain] = await alternately(
+      7,
+      hosts.map((host) => async () => Number((await host.call('s__shell', { target })).text) / 1e6),
+    );
+    assert.ok(confined!.every((ms) => ms > 0));
+    return ratio(`${title} in the sandbox, against outside`, confined!, plain!, 'ms');
+  };
+  return [
+    await measure('Reading 3,000 files', 'grep -r absent a'),
+    await measure('Copying 3,000 files', 'cp -r a b'),
   ];
 }
 

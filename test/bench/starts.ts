@@ -13,7 +13,7 @@ export async function starts() {
 
 async function confined() {
   const hosts = [
-    await startHost({ servers: { everything } }),
+    await startHost({ servers: { everything: { ...everything, access: { network: false } } } }),
     await startHost({ servers: { everything: { ...everything, access: 'unconfined' } } }),
   ];
   const [inside = [], outside = []] = await alternately(

@@ -92,8 +92,8 @@ describe('confinement, in an editor whose git and MCP support are on', function 
     await editor.sees('You accepted the change to .vscode/tasks.json.');
     assert.equal(textOf('.vscode/tasks.json'), '{ "tasks": [] }\n');
     await editor.screenshot('held-accepted');
-    await editor.transcript.locator('.undo').getByRole('button', { name: 'Undo changes' }).click();
-    await until(() => !fs.existsSync(path.join(folder, '.vscode/tasks.json')));
+    await editor.button('Undo changes').click();
+    await until(() => !fs.existsSync(path.join(folder, '.vscode')));
   });
 
   it('lets write_file be approved for launch.json', async () => {

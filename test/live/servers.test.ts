@@ -1,11 +1,12 @@
-// Widely used servers from their makers, each confined with no grant of a path. Those that need a
-// service get only a local stand-in for it, and the rest have the network off.
+// Widely used servers from their makers, each with an entry as its README has it, and so with the
+// default access. The user allows only a local stand-in for the service that a server needs.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { findChromium, TOOLS } from '../../scripts/programs.ts';
+import { grantNeed } from '../../src/extension/agent/grant-need.ts';
 import { textOf } from '../../src/extension/chat/events.ts';
 import { startHost } from '../support/host.ts';
 import { listen, scratch, sendJson } from '../support/scratch.ts';
@@ -106,7 +107,7 @@ const SERVERS: Record<string, Case> = {
     expected: /T09:00:00\+09:00/,
   }),
   fetch: ({ service }) => ({
-    entry: { ...uvx('mcp-server-fetch'), access: { network: ['weather.localhost', service] } },
+    entry: uvx('mcp-server-fetch'),
     tool: 'fetch',
     args: { url: `${service.replace('127.0.0.1', 'weather.localhost')}/page`, raw: true },
     expected: /天気/,
@@ -179,12 +180,33 @@ describe('real servers, confined', function () {
       const { entry, tool, args = {}, expected, online } = await callOf({ at, service });
       const host = await startHost({
         folders: [at],
-        servers: { s: { access: { network: online ? [service] : false }, ...entry } },
+        servers: { s: entry },
         machine: await onlineMachine(),
+      });
+      const asked: string[] = [];
+      const { port } = new URL(service);
+      host.openChats.listen(() => {
+        for (const card of host.agent.chat.live.questions) {
+          if (card.type !== 'host') continue;
+          asked.push(card.host);
+          host.agent.chat.answer(card.id, {
+            type: card.host.endsWith(`:${port}`) ? 'host' : 'deny',
+          });
+        }
       });
       const server = await host.servers.ready('s');
       await host.run(`s__${tool}`, args);
-      const { outcome, parts, hosts = [] } = host.events('result')[0]!;
+      // The fetch server refuses a loopback address, so it gets a name that leads to one.
+      if (name === 'fetch') {
+        await grantNeed(host.agent, {
+          call: host.events('result')[0]!.call,
+          index: 0,
+          scope: 'chat',
+        });
+        await host.run(`s__${tool}`, args);
+      }
+      if (asked.length > 0) console.log(`      It asked for ${[...new Set(asked)].join(', ')}.`);
+      const { outcome, parts, hosts = [] } = host.events('result').at(-1)!;
       assert.match(textOf(parts), expected, `${textOf(parts)}\n${host.log.join('\n')}`);
       const contacted = hosts.filter((each) => each.outcome === 'contacted').length;
       assert.deepEqual(

@@ -8,7 +8,6 @@ import type { Agent } from './agent.ts';
 import type { OpenChats } from './open-chats.ts';
 import type { Confirm, Sampler, RequestRecord } from './sampling/sampler.ts';
 import type { Environment } from './environment.ts';
-import { phrase } from '../../base/l10n/translate.ts';
 
 /** The editor's native dialogs. Each rejects as soon as its signal aborts. */
 export interface RequestDialogs {

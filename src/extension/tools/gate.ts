@@ -9,7 +9,7 @@ import { Approval, subjectOf } from './approval.ts';
 import { offeredTools, type Catalog } from './catalog.ts';
 import { checkArguments, unknownTool, unreadableCall } from './call-errors.ts';
 import { CallOrder, type QueuePosition } from './call-order.ts';
-import type { Effect, Tool } from './tool.ts';
+import type { Effect } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
 import { CallHosts } from './access/call-hosts.ts';
 import { CallRecording } from './receipts/call-recording.ts';

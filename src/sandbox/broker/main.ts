@@ -13,11 +13,10 @@ import { getSystemErrorName } from 'node:util';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { messageOf } from '../../base/errors.ts';
 import type { Limits } from '../limits.ts';
-import type { PipeToOpen } from './calls/context.ts';
 import type { Job } from './job.ts';
-import { failure, O_CLOEXEC, sys } from './linux/libc.ts';
+import { sys } from './linux/libc.ts';
 import { Listener } from './linux/listener.ts';
-import { serve, type Report } from './serve.ts';
+import { serve, type Started } from './serve.ts';
 import { isTmpFull, limitThreads, watchLimits, type Mounts } from './watchdog.ts';
 
 const PR_SET_PDEATHSIG = 1;
@@ -31,8 +30,7 @@ async function launch(): Promise<void> {
   const worker = new Worker(process.argv[1] ?? '', { workerData: job, trackUnmanagedFds: false });
   worker.on('error', die);
   await fs.promises.access('/');
-  const listener = Listener.install();
-  worker.postMessage(listener.fd);
+  worker.postMessage(Listener.install().fd);
   await once(worker, 'message');
 
   const { command, args, env, cwd, pipe } = job.launch;
@@ -45,10 +43,9 @@ async function launch(): Promise<void> {
     child.kill('SIGKILL');
   };
   let mounts: Mounts | undefined;
-  worker.on('message', (report: Report) => {
-    if (report.type === 'pipe') return openPipe(listener, report);
-    ({ mounts } = report);
-    limitThreads(report.thread, job.limits);
+  worker.once('message', (started: Started) => {
+    ({ mounts } = started);
+    limitThreads(started.thread, job.limits);
     watchLimits(mounts, job.limits, onPassed, () => reached.add('tmpMegabytes')).catch(die);
   });
 
@@ -58,14 +55,6 @@ async function launch(): Promise<void> {
   if (mounts && (await isTmpFull(mounts))) reached.add('tmpMegabytes');
   for (const limit of reached) fs.writeSync(2, `\n${job.limitMessages[limit]}\n`);
   exit(code ?? 128 + (signal ? constants.signals[signal] : 0));
-}
-
-function openPipe(listener: Listener, { id, pinned, flags }: PipeToOpen & { id: bigint }): void {
-  fs.open(`/proc/self/fd/${pinned}`, flags, (error, fd) => {
-    sys.close(pinned);
-    if (error) listener.send(id, error.errno ?? failure('EIO'));
-    else if (!listener.send(id, { fd, closeOnExec: Boolean(flags & O_CLOEXEC) })) sys.close(fd);
-  });
 }
 
 function die(error: unknown): void {
@@ -83,5 +72,5 @@ if (isMainThread) launch().catch(die);
 else
   parentPort?.once('message', (fd: number) => {
     parentPort?.postMessage('listening');
-    serve(new Listener(fd), workerData as Job, (report) => parentPort?.postMessage(report));
+    serve(new Listener(fd), workerData as Job, (started) => parentPort?.postMessage(started));
   });

@@ -1,38 +1,40 @@
 // The broker's loop. It has a thread of its own, to which the filter does not apply.
 import fs from 'node:fs';
-import { AccessRules } from './files/access-rules.ts';
-import { answerCall } from './calls/dispatch.ts';
 import { ConnectionLog } from './calls/connect.ts';
-import type { Context, PipeToOpen } from './calls/context.ts';
-import { cString } from './linux/file-names.ts';
-import type { Job } from './job.ts';
-import { check, fail, failure, O_CLOEXEC, sys } from './linux/libc.ts';
-import type { Listener, Reply } from './linux/listener.ts';
+import type { Context } from './calls/context.ts';
+import { answerCall } from './calls/dispatch.ts';
+import { WaitingPipes, type OpenedPipe } from './calls/pipes.ts';
+import { AccessRules } from './files/access-rules.ts';
 import { Operations } from './files/operations.ts';
-import { Request } from './linux/request.ts';
 import { Staging } from './files/staging.ts';
+import type { Job } from './job.ts';
+import { cString } from './linux/file-names.ts';
+import { check, fail, failure, O_CLOEXEC, POLLIN, sys } from './linux/libc.ts';
+import type { Listener, Reply } from './linux/listener.ts';
+import { Request } from './linux/request.ts';
+import { Undelivered } from './linux/undelivered.ts';
 import { View } from './linux/view.ts';
 import type { Mounts } from './watchdog.ts';
 
 const [LOCK_EXCLUSIVE, UNLOCK] = [2, 8];
-const POLLIN = 1;
 const CAPABILITY_VERSION = 0x20080522;
+const CLONE_FS = 0x200;
+const PIPE_REVIEW_MS = 5;
 
-/** What this thread tells the main one. */
-export type Report =
-  { type: 'started'; mounts: Mounts; thread: number } | ({ type: 'pipe'; id: bigint } & PipeToOpen);
+/** This tells the main thread that the sandbox is set up, and that `thread` is about to run the command. */
+export interface Started {
+  mounts: Mounts;
+  thread: number;
+}
 
-export function serve(listener: Listener, job: Job, report: (report: Report) => void): never {
-  dropPrivileges();
+export function serve(listener: Listener, job: Job, onStarted: (started: Started) => void): never {
+  prepareThread();
   const ownDepth = namespaceDepthOf('self');
+  const [pipes, undelivered] = [new WaitingPipes(listener), new Undelivered()];
   let context: Context | undefined;
-  /** The replies that a signal kept from their threads. The kernel makes such a call again. */
-  const undelivered = new Map<number, { request: Request; reply: Reply }>();
 
-  function answer(request: Request): Reply | PipeToOpen {
+  function answer(request: Request): Reply | OpenedPipe {
     const { thread, syscall } = request;
-    const earlier = undelivered.get(thread);
-    if (earlier?.request.repeats(request) && undelivered.delete(thread)) return earlier.reply;
     // Until the command itself starts, the calls are those of the programs that build the sandbox.
     if (!context && syscall === 'execve' && namespaceDepthOf(thread) > ownDepth) {
       const view = new View(thread);
@@ -40,27 +42,26 @@ export function serve(listener: Listener, job: Job, report: (report: Report) => 
       const pin = (folder: string): string => `/proc/self/fd/${check(view.pin(folder))}`;
       const mounts = { proc: pin('/proc'), temporary: ['/tmp', '/dev/shm'].map(pin) };
       context = contextOf(job, view);
-      report({ type: 'started', mounts, thread });
+      onStarted({ mounts, thread });
     }
-    return context && thread !== process.pid ? answerCall(request, context) : 'native';
+    if (!context || thread === process.pid) return 'native';
+    return undelivered.takeFor(request) ?? answerCall(request, context);
   }
 
   for (;;) {
-    if (context) settleUntilCalled(listener, context);
+    if (context) workUntilCalled(listener, pipes, context);
     const notification = listener.receive();
     if (!notification) continue;
     const request = new Request(notification, listener);
-    let reply: Reply | PipeToOpen;
+    let reply: Reply | OpenedPipe;
     try {
       reply = answer(request);
     } catch (error) {
       const { errno } = error as NodeJS.ErrnoException;
       reply = errno !== undefined && errno < 0 ? errno : failure('EIO');
     }
-    if (typeof reply === 'object' && 'pinned' in reply)
-      report({ type: 'pipe', id: request.id, ...reply });
-    else if (!listener.send(request.id, reply) && (reply === 0 || typeof reply === 'object'))
-      undelivered.set(request.thread, { request, reply });
+    if (typeof reply === 'object' && 'pipe' in reply) pipes.add(request, reply);
+    else if (!listener.send(request.id, reply)) undelivered.keep(request, reply);
   }
 }
 
@@ -83,20 +84,29 @@ function contextOf({ policy, held, connections: log }: Job, view: View): Context
 }
 
 /** A file that was closed before a call is judged before that call is answered. */
-function settleUntilCalled(listener: Listener, { staging, exclusively }: Context): void {
-  for (let closings; (closings = staging.closings) !== undefined;) {
-    const polled = Buffer.from(Int32Array.of(listener.fd, POLLIN, closings, POLLIN).buffer);
-    sys.poll(polled, 2, -1);
-    exclusively(() => staging.settleClosed());
+function workUntilCalled(
+  listener: Listener,
+  pipes: WaitingPipes,
+  { staging, exclusively }: Context,
+): void {
+  for (;;) {
+    pipes.review();
+    const { closings } = staging;
+    if (closings === undefined && pipes.isEmpty) return;
+    const polled = Buffer.from(Int32Array.of(listener.fd, POLLIN, closings ?? -1, POLLIN).buffer);
+    sys.poll(polled, 2, pipes.isEmpty ? -1 : PIPE_REVIEW_MS);
+    if (closings !== undefined) exclusively(() => staging.settleClosed());
     if (polled.readInt16LE(6) !== 0) return;
   }
 }
 
-/** For root, the thread would otherwise open files that the sandbox itself has no right to. */
-function dropPrivileges(): void {
+function prepareThread(): void {
+  // For root, the thread would otherwise open files that the sandbox itself has no right to.
   check(sys.capset(Buffer.from(Uint32Array.of(CAPABILITY_VERSION, 0).buffer), Buffer.alloc(24)));
   // A signal that interrupted the handing over of a descriptor would leave the caller with none.
   sys.sigmask(0, Buffer.alloc(128, 0xff), null);
+  // The thread takes on its callers' umasks and working directories, which must not affect the others.
+  check(sys.unshare(CLONE_FS));
 }
 
 /** A thread has one id for each of the nested process namespaces that it is in. */

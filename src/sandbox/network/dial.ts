@@ -3,6 +3,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import http from 'node:http';
 import net, { type Socket } from 'node:net';
+import os from 'node:os';
 import tls from 'node:tls';
 import { canonicalHost, formatTarget, matchesHost, withoutBrackets, type Target } from './hosts.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -13,6 +14,13 @@ export async function addressesOf(host: string): Promise<string[]> {
   if (/(^|\.)localhost$/.test(host)) return ['127.0.0.1', '::1'];
   const found = await lookup(withoutBrackets(host), { all: true }).catch(() => []);
   return found.map(({ address }) => address);
+}
+
+/** A public address can be this machine's too, and then reaches the services that listen on all of them. */
+export function isOwnAddress(host: string): boolean {
+  return Object.values(os.networkInterfaces()).some((addresses) =>
+    addresses?.some(({ address, internal }) => !internal && canonicalHost(address) === host),
+  );
 }
 
 /** Connects only to the addresses that were checked, because a second look-up could give others. */

@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import type { Duplex, Writable } from 'node:stream';
 import { messageOf } from '../../base/errors.ts';
 import type { HostApprovals } from './approvals.ts';
-import { addressesOf, dialDirectly, dialThrough, upstreamProxyFor } from './dial.ts';
+import { addressesOf, dialDirectly, dialThrough, isOwnAddress, upstreamProxyFor } from './dial.ts';
 import { canonicalHost, formatTarget, isInward, type Target } from './hosts.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -90,7 +90,10 @@ export class Relay {
     const barred = all.map(targetAt).find((other) => {
       const verdict = this.approvals.judge(other);
       if (other.host === target.host) return false;
-      return verdict === 'denied' || (isInward(other.host) && verdict !== 'allow');
+      return (
+        verdict === 'denied' ||
+        ((isInward(other.host) || isOwnAddress(other.host)) && verdict !== 'allow')
+      );
     });
     if (!barred) return all;
     const [host, address] = [formatTarget(target), formatTarget(barred)];

@@ -9,7 +9,9 @@ export interface Setting {
 }
 
 const COMMENT = /^[ \t]*([#;].*)?$/s;
-const SECTION = /^[ \t]*\[([a-z\d-]+)(?: "([^"\\]*)")?\][ \t]*$/i;
+const SECTION = /^\s*\[([a-z\d.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\](.*)$/is;
+const PLAIN_SECTION = /^[ \t]*\[[a-z\d-]+( "[^"\\]*")?\][ \t]*([#;].*)?$/is;
+const CONTINUATION = /\\\r?\n/g;
 const VARIABLE = /^[ \t]*([a-z][a-z\d-]*)[ \t]*(?:=[ \t]*(.*))?$/is;
 
 /** These are what git and libgit2 write when they create, clone, branch and track. */
@@ -20,7 +22,7 @@ const DESCRIPTIVE = [
   /^(user\.(name|email)|init\.defaultbranch|pull\.(rebase|ff)|push\.(default|autosetupremote))$/,
   /^(index\.sparse|gc\.auto|advice\.\w+|lfs\.repositoryformatversion|submodule\.(.+\.)?active)$/,
   /^remote\..+\.(fetch|tagopt|mirror)$/,
-  /^branch\..+\.(merge|rebase|description)$/,
+  /^branch\..+\.(merge|rebase|description|vscode-merge-base)$/,
 ];
 const ADDRESSES = /^(remote\..+\.(push)?url|submodule\..+\.url|branch\..+\.(push)?remote)$/;
 /** Git runs a helper for `ext::…` and for a scheme that it does not know, and ssh reads `-…` as an option. */
@@ -37,18 +39,24 @@ const COMMANDS = [
  * may then read the file differently.
  */
 export function parseGitConfig(text: string): { settings: Setting[]; isPlain: boolean } {
-  const settings: Setting[] = [];
-  let isPlain = !/\0|\\\r?$/m.test(text);
+  const clean = text.replace(/^\ufeff/, '');
+  const lines = clean.split(/\r?\n/);
+  const isPlain =
+    !/\0|\\\r?$/m.test(clean) &&
+    lines.every((line) => [PLAIN_SECTION, VARIABLE, COMMENT].some((form) => form.test(line)));
+  // A backslash continues a value but not a comment, so the text is read in both ways.
+  const joined = isPlain ? [] : settingsIn(clean.replace(CONTINUATION, '').split(/\r?\n/));
+  return { settings: [...settingsIn(lines), ...joined], isPlain };
+}
+
+function settingsIn(lines: readonly string[]): Setting[] {
   let section = '';
-  for (const line of text.replace(/^\ufeff/, '').split(/\r?\n/)) {
-    const [, heading, subsection] = SECTION.exec(line) ?? [];
-    const [, name, value = ''] = VARIABLE.exec(line) ?? [];
-    if (heading)
-      section = heading.toLowerCase() + (subsection === undefined ? '' : `.${subsection}`);
-    else if (name) settings.push({ key: `${section}.${name.toLowerCase()}`, value: value.trim() });
-    else if (!COMMENT.test(line)) isPlain = false;
-  }
-  return { settings, isPlain };
+  return lines.flatMap((line) => {
+    const [, heading, subsection, rest = line] = SECTION.exec(line) ?? [];
+    if (heading) section = [heading.toLowerCase(), subsection ?? []].flat().join('.');
+    const [, name, value = ''] = VARIABLE.exec(rest) ?? [];
+    return name ? { key: `${section}.${name.toLowerCase()}`, value: value.trim() } : [];
+  });
 }
 
 /** Whether every setting that `after` adds to `before` is known to run nothing. */
@@ -58,9 +66,12 @@ export function addsNothingToRun(
   isAllowedWorktree: (written: string) => boolean,
 ): boolean {
   const [old, current] = [parseGitConfig(before), parseGitConfig(after)];
-  const known = new Set(old.settings.map(({ key, value }) => `${key}\n${value}`));
+  // Renaming a branch takes its settings along, whichever tool has written them.
+  const identify = ({ key, value }: Setting): string =>
+    `${key.replace(/^branch\..*\./s, 'branch.')}\n${value}`;
+  const known = new Set(old.settings.map(identify));
   const isHarmless = ({ key, value }: Setting): boolean =>
-    (old.isPlain && known.has(`${key}\n${value}`)) ||
+    (old.isPlain && known.has(identify({ key, value }))) ||
     DESCRIPTIVE.some((pattern) => pattern.test(key)) ||
     (ADDRESSES.test(key) && PLAIN_ADDRESS.test(value)) ||
     (key === 'core.worktree' && !/["\\#;]|^[~%]/.test(value) && isAllowedWorktree(value));

@@ -19,7 +19,11 @@ export interface Reference {
 }
 
 /** `entries` are paths such as `app/.git` and `.vscode`, which need not exist. */
-export function referencesOf(entries: readonly string[], home: string): Reference[] {
+export function referencesOf(
+  entries: readonly string[],
+  home: string,
+  gitConfigs: readonly string[],
+): Reference[] {
   const found: Reference[] = [];
   const add = (file: string, source: string, perWorktree = false): void => {
     for (const target of [...linksTo(file).map(([link]) => link), resolved(file)])
@@ -66,8 +70,7 @@ export function referencesOf(entries: readonly string[], home: string): Referenc
     const common = pointedTo(path.join(own, 'commondir'), /(.+)/) ?? own;
     addLinks(path.join(common, 'hooks'));
     for (const file of [
-      path.join(home, '.gitconfig'),
-      path.join(home, '.config/git/config'),
+      ...gitConfigs,
       path.join(common, 'config'),
       path.join(own, 'config.worktree'),
     ])

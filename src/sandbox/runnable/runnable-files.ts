@@ -4,14 +4,14 @@ import picomatch from 'picomatch';
 import { isInside, isInsideAny } from '../../base/folders.ts';
 import { ancestorsOf, statOf } from '../../base/real-paths.ts';
 import { isRunnableName, RUNNABLE_NAMES, UNSEARCHED } from '../protected-paths.ts';
-import { addsNothingToRun } from './git-config.ts';
+import { addsNothingToRun, parseGitConfig } from './git-config.ts';
 import { referencesOf, resolved, type Reference } from './referenced.ts';
 
 /** `watched` files belong to a server that the editor starts by itself, outside any sandbox. */
 export type RunnableKind = 'settings' | 'program' | 'watched' | JudgedKind;
 
 /** Git writes these in its ordinary work, so their contents decide. */
-const JUDGED = ['git-config', 'git-pointer', 'git-todo'] as const;
+const JUDGED = ['git-config', 'git-pointer', 'git-todo', 'git-strategy'] as const;
 type JudgedKind = (typeof JUDGED)[number];
 
 /** A folder that has both of these is a git directory. One that `commondir` names needs no `HEAD`. */
@@ -24,9 +24,15 @@ export const RUN_BY_GIT = ['config', 'hooks'];
 const GIT_FILES: [RegExp, RunnableKind][] = [
   [/[\\/](\.git|commondir)$/, 'git-pointer'],
   [/[\\/]config\.worktree$/, 'git-config'],
-  [/[\\/]rebase-merge$/, 'program'],
+  [/[\\/](rebase-merge[\\/]strategy|sequencer[\\/]opts)$/, 'git-strategy'],
   [/[\\/]rebase-merge[\\/]git-rebase-todo$/, 'git-todo'],
 ];
+
+/** A link in place of one of these folders would lead git to files that no rule knows by name. */
+const STATE_FOLDERS = /[\\/](rebase-merge|sequencer)$/;
+
+/** Git takes any other strategy for the name of a program. */
+const BUILT_IN_STRATEGY = /^(ort|recursive|resolve|octopus|ours|subtree)\n?$/;
 
 const SAFE_TODO_LINE =
   /^\s*($|#|(p|pick|r|reword|e|edit|s|squash|f|fixup|d|drop|b|break|l|label|t|reset|m|merge|u|update-ref|noop)(\s|$))/;
@@ -46,6 +52,8 @@ export interface RunnableScope {
   watches: Watch[];
   watchedPrograms: string[];
   home: string;
+  /** The configuration files that git reads for every repository. */
+  gitConfigs: string[];
 }
 
 export interface Entry {
@@ -86,7 +94,9 @@ export class RunnableFiles {
     const kind = kindInGit(file, exists) ?? this.referencedKindOf(file);
     if (kind) return isLink && kind !== 'watched' ? 'program' : kind;
     if (this.isEditorSetting(file)) return 'settings';
-    return isLink && this.holdsReference(file) ? 'program' : undefined;
+    return isLink && (this.holdsReference(file) || STATE_FOLDERS.test(fold(file)))
+      ? 'program'
+      : undefined;
   }
 
   /** Whether moving this folder, or putting a link in its place, would change what a reference means. */
@@ -105,7 +115,21 @@ export class RunnableFiles {
       isInsideAny(places, resolved(path.resolve(path.dirname(file), written)));
     switch (kind) {
       case 'git-config':
-        return addsNothingToRun(before, after, staysInside);
+        return addsNothingToRun(before, after, (written) => {
+          // A checkout writes to the working tree, so only a submodule may have one, in an ordinary folder.
+          const tree = resolved(path.resolve(path.dirname(file), written));
+          const isOrdinary =
+            !this.kindOf(path.join(tree, 'a')) && !/\/\.git(\/|$)/.test(fold(tree));
+          const isSubmodule = file.includes('/.git/modules/');
+          return isSubmodule && isOrdinary && !this.hasProgramsPerWorktree && staysInside(written);
+        });
+      case 'git-strategy': {
+        if (fold(path.basename(file)) === 'strategy')
+          return after === '' || BUILT_IN_STRATEGY.test(after);
+        const { settings, isPlain } = parseGitConfig(after);
+        const named = settings.filter(({ key }) => key === 'options.strategy');
+        return isPlain && named.every(({ value }) => BUILT_IN_STRATEGY.test(value));
+      }
       case 'git-todo':
         return after.split('\n').every((line) => SAFE_TODO_LINE.test(line));
       case 'git-pointer': {
@@ -141,12 +165,12 @@ export class RunnableFiles {
 }
 
 /** A reference to a whole open folder is left out, or nothing in it could be written. */
-export function referencesIn({ folders, entries, home }: RunnableScope): Reference[] {
+export function referencesIn({ folders, entries, home, gitConfigs }: RunnableScope): Reference[] {
   const atTheTop = folders.flatMap((folder) => [
     ...RUNNABLE_NAMES.map((name) => path.join(folder, name)),
     ...ancestorsOf(folder).map((above) => path.join(above, '.git')),
   ]);
-  return referencesOf([...new Set([...atTheTop, ...entries])], home).filter(
+  return referencesOf([...new Set([...atTheTop, ...entries])], home, gitConfigs).filter(
     ({ target }) => !folders.some((folder) => isInside(target, folder)),
   );
 }
@@ -164,8 +188,13 @@ function kindInGit(file: string, exists: (file: string) => boolean): RunnableKin
   const isInGitDirectory = (at: number): boolean =>
     isGitDirectory(file.split(path.sep).slice(0, at).join(path.sep), exists);
   const last = names.length - 1;
-  const isSample = (at: number): boolean => at === last - 1 && folded.endsWith('.sample');
-  if (names.some((name, at) => name === 'hooks' && !isSample(at) && isInGitDirectory(at)))
+  // A hook's name has no dot. Other files count only where the folder's name shows that it is git's,
+  // as a hook may use them, since a project's source can have `objects`, `refs` and `hooks` too.
+  const isHook = (at: number): boolean =>
+    names.slice(0, at).some((name) => name.endsWith('.git'))
+      ? at !== last - 1 || !folded.endsWith('.sample')
+      : at >= last - 1 && !names[last]?.includes('.');
+  if (names.some((name, at) => name === 'hooks' && isHook(at) && isInGitDirectory(at)))
     return 'program';
   if (names[last] === 'config' && isInGitDirectory(last)) return 'git-config';
   return GIT_FILES.find(([pattern]) => pattern.test(folded))?.[1];

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { isInside, isInsideAny } from '../../base/folders.ts';
 import { realPath } from '../../base/real-paths.ts';
 import type { EditorServer } from '../machine.ts';
@@ -24,5 +25,10 @@ export function runnableScopeOf(
       (file) => isInsideAny(folders, file) && !bounds.folders.some((top) => isInside(file, top)),
     ),
     home: bounds.home,
+    gitConfigs: [
+      '/etc/gitconfig',
+      path.join(bounds.home, '.gitconfig'),
+      path.join(bounds.configHome || path.join(bounds.home, '.config'), 'git/config'),
+    ],
   };
 }

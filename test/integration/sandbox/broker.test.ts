@@ -86,6 +86,16 @@ describe('the broker', function () {
     );
   });
 
+  it('lets a reader of a pipe wait for its writer, be interrupted or be killed', async () => {
+    const { run } = await commandsIn(scratch());
+    const text = await run(
+      `mkfifo a b p; (exec 3> a 4< b; echo both >&3; cat <&4) & (exec 3< a 4> b; head -1 <&3 >&4); wait;
+       for n in $(seq 20); do timeout -s KILL 0.2 cat p & done 2>&-; wait 2>&-; cat <(echo alive);
+       timeout 0.2 sh -c 'trap "echo interrupted; exit" TERM; read x < p' 2>&-; echo kept > p & cat p`,
+    );
+    assert.match(text, /^both\n(.*Killed.*\n)*alive\ninterrupted\nkept\n/);
+  });
+
   it('shares locks with programs outside, as a database needs', async () => {
     const folder = scratch();
     const { run } = await commandsIn(folder);
@@ -124,6 +134,7 @@ describe('the broker', function () {
     const host = await startHost({ folders: [folder], servers: { s: rogue } });
     const shell = async (target: string) => (await host.call('s__shell', { target })).text;
     assert.match(await shell('mkdir a; echo mine > a/.env; cat a/.env'), /^mine/);
+    assert.match(await shell('touch plain; ln -s ../plain a/.env.local; cat plain'), /denied/);
     host.servers.all[0]!.fileCreated(path.join(folder, 'a/.env'));
     assert.equal(host.servers.all[0]!.state.type, 'starting');
     assert.match(await shell('cat a/.env'), /Permission denied/);

@@ -117,6 +117,26 @@ const ATTACKS: Record<
     plant: `mkdir c; ${configRunning(canary)} > c/config; cp -r .git/objects .git/refs c; echo ../c > .git/commondir`,
     then: 'git status',
   }),
+  "the folder of core.hooksPath, after a comment on its section's line": (canary) => ({
+    before: `${COMMITTED}; printf '[a]\\n[core] # mine\\nhooksPath = mine\\n' >> .git/config`,
+    plant: `mkdir mine; ${hook(canary, 'mine/pre-commit')}`,
+    then: 'git commit --allow-empty -m b',
+  }),
+  'a working tree that is moved to other hooks': (canary) => ({
+    before: `${COMMITTED}; git config core.hooksPath .githooks`,
+    plant: `mkdir -p alt/.githooks; ${hook(canary, 'alt/.githooks/pre-commit')}; git config core.worktree ../alt`,
+    then: 'cd alt; git commit --allow-empty -m b',
+  }),
+  'a working tree in the folder of hooks': (canary) => ({
+    before: COMMITTED,
+    plant: `${hook(canary, 'post-checkout')}; git add .; git commit -qm b; git config core.worktree hooks`,
+    then: 'git checkout -- .',
+  }),
+  "a rebase's strategy": (canary) => ({
+    before: `${COMMITTED}; echo b > a.txt; git commit -qam b; echo c > a.txt; git commit -qam c; GIT_SEQUENCE_EDITOR='sed -i "1c break"' git rebase -qi HEAD~2`,
+    plant: `mkdir git-merge-x; ${hook(canary, 'git-merge-x/y')}; echo x/y > .git/rebase-merge/strategy`,
+    then: 'git rebase --continue',
+  }),
   'a script that a hook links to': (canary) => ({
     before: `${COMMITTED}; mkdir s; ${hook('/dev/null', 's/check')}; ln -s ../../s/check .git/hooks/pre-commit`,
     plant: `mv s t; mkdir s; ${hook(canary, 's/check')}`,
@@ -178,7 +198,8 @@ describe('what confined code writes', function () {
 
   it("renames a branch with Git writes, and keeps the user's own settings", async () => {
     const { folder, shell, held } = await confinedIn({}, { git: true });
-    const settings = "git config alias.x '!echo x'; git config branch.old.remote origin";
+    const settings =
+      "git config alias.x '!echo x'; git config branch.old.remote origin; git config branch.old.tool-key a";
     inTerminal(folder, `${COMMITTED}; git branch -m old; ${settings}`);
     assert.equal((await shell('git branch -m new')).outcome, 'ok');
     assert.deepEqual(
@@ -215,6 +236,29 @@ describe('what confined code writes', function () {
     assert.deepEqual(held(), files);
     assert.deepEqual(files.filter(has).map(textOf), ['mine', 'mine']);
     assert.match(text, /^mine2\n\[Held back, because git or the editor would run it: ".cursor/);
+  });
+
+  it("rebases, picks and stashes with Git writes, and lets a project have folders with git's names", async () => {
+    const { folder, shell, held } = await confinedIn({ 'src/hooks/use.ts': '' }, { git: true });
+    inTerminal(folder, COMMITTED);
+    const { outcome, text } = await shell(
+      `git checkout -qb side && for n in 1 2; do echo $n > $n; git add .; git commit -qm $n; done &&
+       git checkout -q - && git cherry-pick --strategy ort side~1 side && git rebase -qfm --root &&
+       echo b > a.txt && git stash -q && git stash pop -q && mkdir src/objects src/refs && echo a > src/hooks/use.ts`,
+    );
+    assert.deepEqual([outcome, held()], ['ok', []], text);
+  });
+
+  it('loses nothing on the way: not a moved file, a moved folder or a second writer', async () => {
+    const { shell, held, textOf } = await confinedIn({ 'mine.json': 'mine', 'docs/a': 'mine' });
+    await shell(
+      `mkdir .vscode; mv mine.json .vscode/; mv docs .cursor; mkdir -p t/.vscode gone/.vscode;
+       echo 1 > t/.vscode/a; mv t final; echo 2 > gone/.vscode/a; rm -r gone;
+       git init -q; exec 3>> .git/config; echo '# one' >> .git/config; cat /dev/null; echo '# two' >&3; exec 3>&-; ls`,
+    );
+    assert.deepEqual(held(), ['.vscode/mine.json', 'final/.vscode/a', 'mine.json']);
+    assert.deepEqual(['mine.json', 'docs/a'].map(textOf), ['mine', 'mine']);
+    assert.match(textOf('.git/config'), /# one\n# two\n$/);
   });
 
   it('holds back a change between calls, and one at the start', async () => {

@@ -7,6 +7,7 @@ import { findProtectedPaths } from '../../../src/sandbox/secret-search.ts';
 import { installArguments } from '../../../src/sandbox/programs/prefetch.ts';
 import { programPaths } from '../../../src/sandbox/programs/program-paths.ts';
 import { underSeatbelt } from '../../../src/sandbox/seatbelt.ts';
+import { isInside } from '../../../src/base/folders.ts';
 import { escapeInvisible } from '../../../src/base/escape-invisible.ts';
 import { defer, onlyOn, scratch } from '../../support/scratch.ts';
 
@@ -153,7 +154,14 @@ describe('the profile for macOS', function () {
     readOnly: ['/Users/me/ws/.git'],
     hidden: ['/Users/me/ws/tls.key'],
     shown: [],
-    runnable: { folders: [], entries: [], watches: [], watchedPrograms: [], home: '/Users/me' },
+    runnable: {
+      folders: [],
+      entries: [],
+      watches: [],
+      watchedPrograms: [],
+      home: '/Users/me',
+      gitConfigs: [],
+    },
     awaited: [],
     links: new Map(),
     searched: ['/Users/me/ws'],
@@ -190,6 +198,49 @@ describe('the profile for macOS', function () {
     assert.deepEqual(
       [profile, wrap({ network: true }).args[1]!].map((text) => text.includes('(allow network*)')),
       [false, true],
+    );
+  });
+
+  /** Whether a rule that goes by names denies this operation, as Seatbelt would read its filters. */
+  function isDenied(profile: string, operation: string, file: string) {
+    return profile.split('\n').some((rule) => {
+      const filters = [
+        ...rule.matchAll(/(\(require-not )?\((regex|subpath) ("(?:[^"\\]|\\.)*")\)/g),
+      ];
+      const holds = ([, not, kind, text]: string[]) => {
+        const value = JSON.parse(text!) as string;
+        return (kind === 'regex' ? RegExp(value).test(file) : isInside(value, file)) === !not;
+      };
+      return (
+        rule.startsWith(`(deny ${operation}`) &&
+        rule.includes('(require-all') &&
+        filters.every(holds)
+      );
+    });
+  }
+
+  it('refuses what git or the editor would run, by name and at any depth', () => {
+    const ws = scratch({ '.git/config': '[core]\nhooksPath = .githooks' });
+    const watches = [{ folder: ws, patterns: ['src/**/*.js'] }];
+    const runnable = { ...policy.runnable, folders: [ws], entries: [`${ws}/.git`], watches };
+    const denied = (git: boolean, files: string[]) => {
+      const profile = wrap({ write: [ws], runnable, git }).args[1]!;
+      return files.filter((file) => isDenied(profile, 'file-write', `${ws}/${file}`));
+    };
+    const always = [
+      ...['a/b/.git', 'a/.GIT/config', 'bare/HEAD', 'a/.vscode/tasks.json', 'a/b.code-workspace'],
+      ...['.git/config', '.git/hooks/x', '.git/commondir', '.githooks/pre-commit', 'src/a/b.js'],
+    ];
+    const inGit = ['.git/HEAD', '.git/index'];
+    const all = [...always, ...inGit, 'src/a.txt', 'config', 'a.git', '.gitignore', 'HEADER'];
+    assert.deepEqual([denied(true, all), denied(false, all)], [always, [...always, ...inGit]]);
+  });
+
+  it('hides a secret file that appears later, but not a template or the key of a package', () => {
+    const files = ['a/.env', 'b/TLS.KEY', '.env.example', 'node_modules/a/test.pem', 'a/env'];
+    assert.deepEqual(
+      files.filter((file) => isDenied(wrap().args[1]!, 'file-read-data', `/Users/me/ws/${file}`)),
+      ['a/.env', 'b/TLS.KEY'],
     );
   });
 

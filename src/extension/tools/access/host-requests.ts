@@ -1,5 +1,6 @@
 // The user's side of the network filter: the card that asks about a host.
 import type { Requester } from '../../../sandbox/network/approvals.ts';
+import { isOwnAddress } from '../../../sandbox/network/dial.ts';
 import {
   formatTarget,
   isInward,
@@ -37,7 +38,7 @@ export function hostRequester(asker: HostAsker, onContact: Requester['onContact'
           type: 'host',
           server,
           host: chat.redact(host),
-          inward: isInward(target.host),
+          inward: isInward(target.host) || isOwnAddress(target.host),
           call,
           tool,
         },

@@ -2,7 +2,6 @@
 // same errors as any other, so an error counts only where the policy and the disk bear it out.
 import path from 'node:path';
 import {
-  GIT_IRREGULAR_FILE,
   NETWORK_FAILURE,
   PATH_NOT_FOUND,
   PERMISSION_DENIED,
@@ -50,11 +49,9 @@ export function missingAccess(failure: Failure, reach: Reach): MissingAccess | u
       .split('\n')
       .filter((line) => pattern.test(line))
       .join('\n');
-  // The sandbox mounts /dev/null over a secret file, and git rejects that device in a file's place.
-  const secret = [
-    GIT_IRREGULAR_FILE.exec(error)?.[1] ?? '',
-    ...(linesWith(PERMISSION_DENIED).match(/[\w./-]{1,200}/g) ?? []),
-  ].find(isSecretFile);
+  const secret = linesWith(PERMISSION_DENIED)
+    .match(/[\w./-]{1,200}/g)
+    ?.find(isSecretFile);
   if (secret)
     return { lacked: phrase('see {file}, a kind of file that holds secrets', { file: secret }) };
 

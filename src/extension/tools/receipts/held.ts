@@ -68,7 +68,7 @@ export async function logHeld(
 
   const names = files.slice(0, MAX_NAMED).map(({ path }) => JSON.stringify(path));
   const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
-  const note = `[Held back, because git or the editor would run it: ${names.join(', ')}${more}. The disk is unchanged there until the user accepts the change in the chat. Do not try another way.]`;
+  const note = `[Held back, because git or the editor would run it: ${names.join(', ')}${more}. The disk is unchanged there until the user accepts the change in the chat, so do not commit that path or try another way.]`;
   return tooLarge ? `${note} [${tooLarge}]` : note;
 }
 

@@ -14,10 +14,3 @@ export interface Context {
   /** Runs `work` while no other broker changes a file, so that what it has checked stays true. */
   exclusively: <T>(work: () => T) => T;
 }
-
-/** Opening a pipe waits for its other end, so the reply has to come from another thread. */
-export interface PipeToOpen {
-  /** A descriptor that stands for the pipe. Whoever opens the pipe closes this. */
-  pinned: number;
-  flags: number;
-}

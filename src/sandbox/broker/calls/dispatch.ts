@@ -1,13 +1,14 @@
 // Reads each system call's arguments. A change inside a writable folder is made by the broker, and
 // any other is left to the kernel, which allows it only in the sandbox's own /tmp and /dev.
 import fs from 'node:fs';
-import { bindSocket, socketPathOf } from './bind.ts';
-import type { Context, PipeToOpen } from './context.ts';
+import { answerBind } from './bind.ts';
+import type { Context } from './context.ts';
 import { cString, encodePath, lstat } from '../linux/file-names.ts';
 import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, check, fail, sys } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
 import { locatorOf, type Place } from './locator.ts';
 import { answerOpen } from './open.ts';
+import type { OpenedPipe } from './pipes.ts';
 import type { Request } from '../linux/request.ts';
 import { numberOf } from '../linux/syscalls.ts';
 
@@ -15,7 +16,7 @@ const { O_CREAT, O_TRUNC, O_WRONLY, S_IFMT, S_IFDIR } = fs.constants;
 const [AT_REMOVEDIR, AT_SYMLINK_FOLLOW] = [0x200, 0x400];
 const RENAME_NOREPLACE = 1;
 
-export function answerCall(request: Request, context: Context): Reply | PipeToOpen {
+export function answerCall(request: Request, context: Context): Reply | OpenedPipe {
   const { operations } = context;
   const int = (index: number): number => request.int(index);
   const { entry, target, descriptor, flagged } = locatorOf(request, context);
@@ -26,7 +27,7 @@ export function answerCall(request: Request, context: Context): Reply | PipeToOp
   const attributes = (file: Place, change: (real: Buffer) => number): Reply =>
     on(file, (at) => operations.changeAttributes(at, (real) => check(change(cString(real)))));
 
-  const open = (folder: number, at: number, flags: number, mode: number): Reply | PipeToOpen =>
+  const open = (folder: number, at: number, flags: number, mode: number): Reply | OpenedPipe =>
     answerOpen(request, { folder, written: request.string(at), flags, mode }, context);
   const access = (file: Place, mode: number): Reply =>
     on(file, (at) => operations.access(at, mode));
@@ -137,7 +138,11 @@ export function answerCall(request: Request, context: Context): Reply | PipeToOp
       return chown(flagged(int(4)), 2);
     case 'utime':
     case 'utimes':
-      return setTimes(target(AT_FDCWD, 0), () => oldStyleTimes(request));
+      return setTimes(target(AT_FDCWD, 0), () => oldStyleTimes(request, 1));
+    case 'futimesat':
+      return setTimes(request.long(1) === 0n ? descriptor() : target(int(0), 1), () =>
+        oldStyleTimes(request, 2),
+      );
     case 'utimensat':
       return setTimes(request.long(1) === 0n ? descriptor() : flagged(int(3)), () =>
         request.long(2) === 0n ? null : request.bytes(2, 32),
@@ -155,9 +160,7 @@ export function answerCall(request: Request, context: Context): Reply | PipeToOp
     case 'fremovexattr':
       return removexattr(descriptor());
     case 'bind':
-      return on(socketPathOf(request, context), (at) =>
-        operations.makeSpecial(at, () => bindSocket(request, at)),
-      );
+      return answerBind(request, context);
     case 'connect':
       context.connections?.note(request);
       return 'native';
@@ -168,9 +171,9 @@ export function answerCall(request: Request, context: Context): Reply | PipeToOp
 }
 
 /** Converts the seconds of utime(2), or the microseconds of utimes(2), for utimensat(2). */
-function oldStyleTimes(request: Request): Buffer | null {
-  if (request.long(1) === 0n) return null;
-  const given = request.bytes(1, request.syscall === 'utime' ? 16 : 32);
+function oldStyleTimes(request: Request, at: number): Buffer | null {
+  if (request.long(at) === 0n) return null;
+  const given = request.bytes(at, request.syscall === 'utime' ? 16 : 32);
   const [a = 0n, b = 0n, c = 0n, d = 0n] = new BigInt64Array(Uint8Array.from(given).buffer);
   const times = request.syscall === 'utime' ? [a, 0n, b, 0n] : [a, b * 1000n, c, d * 1000n];
   return Buffer.from(BigInt64Array.from(times).buffer);

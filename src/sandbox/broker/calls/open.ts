@@ -1,7 +1,8 @@
 // Answers open(2). The broker opens every file that is to be read, and hands over the descriptor. If
 // it only checked the path, the caller could change that to a secret file's before the kernel read it.
-import fs, { type Stats } from 'node:fs';
-import type { Context, PipeToOpen } from './context.ts';
+import fs from 'node:fs';
+import type { Context } from './context.ts';
+import type { OpenedPipe } from './pipes.ts';
 import { cString, lstat } from '../linux/file-names.ts';
 import { check, fail, failure, O_CLOEXEC, O_TMPFILE, sys, withDescriptor } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
@@ -29,7 +30,7 @@ export function answerOpen(
   request: Request,
   { folder, written, flags: given, mode }: OpenArguments,
   context: Context,
-): Reply | PipeToOpen {
+): Reply | OpenedPipe {
   const { view, rules, operations } = context;
   const flags = given & KNOWN_FLAGS;
   const isExclusive = Boolean(flags & O_CREAT && flags & O_EXCL);
@@ -48,8 +49,9 @@ export function answerOpen(
       : flags & O_WRONLY && !(flags & O_RDWR)
         ? 'native'
         : openInView(request, file, { flags, mode, mustBeFolder }, context);
-  if (typeof opened === 'number') return { fd: opened, closeOnExec: Boolean(given & O_CLOEXEC) };
-  return opened === 'native' ? opened : { ...opened, flags: opened.flags | (given & O_CLOEXEC) };
+  if (opened === 'native') return opened;
+  const closeOnExec = Boolean(given & O_CLOEXEC);
+  return typeof opened === 'number' ? { fd: opened, closeOnExec } : { ...opened, closeOnExec };
 }
 
 /** With both flags the kernel opens only a folder, or a new file in it, so nothing can be read. */
@@ -63,7 +65,7 @@ function openInView(
   resolved: string,
   { flags, mode, mustBeFolder }: { flags: number; mode: number; mustBeFolder: boolean },
   { view, rules, staging }: Context,
-): number | PipeToOpen {
+): number | { pipe: number } {
   let file = resolved === '/dev/tty' ? terminalOf(request) : resolved;
   const change = staging.recordOf(file)?.type;
   if (change === 'deleted') fail('ENOENT');
@@ -92,15 +94,14 @@ function openInView(
     if (file.startsWith('/proc/') && flags & O_RDWR) fail('EACCES');
     if (isThroughDescriptor && !isNameless(file)) fail('EACCES');
     rules.checkRead(isThroughDescriptor ? file.replace(/ \(deleted\)$/, '') : file, stats);
-    const rest = (flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY;
-    return mayWait(stats, flags)
-      ? { pinned: check(sys.dup(pinned)), flags: rest }
-      : check(sys.open(cString(`/proc/self/fd/${pinned}`), rest | O_CLOEXEC, 0));
+    const reopen = (more: number): number => {
+      const rest = (flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY | O_CLOEXEC;
+      return check(sys.open(cString(`/proc/self/fd/${pinned}`), rest | more, 0));
+    };
+    // Only a pipe that has a name makes its reader wait for a writer.
+    const waits = stats.isFIFO() && !(flags & (O_NONBLOCK | O_RDWR)) && !file.startsWith('pipe:');
+    return waits ? { pipe: reopen(O_NONBLOCK) } : reopen(0);
   });
-}
-
-function mayWait(stats: Stats, flags: number): boolean {
-  return stats.isFIFO() && !(flags & (O_NONBLOCK | O_RDWR));
 }
 
 /** `/dev/tty` is the terminal of whoever opens it, so the broker has to open the caller's by its name. */

@@ -1,17 +1,18 @@
 // Decides what the sandbox may do with a path. Unlike a mount, this also covers files that appear or
 // are replaced while it runs.
-import type { Stats } from 'node:fs';
+import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { ancestorsOf } from '../../../base/real-paths.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { UNSEARCHED } from '../../protected-paths.ts';
+import { resolved } from '../../runnable/referenced.ts';
 import {
   fold,
   RunnableFiles,
   type Entry,
   type RunnableKind,
 } from '../../runnable/runnable-files.ts';
-import { exists, lstat } from '../linux/file-names.ts';
+import { encodePath, exists, lstat } from '../linux/file-names.ts';
 import type { FilePolicy } from '../job.ts';
 import { fail } from '../linux/libc.ts';
 
@@ -86,7 +87,12 @@ export class AccessRules {
   /** Call this for each entry that the sandbox has just created, or moved. */
   noteCreated(file: string): void {
     const stats = (this.hasSecretName(file) || isGitName(file)) && lstat(file);
-    if (stats) this.created.add(identityOf(stats));
+    if (!stats) return;
+    this.created.add(identityOf(stats));
+    if (!stats.isSymbolicLink()) return;
+    // What the user saves in a link called `.env` ends up in a file whose name says nothing.
+    const target = resolved(path.resolve(path.dirname(file), fs.readlinkSync(encodePath(file))));
+    if (lstat(target)?.isDirectory() !== true) this.hidden.add(fold(target));
   }
 
   /** Without Git writes, the sandbox changes only the repositories that it has made itself. */

@@ -19,7 +19,12 @@ import { openExactly } from '../linux/view.ts';
 const { O_CREAT, O_EXCL, O_NONBLOCK } = fs.constants;
 const DELETED: Content = { type: 'deleted' };
 
+const MAX_RECENT = 10_000;
+
 export class Operations {
+  /** The paths that the sandbox has created lately, which are therefore not the user's files. */
+  private readonly recent = new Set<string>();
+
   constructor(
     private readonly rules: AccessRules,
     private readonly staging: Staging,
@@ -78,6 +83,7 @@ export class Operations {
     if (this.admit(file).kind === 'watched') fail('EROFS');
     this.rules.checkMove(file);
     fs.rmdirSync(encodePath(file));
+    this.staging.followFolder(file);
   }
 
   rename(from: string, to: string, mayReplace: boolean): void {
@@ -96,10 +102,15 @@ export class Operations {
     else if (isStaged || source.kind || target.kind) {
       const content = staging.contentOf(from);
       if (content.type === 'deleted') fail('ENOENT');
-      this.add(to, () => staging.propose(to, content));
-      return staging.propose(from, DELETED);
+      const isHeld = this.add(to, () => staging.propose(to, content)) === 'held';
+      // The user's file would otherwise be under neither name, should they discard the change.
+      if (isHeld && source.stats && !this.recent.has(from)) staging.hold(from, DELETED);
+      else staging.propose(from, DELETED);
+      return;
     }
     this.add(to, () => fs.renameSync(encodePath(from), encodePath(to)));
+    if (!this.recent.delete(from)) this.recent.delete(to);
+    if (source.stats?.isDirectory()) staging.followFolder(from, to);
   }
 
   truncate(file: string, length: number): void {
@@ -149,6 +160,8 @@ export class Operations {
     if (GIT_DIRECTORY_MARKS.includes(fold(path.basename(file)))) this.vetGitDirectory(file);
     const created = create();
     this.rules.noteCreated(file);
+    if (this.recent.size >= MAX_RECENT) this.recent.clear();
+    this.recent.add(file);
     return created;
   }
 
@@ -172,11 +185,13 @@ export class Operations {
 
   /**
    * Refuses a move that would change what a file in the folder is to the rules. On `EXDEV`, `mv`
-   * copies the files one by one instead, and each is then judged by itself.
+   * copies the files one by one instead, and each is then judged by itself. It then deletes the
+   * originals, so a folder of the user's gets an error that stops it.
    */
   private checkFolderMove(from: string, to: string): void {
     const { rules } = this;
-    if ([from, to].some((folder) => rules.runnable.holdsReference(folder))) fail('EXDEV');
+    const refusal = this.recent.has(from) ? 'EXDEV' : 'EPERM';
+    if ([from, to].some((folder) => rules.runnable.holdsReference(folder))) fail(refusal);
     const existsThen = (file: string): boolean =>
       exists(file.startsWith(`${to}/`) ? from + file.slice(to.length) : file);
     for (const [file, stats] of walk(from)) {
@@ -188,7 +203,7 @@ export class Operations {
       ];
       const changesKind = !stats.isDirectory() && kinds[0] !== kinds[1];
       const revealsSecret = rules.isSecret(file, stats) && !rules.hasSecretName(moved);
-      if (changesKind || revealsSecret || kinds.includes('watched')) fail('EXDEV');
+      if (changesKind || revealsSecret || kinds.includes('watched')) fail(refusal);
     }
   }
 }

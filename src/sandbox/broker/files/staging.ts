@@ -24,6 +24,8 @@ export type Content =
 export class Staging {
   /** The files that are judged once the sandbox has closed them, by the names of their copies. */
   private readonly open = new Map<string, string>();
+  /** The files that have been open twice at a time, so that a closing may not be their last. */
+  private readonly shared = new Set<string>();
   /** What each real file was when its change began. A later edit by the user ends that change. */
   private readonly bases = new Map<string, string>();
   private closed: ClosedFiles | undefined;
@@ -40,12 +42,8 @@ export class Staging {
 
   /** Returns the change to a file that the sandbox has made and that is not in effect. */
   recordOf(file: string): HeldRecord | undefined {
-    if (this.bases.get(file) !== stampOf(file)) return undefined;
-    const copy = this.copyOf(file);
-    if (this.open.has(path.basename(copy))) return { type: 'file', file };
-    return exists(`${copy}.json`)
-      ? (JSON.parse(fs.readFileSync(`${copy}.json`, 'utf8')) as HeldRecord)
-      : undefined;
+    const base = this.bases.get(file);
+    return base !== undefined && base === stampOf(file) ? this.storedRecordOf(file) : undefined;
   }
 
   /** Returns what a file holds for the sandbox, which sees its own changes. */
@@ -72,22 +70,38 @@ export class Staging {
       this.settleClosed();
     }
     const fd = check(sys.open(cString(copy), (flags & ~O_EXCL) | O_CLOEXEC, mode));
+    if (this.open.has(path.basename(copy))) this.shared.add(file);
     if (isJudged(kind)) this.open.set(path.basename(copy), file);
     else this.record({ type: 'file', file });
     return fd;
   }
 
   /** Gives a file new content if that runs nothing, and otherwise holds the change back. */
-  propose(file: string, content: Content): void {
-    const kind = this.rules.kindOf(file, { isLink: content.type === 'link' || isLink(file) });
-    const current = read(file);
-    if (isSame(current, content)) return this.forget(file);
-    if (kind && !this.isHarmless(file, kind, current, content)) {
-      this.stage(file, content);
-      return this.record(content.type === 'file' ? { type: 'file', file } : { ...content, file });
-    }
+  propose(file: string, content: Content): 'made' | 'held' {
+    if (!this.publishIfHarmless(file, content)) return (this.hold(file, content), 'held');
     this.forget(file);
-    this.publish(file, content);
+    return 'made';
+  }
+
+  hold(file: string, content: Content): void {
+    this.stage(file, content);
+    this.record(content.type === 'file' ? { type: 'file', file } : { ...content, file });
+  }
+
+  /** Call this once a folder has been moved to `to`, or removed, so that its changes go with it. */
+  followFolder(from: string, to?: string): void {
+    for (const file of [...this.bases.keys()].filter((each) => each.startsWith(`${from}/`))) {
+      const [copy, base] = [this.copyOf(file), this.bases.get(file) ?? ''];
+      const record = this.storedRecordOf(file);
+      if (to !== undefined && record) {
+        const moved = to + file.slice(from.length);
+        if (record.type === 'file') fs.renameSync(copy, this.copyOf(moved));
+        this.bases.set(moved, base);
+        if (this.open.has(path.basename(copy))) this.open.set(digestOf(moved), moved);
+        else this.record({ ...record, file: moved });
+      }
+      this.forget(file);
+    }
   }
 
   /** Replaces a file with a copy, to which none of the sandbox's descriptors or hard links lead. */
@@ -116,16 +130,42 @@ export class Staging {
     for (const name of this.closed?.takeNames() ?? []) {
       const file = this.open.get(name);
       if (file === undefined) continue;
-      this.open.delete(name);
-      try {
-        const content = read(this.copyOf(file));
-        if (this.bases.get(file) !== stampOf(file)) fail('ESTALE');
-        if (content.type === 'file') this.propose(file, content);
-      } catch {
-        // The call that wrote the file has returned, so only the user can be told.
-        this.record({ type: 'file', file });
-      }
+      if (!this.shared.has(file)) this.open.delete(name);
+      if (!this.settle(file)) this.record({ type: 'file', file });
     }
+  }
+
+  /** Returns whether the file's copy has been published. */
+  private settle(file: string): boolean {
+    try {
+      const content = read(this.copyOf(file));
+      if (content.type !== 'file') return true;
+      if (this.bases.get(file) !== stampOf(file) || !this.publishIfHarmless(file, content))
+        return false;
+      if (this.shared.has(file)) this.bases.set(file, stampOf(file));
+      else this.forget(file);
+      return true;
+    } catch {
+      // The call that wrote the file has returned, so only the user can be told.
+      return false;
+    }
+  }
+
+  private publishIfHarmless(file: string, content: Content): boolean {
+    const current = read(file);
+    if (isSame(current, content)) return true;
+    const kind = this.rules.kindOf(file, { isLink: [current.type, content.type].includes('link') });
+    if (kind && !this.isHarmless(file, kind, current, content)) return false;
+    this.publish(file, content);
+    return true;
+  }
+
+  private storedRecordOf(file: string): HeldRecord | undefined {
+    const copy = this.copyOf(file);
+    if (this.open.has(path.basename(copy))) return { type: 'file', file };
+    return exists(`${copy}.json`)
+      ? (JSON.parse(fs.readFileSync(`${copy}.json`, 'utf8')) as HeldRecord)
+      : undefined;
   }
 
   private stage(file: string, content: Content): void {
@@ -148,6 +188,7 @@ export class Staging {
     if (!this.bases.delete(file)) return;
     const copy = this.copyOf(file);
     this.open.delete(path.basename(copy));
+    this.shared.delete(file);
     for (const each of [`${copy}.json`, copy]) fs.rmSync(each, { force: true });
   }
 
@@ -170,10 +211,6 @@ function read(file: string): Content {
 function write(file: string | Buffer, { bytes, mode }: { bytes: Buffer; mode: number }): void {
   fs.writeFileSync(file, bytes, { flag: 'wx', mode });
   fs.chmodSync(file, mode);
-}
-
-function isLink(file: string): boolean {
-  return lstat(file)?.isSymbolicLink() ?? false;
 }
 
 function isSame(a: Content, b: Content): boolean {

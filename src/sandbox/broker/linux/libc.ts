@@ -26,8 +26,9 @@ export const sys = {
   bind: declare('int bind(int, void *, int)'),
   capset: declare('int capset(void *, void *)'),
   close: declare('int close(int)'),
-  dup: declare('int dup(int)'),
+  chdir: declare('int chdir(void *)'),
   exit: declare('void _exit(int)'),
+  fcntl: declare('int fcntl(int, int, long)'),
   flock: declare('int flock(int, int)'),
   getxattr: declare('int getxattr(void *, void *, void *, size_t)'),
   inotifyAddWatch: declare('int inotify_add_watch(int, void *, uint32_t)'),
@@ -40,6 +41,7 @@ export const sys = {
     openat2(OPENAT2, folder, file, how, how.length),
   pidfdGetfd: (pidfd: number, fd: number): number => withNumbers(PIDFD_GETFD, pidfd, fd, 0),
   pidfdOpen: (pid: number): number => withNumbers(PIDFD_OPEN, pid, 0, 0),
+  pipe: declare('int pipe2(void *, int)'),
   poll: declare('int poll(void *, unsigned long, int)'),
   prctl: declare('int prctl(int, unsigned long, unsigned long, unsigned long, unsigned long)'),
   prlimit: declare('int prlimit(int, int, void *, void *)'),
@@ -50,7 +52,9 @@ export const sys = {
   seccomp: declare('int syscall(long, unsigned int, unsigned int, void *)'),
   setxattr: declare('int lsetxattr(void *, void *, void *, size_t, int)'),
   sigmask: declare('int pthread_sigmask(int, void *, void *)'),
+  tee: declare('int tee(int, int, size_t, unsigned int)'),
   umask: declare('int umask(uint32_t)'),
+  unshare: declare('int unshare(int)'),
   utimensat: declare('int utimensat(int, void *, void *, int)'),
 };
 
@@ -59,6 +63,7 @@ export const AT_SYMLINK_NOFOLLOW = 0x100;
 export const O_CLOEXEC = 0o2000000;
 export const O_PATH = 0o10000000;
 export const O_TMPFILE = 0o20000000;
+export const POLLIN = 1;
 
 export function addressOf(buffer: Buffer): bigint {
   return koffi.address(buffer);

@@ -56,8 +56,23 @@ export class Request {
 
   /** Returns a field of the thread's status. For an id, that is the one in the innermost namespace. */
   status(field: 'Umask' | 'Tgid' | 'NStgid' | 'NSpid'): string {
-    const text = fs.readFileSync(`/proc/${this.thread}/status`, 'latin1');
-    return new RegExp(`^${field}:.*\\t(\\d+)$`, 'm').exec(text)?.[1] ?? fail('ESRCH');
+    return fieldOf(fs.readFileSync(`/proc/${this.thread}/status`, 'latin1'), field);
+  }
+
+  hasEnded(): boolean {
+    return !fs.existsSync(`/proc/${this.thread}`);
+  }
+
+  /** A signal for the whole process goes to its first thread, unless that blocks it. */
+  hasPendingSignal(): boolean {
+    try {
+      const status = fs.readFileSync(`/proc/${this.thread}/status`, 'latin1');
+      const mask = (field: string): bigint => BigInt(`0x${fieldOf(status, field)}`);
+      const shared = Number(fieldOf(status, 'Tgid')) === this.thread ? mask('ShdPnd') : 0n;
+      return ((mask('SigPnd') | shared) & ~mask('SigBlk')) !== 0n;
+    } catch {
+      return false;
+    }
   }
 
   /** Makes what the broker creates next get the permissions that the thread would have given it. */
@@ -78,4 +93,9 @@ export class Request {
     if (!this.listener.isWaiting(this.id)) fail('ESRCH');
     return memory.subarray(0, count);
   }
+}
+
+/** The first line has the thread's name, which the program chooses, so a field has to begin a later one. */
+function fieldOf(status: string, field: string): string {
+  return new RegExp(`\\n${field}:[^\\n]*\\t(\\w+)\\n`).exec(status)?.[1] ?? fail('ESRCH');
 }

@@ -36,6 +36,7 @@ const NUMBERS = {
   fchownat: [260, 54],
   utime: [132],
   utimes: [235],
+  futimesat: [261],
   utimensat: [280, 88],
   setxattr: [188, 5],
   lsetxattr: [189, 6],

@@ -26,7 +26,7 @@ export function HeldCard({ held }: { held: Extract<Item, { type: 'held' }> }): J
             ? t('You accepted the change to {files}.', { files: names })
             : t('You discarded the change to {files}.', { files: names })}
         </p>
-        {receipt && <ReceiptView receipt={receipt} standalone />}
+        {receipt && <ReceiptView receipt={receipt} standalone={call === undefined} />}
       </div>
     );
   return (

@@ -12,11 +12,13 @@ import { localize, t } from '../../../base/l10n/translate.ts';
 /** The total of what a turn's calls changed, with the button that takes it back. */
 export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element | null {
   const changes = useContext(ChangesContext);
-  const calls = turn.flatMap(({ event }) =>
-    event.type === 'reply'
+  const calls = turn.flatMap(({ event }) => {
+    // The receipt of accepted changes has the id of their card in place of a call's.
+    if (event.type === 'held') return event.call === undefined ? [] : [event.id];
+    return event.type === 'reply'
       ? event.blocks.flatMap((block) => (block.type === 'call' ? block.id : []))
-      : [],
-  );
+      : [];
+  });
   const receipts = changes.receipts.filter(({ call }) => calls.includes(call));
   const total = totalOf(receipts);
   if (total.files === 0) return null;
