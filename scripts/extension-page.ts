@@ -13,10 +13,7 @@ const FOR_CONTRIBUTORS = ['docs/architecture.md'];
 
 export function extensionPage(root: string): string {
   const read = (file: string): string => fs.readFileSync(path.join(root, file), 'utf8');
-  const readme = read('README.md')
-    .replace(SOURCE_ONLY, '')
-    .replace(PAGE_ONLY, '$1')
-    .replace(PICTURES, '');
+  const readme = read('README.md').replace(SOURCE_ONLY, '').replace(PAGE_ONLY, '$1');
   const listed = Array.from(
     readme.matchAll(/^\| \[[^\]]+\]\((docs\/[^)]+)\)/gm),
     ([, file = '']) => file,
@@ -35,7 +32,9 @@ export function extensionPage(root: string): string {
           const anchor = anchorOf(file, marks === '#' ? undefined : slugOf(title));
           return `<div id="${anchor}"></div>\n\n${heading}`;
         });
-      const parts = (file === 'README.md' ? readme : read(file)).split(/(^ *```[^]*?^ *```)/m);
+      const parts = (file === 'README.md' ? readme : read(file))
+        .replace(PICTURES, '')
+        .split(/(^ *```[^]*?^ *```)/m);
       return parts.map((part, at) => (at % 2 === 1 ? part : anchored(linked(part)))).join('');
     })
     .join('\n');

@@ -4,7 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { whyUnavailable } from './availability.ts';
 import { Mailbox } from './broker/mailbox.ts';
-import type { Confinement, Overlay } from './confinement.ts';
+import type { Confinement } from './confinement.ts';
 import { copyIndexes, type IndexCopy } from './git-index.ts';
 import { install } from './install.ts';
 import { MountWatch } from './mount-watch.ts';
@@ -15,7 +15,7 @@ import { hostPathsOf, prepare, withProgramFound, type Task } from './prepare.ts'
 import type { Command } from './process/command.ts';
 import { browsersFor } from './programs/browsers.ts';
 import { installationFor } from './programs/installation.ts';
-import { OFFLINE } from './programs/prefetch.ts';
+import { OFFLINE, offlineFor } from './programs/prefetch.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
 import { sandboxFor } from './system-sandbox.ts';
@@ -61,6 +61,8 @@ async function build(
   const release = (): void => releases.splice(0).forEach((each) => each());
   try {
     const launch = await withProgramFound(options.launch, machine);
+    const sandbox = await sandboxFor(machine);
+    releases.push(sandbox.release);
     const home = path.join(store, 'home');
     fs.mkdirSync(home, { recursive: true, mode: 0o700 });
     // On Linux the sandbox has a /tmp of its own. Elsewhere the command gets a folder in /tmp,
@@ -77,7 +79,7 @@ async function build(
       ...browsers.env,
       ...installation?.env,
       ...installation?.serverEnv,
-      ...(!online && (installation ?? !filter) && OFFLINE),
+      ...(filter ? installation && offlineFor(launch) : !online && OFFLINE),
       ...launch.env,
     };
 
@@ -94,14 +96,11 @@ async function build(
       },
     );
     fs.writeFileSync(inodesFile, inodesOf(plan.hidden).join('\n'));
-    const sandbox = await sandboxFor(machine);
     const mailbox = new Mailbox(store);
     releases.push(() => mailbox.close());
     filter?.learnOfMissesFrom(() => mailbox.takeUnanswered());
     const watch = new MountWatch(plan);
     const planNow = (): SandboxPlan => ({ ...watch.beforeStart(), filter: filter?.wayIn(store) });
-    const wrap = (command: Command, overlays?: Overlay[]): Command =>
-      sandbox.wrap({ ...planNow(), overlays }, command, mailbox);
     const wrapCheck = (command: Command): Command => sandbox.wrapPlainly(planNow(), command);
     const failure =
       (await whyNotOpen) ?? (await selfCheck(wrapCheck, sandbox.advice, store, signal));
@@ -125,11 +124,12 @@ async function build(
       const folder = fs.mkdtempSync(path.join(store, 'indexes-'));
       releases.push(() => fs.rmSync(folder, { recursive: true, force: true }));
       const roots = reach.roots.flatMap((root) => realPath(root.path) ?? []);
-      const shell = (args: string[]): Command => wrap({ ...inner, command: '/bin/sh', args });
+      const shell = (args: string[]): Command =>
+        sandbox.wrap(planNow(), { ...inner, command: '/bin/sh', args }, mailbox);
       indexes = await copyIndexes({ roots, hidden: plan.hidden, shell }, folder, signal);
     }
     return {
-      launch: () => wrap(inner, indexes),
+      launch: () => sandbox.wrapMain({ ...planNow(), overlays: indexes }, inner, mailbox),
       isIndexOutdated: () => indexes.some((index) => index.isOutdated()),
       filter,
       mailbox,

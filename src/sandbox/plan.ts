@@ -5,7 +5,7 @@ import { isInsideAny, type Folder } from '../base/folders.ts';
 import { PathAdmission } from './admit-paths.ts';
 import { inodesOf, isSearchedFor } from './protected-paths.ts';
 import { ancestorsOf, realPath, statOf } from '../base/real-paths.ts';
-import { programPaths, type HostPaths } from './programs/program-paths.ts';
+import { programPaths } from './programs/program-paths.ts';
 import { isSecretFolder } from '../base/secret-files.ts';
 import type { WayIn } from './network/filter.ts';
 import type { HostRules } from './network/hosts.ts';
@@ -13,7 +13,7 @@ import { findProtectedPaths } from './secret-search.ts';
 import type { Overlay } from './confinement.ts';
 import type { EditorServer } from './machine.ts';
 import type { RunnableScope } from './runnable/runnable-files.ts';
-import { runnableScopeOf } from './runnable/scope.ts';
+import { runnableScopeOf, type HostBounds } from './runnable/scope.ts';
 
 /** What a confined command may reach, besides the system, its own program and its private home. */
 export interface Reach {
@@ -78,7 +78,7 @@ export async function planFor(
   reach: Reach,
   launch: Command,
   privatePaths: PrivatePaths,
-  bounds: HostPaths,
+  bounds: HostBounds,
   signal: AbortSignal,
 ): Promise<SandboxPlan> {
   const admission = new PathAdmission(bounds);

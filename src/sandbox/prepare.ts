@@ -27,7 +27,7 @@ export async function prepare(
     reach,
     launch,
     { ...paths, read },
-    hostPathsOf(launch, machine),
+    { ...hostPathsOf(launch, machine), env: machine.env },
     signal,
   );
   return { plan, inner: { ...launch, env: { ...env, ...launch.env } } };
@@ -54,6 +54,5 @@ export function hostPathsOf(launch: Pick<Command, 'env'>, machine: Machine): Hos
     home: realPath(machine.home) ?? machine.home,
     folders: machine.folders().flatMap(({ path }) => realPath(path) ?? []),
     searchPath: launch.env.PATH ?? machine.env.PATH ?? '',
-    configHome: machine.env.XDG_CONFIG_HOME,
   };
 }

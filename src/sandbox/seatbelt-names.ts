@@ -37,9 +37,11 @@ export function rulesByName(plan: SandboxPlan): string[] {
       deny(below(place, GIT_NAMES), ...inOpenRepository),
     ),
     ...repositories.map((folder) => deny(below(folder, [...RUN_IN_A_REPOSITORY, '.git']))),
-    ...[...referencesIn(runnable).map(({ target }) => target), ...runnable.watchedPrograms].map(
-      (file) => deny(`(subpath ${JSON.stringify(file)})`),
-    ),
+    ...[
+      ...referencesIn(runnable).map(({ target }) => target),
+      ...runnable.watchedPrograms,
+      ...runnable.programsOnPath,
+    ].map((file) => deny(`(subpath ${JSON.stringify(file)})`)),
     ...watched.map((filter) => deny(filter)),
     ...searched.map((root) => {
       const exceptions = [

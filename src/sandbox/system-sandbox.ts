@@ -10,17 +10,20 @@ import { limitMessages, limitsInEffect } from './limits.ts';
 import type { Machine } from './machine.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { Command } from './process/command.ts';
-import { runToEnd } from './process/spawn.ts';
+import { runToEnd, spawnWaiting } from './process/spawn.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 export interface Sandbox {
   wrap: (plan: SandboxPlan, launch: Command, mailbox: Mailbox) => Command;
+  /** Does as `wrap`, for the command itself. Its first start gets a broker that is already up. */
+  wrapMain: Sandbox['wrap'];
   /** This leaves the broker out, for a check of the mounts alone. */
   wrapPlainly: (plan: SandboxPlan, launch: Command) => Command;
   /** Resolves to why the broker does not work here, if it does not. Await it before `wrap`. */
   whyNoBroker: (plan: SandboxPlan, mailbox: Mailbox) => Promise<string | undefined>;
   /** Advice for the user when the sandbox does not start. */
   advice: string;
+  release: () => void;
 }
 
 const ADVICE = phrase(
@@ -38,7 +41,15 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
     const { underSeatbelt } = await import('./seatbelt.ts');
     const advice = phrase('It cannot start inside another sandbox.');
     const whyNoBroker = (): Promise<undefined> => Promise.resolve(undefined);
-    return { wrap: underSeatbelt, wrapPlainly: underSeatbelt, whyNoBroker, advice };
+    const wrap = underSeatbelt;
+    return {
+      wrap,
+      wrapMain: wrap,
+      wrapPlainly: wrap,
+      whyNoBroker,
+      advice,
+      release: () => undefined,
+    };
   }
   const program = findBubblewrap(machine) ?? 'bwrap';
   const usage =
@@ -55,6 +66,17 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
     tmpBytes: (await usage).includes('--size') ? limits.tmpMegabytes * 2 ** 20 : undefined,
   };
 
+  const broker: Command = {
+    command: process.execPath,
+    args: [machine.brokerScript],
+    // In the desktop editor, this process's program is Electron.
+    env: { ELECTRON_RUN_AS_NODE: '1' },
+    cwd: path.sep,
+    pipe: '',
+  };
+  // Node takes about as long to start as the sandbox takes to be planned and checked.
+  const spares = [spawnWaiting(broker).on('error', () => undefined)];
+
   const wrapPlainly: Sandbox['wrapPlainly'] = (plan, launch) =>
     underBubblewrap(bubblewrap, plan, launch, plan.own);
   const withBroker: Sandbox['wrap'] = (plan, launch, { held, connections }) => {
@@ -67,14 +89,7 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
       limits,
       limitMessages: limitMessages(limits),
     };
-    return {
-      command: process.execPath,
-      args: [machine.brokerScript],
-      // In the desktop editor, this process's program is Electron.
-      env: { ELECTRON_RUN_AS_NODE: '1' },
-      cwd: path.sep,
-      pipe: JSON.stringify(job),
-    };
+    return { ...broker, pipe: JSON.stringify(job) };
   };
 
   let hasBroker = true;
@@ -91,8 +106,15 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
       { errors: errors.slice(0, 200) },
     );
   }
+  const wrap: Sandbox['wrap'] = (plan, launch, mailbox) =>
+    hasBroker ? withBroker(plan, launch, mailbox) : wrapPlainly(plan, launch);
   return {
-    wrap: (...run) => (hasBroker ? withBroker(...run) : wrapPlainly(run[0], run[1])),
+    wrap,
+    wrapMain(...run) {
+      const isUsable = hasBroker && spares[0]?.exitCode === null && !spares[0].signalCode;
+      return { ...wrap(...run), waiting: isUsable ? spares.pop() : undefined };
+    },
+    release: () => spares.pop()?.kill('SIGKILL'),
     wrapPlainly,
     whyNoBroker,
     advice: ADVICE,

@@ -1,5 +1,5 @@
 // Widely used servers from their makers, each with an entry as its README has it, and so with the
-// default access. The user allows only a local stand-in for the service that a server needs.
+// default access. The user allows only what a server needs, which is a local stand-in for its service.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -109,8 +109,8 @@ const SERVERS: Record<string, Case> = {
   fetch: ({ service }) => ({
     entry: uvx('mcp-server-fetch'),
     tool: 'fetch',
-    args: { url: `${service.replace('127.0.0.1', 'weather.localhost')}/page`, raw: true },
-    expected: /天気/,
+    args: { url: `${service.replace('127.0.0.1', 'weather.localhost')}/page` },
+    expected: /晴れ/,
     online: true,
   }),
   markitdown: ({ at }) => ({
@@ -159,7 +159,7 @@ function standIn() {
     if (url !== '/page') return response.writeHead(404).end();
     return response
       .setHeader('content-type', 'text/html; charset=utf-8')
-      .end('<title>天気</title>晴れ');
+      .end('<title>天気</title><p>晴れ</p>');
   });
 }
 
@@ -185,13 +185,16 @@ describe('real servers, confined', function () {
       });
       const asked: string[] = [];
       const { port } = new URL(service);
+      // The fetch server installs an npm package when it first simplifies a page.
+      const registry =
+        name === 'fetch' &&
+        new URL(String(execFileSync('npm', ['config', 'get', 'registry']))).hostname;
       host.openChats.listen(() => {
         for (const card of host.agent.chat.live.questions) {
           if (card.type !== 'host') continue;
           asked.push(card.host);
-          host.agent.chat.answer(card.id, {
-            type: card.host.endsWith(`:${port}`) ? 'host' : 'deny',
-          });
+          const isNeeded = card.host.endsWith(`:${port}`) || card.host.split(':')[0] === registry;
+          host.agent.chat.answer(card.id, { type: isNeeded ? 'host' : 'deny' });
         }
       });
       const server = await host.servers.ready('s');
@@ -208,7 +211,9 @@ describe('real servers, confined', function () {
       if (asked.length > 0) console.log(`      It asked for ${[...new Set(asked)].join(', ')}.`);
       const { outcome, parts, hosts = [] } = host.events('result').at(-1)!;
       assert.match(textOf(parts), expected, `${textOf(parts)}\n${host.log.join('\n')}`);
-      const contacted = hosts.filter((each) => each.outcome === 'contacted').length;
+      const contacted = hosts.filter(
+        (each) => each.outcome === 'contacted' && each.host.endsWith(port),
+      ).length;
       assert.deepEqual(
         [outcome, server.confinementStatus, contacted],
         ['ok', 'confined', online ? 1 : 0],

@@ -71,7 +71,8 @@ export class ProcessTransport implements Transport {
       this.onclose?.();
     });
     this.closed = new Promise((resolve) => child.on('close', resolve));
-    await once(child, 'spawn');
+    // A process that has an id has started, and one that has none is about to report why.
+    if (child.pid === undefined) await once(child, 'spawn');
   }
 
   send(message: JSONRPCMessage): Promise<void> {

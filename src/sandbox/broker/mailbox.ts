@@ -19,9 +19,9 @@ export class Mailbox {
   readonly held: string;
   readonly connections: string;
   private readonly folder: string;
-  /** The state in which each change was last collected, by the name of its record. */
+  /** The state in which each change was last collected, by the path of its copy. */
   private readonly collected = new Map<string, string>();
-  private stopWatching: (() => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(store: string) {
     this.folder = fs.mkdtempSync(path.join(store, 'broker-'));
@@ -33,10 +33,8 @@ export class Mailbox {
 
   /** Returns the changes that are new since the last time. */
   collectHeld(): HeldChange[] {
-    const names = statOf(this.held) ? fs.readdirSync(this.held) : [];
-    return names
-      .filter((name) => name.endsWith('.json'))
-      .flatMap((name) => this.changeIn(name) ?? [])
+    return this.records()
+      .flatMap((copy) => this.changeIn(copy) ?? [])
       .sort((a, b) => (a.file < b.file ? -1 : 1));
   }
 
@@ -46,14 +44,17 @@ export class Mailbox {
     for (const each of [`${copy}.json`, copy]) fs.rmSync(each, { force: true });
   }
 
+  /** This polls, because a large workspace can use up the system's file watchers. */
   onHeld(listener: () => void): void {
-    let timer: NodeJS.Timeout | undefined;
-    const changed = (): void => {
-      clearTimeout(timer);
-      timer = setTimeout(listener, QUIET_MS).unref();
+    let last = '';
+    const look = (): void => {
+      const now = this.records()
+        .map((copy) => this.stateOf(copy))
+        .join();
+      if (now !== '' && now === last) listener();
+      last = now;
     };
-    const watcher = fs.watch(this.held, { persistent: false }, changed).on('error', changed);
-    this.stopWatching = () => (clearTimeout(timer), watcher.close());
+    this.timer = setInterval(look, QUIET_MS).unref();
   }
 
   /** Returns the connections since the last time whose port was never open in the sandbox's network. */
@@ -68,29 +69,39 @@ export class Mailbox {
   }
 
   close(): void {
-    this.stopWatching?.();
+    clearInterval(this.timer);
     fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private changeIn(name: string): HeldChange | undefined {
-    const [record, copy] = [
-      path.join(this.held, name),
-      path.join(this.held, path.parse(name).name),
-    ];
+  /** Returns the path of each change's copy, beside which its record lies. */
+  private records(): string[] {
+    return (statOf(this.held) ? fs.readdirSync(this.held) : [])
+      .filter((name) => name.endsWith('.json'))
+      .map((name) => path.join(this.held, path.basename(name, '.json')));
+  }
+
+  private stateOf(copy: string): string {
+    const stats = statOf(copy);
+    return [statOf(`${copy}.json`)?.ctimeMs, stats?.ctimeMs, stats?.size].join();
+  }
+
+  private changeIn(copy: string): HeldChange | undefined {
+    const state = this.stateOf(copy);
+    if (this.collected.get(copy) === state) return undefined;
     try {
-      const stats = statOf(copy);
-      const state = [statOf(record)?.ctimeMs, stats?.ctimeMs, stats?.size].join();
-      if (this.collected.get(name) === state) return undefined;
-      const change = JSON.parse(fs.readFileSync(record, 'utf8')) as HeldRecord;
-      if (change.type !== 'file') return (this.collected.set(name, state), change);
-      if (!stats) return undefined;
-      const isReadable = stats.size <= MAX_HELD_BYTES && stats.mode & 0o400;
-      const bytes = isReadable ? fs.readFileSync(copy) : undefined;
-      this.collected.set(name, state);
-      return { ...change, bytes, mode: stats.mode & 0o777 };
+      const record = JSON.parse(fs.readFileSync(`${copy}.json`, 'utf8')) as HeldRecord;
+      const change = record.type === 'file' ? { ...record, ...contentOf(copy) } : record;
+      this.collected.set(copy, state);
+      return change;
     } catch {
       // The sandbox has just replaced or removed the change, and the next look sees the outcome.
       return undefined;
     }
   }
+}
+
+function contentOf(copy: string): { bytes: Buffer | undefined; mode: number } {
+  const { size, mode } = fs.lstatSync(copy);
+  const isReadable = size <= MAX_HELD_BYTES && mode & 0o400;
+  return { bytes: isReadable ? fs.readFileSync(copy) : undefined, mode: mode & 0o777 };
 }

@@ -9,8 +9,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
-import { getSystemErrorName } from 'node:util';
-import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { getSystemErrorName, promisify } from 'node:util';
+import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 import { messageOf } from '../../base/errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Job } from './job.ts';
@@ -24,14 +24,15 @@ const JOB_FD = 3;
 
 async function launch(): Promise<void> {
   sys.prctl(PR_SET_PDEATHSIG, constants.signals.SIGKILL, 0, 0, 0);
-  const job = JSON.parse(fs.readFileSync(JOB_FD, 'utf8')) as Job;
-  fs.closeSync(JOB_FD);
   // Threads inherit a filter, so the worker and Node's thread pool are started before there is one.
-  const worker = new Worker(process.argv[1] ?? '', { workerData: job, trackUnmanagedFds: false });
-  worker.on('error', die);
-  await fs.promises.access('/');
-  worker.postMessage(Listener.install().fd);
-  await once(worker, 'message');
+  const worker = new Worker(process.argv[1] ?? '', { trackUnmanagedFds: false }).on('error', die);
+  const isUp = once(worker, 'message');
+  const job = JSON.parse(await promisify(fs.readFile)(JOB_FD, 'utf8')) as Job;
+  fs.closeSync(JOB_FD);
+  await isUp;
+  // A sandbox that has none of the user's folders has no secret file to be kept from.
+  const { fd } = Listener.install({ seesReads: job.policy.searched.length > 0 });
+  worker.postMessage({ fd, job });
 
   const { command, args, env, cwd, pipe } = job.launch;
   const child = spawn(command, args, { env, cwd, stdio: [0, 1, 2, 'pipe'] });
@@ -51,7 +52,7 @@ async function launch(): Promise<void> {
 
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
   // This call goes through the worker, which first judges the files that the sandbox closed last.
-  fs.closeSync(fs.openSync('/dev/null', 'r'));
+  fs.closeSync(fs.openSync('/dev/null', 'w'));
   if (mounts && (await isTmpFull(mounts))) reached.add('tmpMegabytes');
   for (const limit of reached) fs.writeSync(2, `\n${job.limitMessages[limit]}\n`);
   exit(code ?? 128 + (signal ? constants.signals[signal] : 0));
@@ -69,8 +70,9 @@ function exit(code: number): void {
 }
 
 if (isMainThread) launch().catch(die);
-else
-  parentPort?.once('message', (fd: number) => {
-    parentPort?.postMessage('listening');
-    serve(new Listener(fd), workerData as Job, (started) => parentPort?.postMessage(started));
-  });
+else {
+  parentPort?.once('message', ({ fd, job }: { fd: number; job: Job }) =>
+    serve(new Listener(fd), job, (started) => parentPort?.postMessage(started)),
+  );
+  parentPort?.postMessage('up');
+}

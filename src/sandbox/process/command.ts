@@ -1,3 +1,5 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+
 /** A program to run, with no shell. */
 export interface Command {
   command: string;
@@ -6,4 +8,6 @@ export interface Command {
   cwd: string;
   /** Text that is written to the process's file descriptor 3. */
   pipe?: string;
+  /** This very program, if it was started ahead of time and now waits for `pipe`. */
+  waiting?: ChildProcessWithoutNullStreams;
 }

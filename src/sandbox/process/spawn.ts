@@ -8,7 +8,14 @@ import type { Command } from './command.ts';
 import { forWindows } from './spawn-windows.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-export function spawnLaunch(
+export function spawnLaunch(launch: Command, signal?: AbortSignal): ChildProcessWithoutNullStreams {
+  const child = launch.waiting ?? spawnWaiting(launch, signal);
+  (child.stdio[3] as Writable | undefined)?.end(launch.pipe);
+  return child;
+}
+
+/** Starts a program, but leaves its `pipe` open and empty. */
+export function spawnWaiting(
   original: Command,
   signal?: AbortSignal,
 ): ChildProcessWithoutNullStreams {
@@ -20,13 +27,13 @@ export function spawnLaunch(
     cwd,
     signal,
     env,
-    stdio: Array<'pipe'>(pipe ? 4 : 3).fill('pipe'),
+    stdio: Array<'pipe'>(pipe === undefined ? 3 : 4).fill('pipe'),
     // The child gets a process group of its own, so that its descendants can be ended with it.
     detached: process.platform !== 'win32',
     windowsHide: true,
   });
   // A write error is ignored: if the child ends before it reads the pipe, its exit tells why.
-  (child.stdio[3] as Writable | undefined)?.on('error', () => undefined).end(pipe);
+  child.stdio[3]?.on('error', () => undefined);
   return child as ChildProcessWithoutNullStreams;
 }
 

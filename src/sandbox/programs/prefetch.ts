@@ -6,6 +6,12 @@ import { statOf } from '../../base/real-paths.ts';
 /** Without these, npx hangs and uvx fails when there is no network, even with a warm cache. */
 export const OFFLINE = { npm_config_offline: 'true', UV_OFFLINE: '1' };
 
+/** Behind a filter only the server's own launcher is kept offline, and what the server runs can ask. */
+export function offlineFor({ command }: Command): Record<string, string> {
+  const { npm_config_offline, UV_OFFLINE } = OFFLINE;
+  return path.basename(command) === 'npx' ? { npm_config_offline } : { UV_OFFLINE };
+}
+
 /**
  * Returns the variables that make npm and uv cache their downloads in `folder`, and not in the
  * home.

@@ -33,8 +33,6 @@ export interface HostPaths {
   /** The real paths of the open folders, which only the roots give access to. */
   folders: readonly string[];
   searchPath: string;
-  /** The user's XDG_CONFIG_HOME. */
-  configHome?: string;
 }
 
 export function programPaths(launch: Command, bounds: HostPaths): string[] {

@@ -51,6 +51,8 @@ export interface RunnableScope {
   /** What the servers that the editor starts by itself watch, and their programs. */
   watches: Watch[];
   watchedPrograms: string[];
+  /** The places in the folders where a program would take the place of the system's git. */
+  programsOnPath: string[];
   home: string;
   /** The configuration files that git reads for every repository. */
   gitConfigs: string[];
@@ -76,6 +78,7 @@ export class RunnableFiles {
     const { watches, watchedPrograms } = scope;
     const references = referencesIn(scope);
     for (const { target } of references) this.referenced.set(fold(target), 'program');
+    for (const program of scope.programsOnPath) this.referenced.set(fold(program), 'program');
     for (const program of watchedPrograms) this.referenced.set(fold(program), 'watched');
     for (const file of [...this.referenced.keys(), ...references.map(({ source }) => fold(source))])
       for (const above of ancestorsOf(file)) this.aboveReferenced.add(above);

@@ -3,14 +3,21 @@ import { isInside, isInsideAny } from '../../base/folders.ts';
 import { realPath } from '../../base/real-paths.ts';
 import type { EditorServer } from '../machine.ts';
 import { programPaths, type HostPaths } from '../programs/program-paths.ts';
+import { resolved } from './referenced.ts';
 import type { RunnableScope } from './runnable-files.ts';
+
+/** The editor and Rootbound find these on PATH, which can lead into a project, as to its `.venv/bin`. */
+const RUN_FROM_PATH = ['git', 'bwrap'];
+
+/** `env` is the editor's own environment. */
+export type HostBounds = HostPaths & { env: NodeJS.ProcessEnv };
 
 /** `folders` are real paths, and `entries` the paths in them that are known to have a runnable name. */
 export function runnableScopeOf(
   folders: readonly string[],
   entries: string[],
   editorServers: readonly EditorServer[],
-  bounds: HostPaths,
+  bounds: HostBounds,
 ): RunnableScope {
   const programs = editorServers
     .flatMap(({ launch }) => programPaths(launch, bounds))
@@ -24,11 +31,16 @@ export function runnableScopeOf(
     watchedPrograms: programs.filter(
       (file) => isInsideAny(folders, file) && !bounds.folders.some((top) => isInside(file, top)),
     ),
+    programsOnPath: (bounds.env.PATH ?? '')
+      .split(path.delimiter)
+      .flatMap((folder) => (path.isAbsolute(folder) ? resolved(folder) : []))
+      .filter((folder) => isInsideAny(folders, folder))
+      .flatMap((folder) => RUN_FROM_PATH.map((name) => path.join(folder, name))),
     home: bounds.home,
     gitConfigs: [
       '/etc/gitconfig',
       path.join(bounds.home, '.gitconfig'),
-      path.join(bounds.configHome || path.join(bounds.home, '.config'), 'git/config'),
+      path.join(bounds.env.XDG_CONFIG_HOME || path.join(bounds.home, '.config'), 'git/config'),
     ],
   };
 }

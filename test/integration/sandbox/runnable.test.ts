@@ -261,6 +261,17 @@ describe('what confined code writes', function () {
     assert.match(textOf('.git/config'), /# one\n# two\n$/);
   });
 
+  it("holds back a program that would take git's place on the editor's PATH", async () => {
+    const folder = scratch();
+    const machine = { env: { PATH: `${folder}/.venv/bin:${process.env.PATH!}` } };
+    const { shell, held } = await confinedIn({}, {}, { folders: [folder], machine });
+    await shell('mkdir -p .venv/bin; cd .venv/bin; echo a | tee git bwrap python');
+    assert.deepEqual(
+      [held(), fs.readdirSync(`${folder}/.venv/bin`)],
+      [['.venv/bin/bwrap', '.venv/bin/git'], ['python']],
+    );
+  });
+
   it('holds back a change between calls, and one at the start', async () => {
     const atStart =
       "data:text/javascript,process.getBuiltinModule('fs').writeFileSync('.mcp.json', '1')";

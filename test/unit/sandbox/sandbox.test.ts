@@ -161,6 +161,7 @@ describe('the profile for macOS', function () {
       watchedPrograms: [],
       home: '/Users/me',
       gitConfigs: [],
+      programsOnPath: [],
     },
     awaited: [],
     links: new Map(),

@@ -54,7 +54,7 @@ export function highestWritten({ real }: WorkspacePath): string {
 export function isRunnable({ root, real }: WorkspacePath, machine: Machine): boolean {
   const above = ancestorsOf(real).filter((folder) => isInside(root, folder));
   const entries = above.flatMap((folder) => RUNNABLE_NAMES.map((name) => path.join(folder, name)));
-  const bounds = hostPathsOf({ env: {} }, machine);
+  const bounds = { ...hostPathsOf({ env: {} }, machine), env: machine.env };
   const files = new RunnableFiles(
     runnableScopeOf(bounds.folders, entries, machine.editorServers(), bounds),
   );

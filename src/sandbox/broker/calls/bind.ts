@@ -1,7 +1,7 @@
 // Answers bind(2) for a Unix socket, which creates a file.
 import path from 'node:path';
 import { cString, decodePath, lstat } from '../linux/file-names.ts';
-import { AT_FDCWD, check, fail, sys, withDescriptor } from '../linux/libc.ts';
+import { AT_FDCWD, check, fail, sys } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
 import type { Request } from '../linux/request.ts';
 import { pathOfDescriptor } from '../linux/view.ts';
@@ -23,13 +23,12 @@ export function answerBind(request: Request, context: Context): Reply {
   const isDirect = path.join(cwd, written) === file && !written.includes('..');
   const [folder, name] = isDirect ? [cwd, written] : [path.dirname(file), path.basename(file)];
   const address = Buffer.concat([Buffer.from([AF_UNIX, 0]), cString(name)]);
-  const borrow = (owner: number): number => sys.pidfdGetfd(owner, request.int(0));
   const bind = (socket: number): number => {
     check(sys.chdir(cString(folder)));
     return sys.bind(socket, address, Math.min(address.length, MAX_SOCKET_ADDRESS));
   };
   request.adoptUmask();
-  withDescriptor(withDescriptor(sys.pidfdOpen(Number(request.status('Tgid'))), borrow), (socket) =>
+  request.borrow(0, (socket) =>
     context.exclusively(() => context.operations.makeSpecial(file, () => bind(socket))),
   );
   return 0;

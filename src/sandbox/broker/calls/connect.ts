@@ -18,19 +18,28 @@ export class ConnectionLog {
   constructor(private readonly file: string) {}
 
   /** Appends `closed <port> <address>`, or `open <port>` when a port that was closed has come to life. */
-  note(request: Request): void {
+  noteConnect(request: Request): void {
     const length = Math.min(request.int(2), IPV6_LENGTH);
     if (length < IPV4_LENGTH) return;
     const bytes = request.bytes(1, length);
     const [address, port] = [addressIn(bytes), bytes.readUInt16BE(2)];
     if (!address || this.open.has(port) || !isTcp(request)) return;
-    if (isListening(request.thread, port)) {
-      this.open.add(port);
-      if (this.closed.has(port)) this.append(`open ${port}`);
-    } else {
-      this.closed.add(port);
-      this.append(`closed ${port} ${address}`);
-    }
+    if (isListening(request.thread, port)) return this.noteOpen(port);
+    this.closed.add(port);
+    this.append(`closed ${port} ${address}`);
+  }
+
+  /** A test suite listens on thousands of ports, each of which would otherwise be looked up. */
+  noteListen(request: Request): void {
+    const address = Buffer.alloc(IPV6_LENGTH);
+    const length = Buffer.from(Uint32Array.of(address.length).buffer);
+    request.borrow(0, (socket) => sys.getsockname(socket, address, length));
+    if (addressIn(address)) this.noteOpen(address.readUInt16BE(2));
+  }
+
+  private noteOpen(port: number): void {
+    this.open.add(port);
+    if (this.closed.delete(port)) this.append(`open ${port}`);
   }
 
   private append(line: string): void {

@@ -162,12 +162,22 @@ export function answerCall(request: Request, context: Context): Reply | OpenedPi
     case 'bind':
       return answerBind(request, context);
     case 'connect':
-      context.connections?.note(request);
-      return 'native';
+      return observe(() => context.connections?.noteConnect(request));
+    case 'listen':
+      return observe(() => context.connections?.noteListen(request));
     case 'execve':
     case undefined:
       return 'native';
   }
+}
+
+function observe(note: () => void): Reply {
+  try {
+    note();
+  } catch {
+    // The call is only being watched, so the kernel alone decides whether it fails.
+  }
+  return 'native';
 }
 
 /** Converts the seconds of utime(2), or the microseconds of utimes(2), for utimensat(2). */

@@ -30,6 +30,7 @@ export const sys = {
   exit: declare('void _exit(int)'),
   fcntl: declare('int fcntl(int, int, long)'),
   flock: declare('int flock(int, int)'),
+  getsockname: declare('int getsockname(int, void *, void *)'),
   getxattr: declare('int getxattr(void *, void *, void *, size_t)'),
   inotifyAddWatch: declare('int inotify_add_watch(int, void *, uint32_t)'),
   inotifyInit: declare('int inotify_init1(int)'),

@@ -20,8 +20,8 @@ export type Reply = number | 'native' | { fd: number; closeOnExec: boolean };
 
 export class Listener {
   /** Filters the calling thread and its future children, but not the process's other threads. */
-  static install(): Listener {
-    const filter = compileFilter();
+  static install({ seesReads }: { seesReads: boolean }): Listener {
+    const filter = compileFilter(seesReads);
     const program = Buffer.alloc(16);
     program.writeUInt16LE(filter.length / 8);
     program.writeBigUInt64LE(addressOf(filter), 8);

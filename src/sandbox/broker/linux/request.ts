@@ -1,7 +1,7 @@
 // One system call that waits for the broker, and the thread that has made it.
 import fs from 'node:fs';
 import { decodePath } from './file-names.ts';
-import { addressOf, check, fail, sys } from './libc.ts';
+import { addressOf, check, fail, sys, withDescriptor } from './libc.ts';
 import type { Listener } from './listener.ts';
 import { SYSCALLS, type Syscall } from './syscalls.ts';
 
@@ -57,6 +57,12 @@ export class Request {
   /** Returns a field of the thread's status. For an id, that is the one in the innermost namespace. */
   status(field: 'Umask' | 'Tgid' | 'NStgid' | 'NSpid'): string {
     return fieldOf(fs.readFileSync(`/proc/${this.thread}/status`, 'latin1'), field);
+  }
+
+  /** Lends `use` a copy of the descriptor that an argument names. */
+  borrow<T>(index: number, use: (fd: number) => T): T {
+    const copy = (owner: number): number => sys.pidfdGetfd(owner, this.int(index));
+    return withDescriptor(withDescriptor(sys.pidfdOpen(Number(this.status('Tgid'))), copy), use);
   }
 
   hasEnded(): boolean {

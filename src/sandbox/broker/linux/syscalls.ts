@@ -45,6 +45,7 @@ const NUMBERS = {
   lremovexattr: [198, 15],
   fremovexattr: [199, 16],
   bind: [49, 200],
+  listen: [50, 201],
   connect: [42, 203],
   execve: [59, 221],
 };
@@ -79,6 +80,8 @@ export function numberOf(name: Syscall): number {
   return NUMBERS[name][ARCHITECTURE.column] ?? -1;
 }
 
+const { O_CREAT, O_DIRECTORY, O_RDWR, O_TRUNC, O_WRONLY, W_OK } = fs.constants;
+
 type Instruction = [code: number, ifTrue: number, ifFalse: number, value: number];
 
 /** The offsets in the kernel's `struct seccomp_data`. */
@@ -97,22 +100,21 @@ const ifEqual = (value: number, ...then: Instruction[]): Instruction[] => [
 const ifAnyBit = (bits: number, then: Instruction): Instruction[] => [[0x45, 0, 1, bits], then];
 
 /** A call passes unseen only for what its registers say, since a program can change its memory. */
-function verdictOn(name: Syscall): Instruction[] {
+function verdictOn(name: Syscall, seesReads: boolean): Instruction[] {
   const flags = load(ARGUMENTS + 8 * (name.includes('at') ? 2 : 1));
   if (name === 'open' || name === 'openat')
     return [
       flags,
       ...ifAnyBit(O_TMPFILE, NOTIFY),
-      ...ifAnyBit(O_PATH | fs.constants.O_DIRECTORY, ALLOW),
-      NOTIFY,
+      ...ifAnyBit(O_PATH | O_DIRECTORY, ALLOW),
+      ...ifAnyBit(O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, NOTIFY),
+      seesReads ? NOTIFY : ALLOW,
     ];
-  return name.includes('access')
-    ? [flags, ...ifAnyBit(fs.constants.W_OK, NOTIFY), ALLOW]
-    : [NOTIFY];
+  return name.includes('access') ? [flags, ...ifAnyBit(W_OK, NOTIFY), ALLOW] : [NOTIFY];
 }
 
 /** Returns the filter as an array of the kernel's `struct sock_filter`. */
-export function compileFilter(): Buffer {
+export function compileFilter(seesReads: boolean): Buffer {
   const program: Instruction[] = [
     load(AUDIT_ARCH),
     [0x15, 1, 0, ARCHITECTURE.audit],
@@ -121,7 +123,7 @@ export function compileFilter(): Buffer {
     [0x35, 0, 1, X32],
     refuse('ENOSYS'),
     ...WITHHELD.flatMap((number) => ifEqual(number, refuse('ENOSYS'))),
-    ...[...SYSCALLS].flatMap(([number, name]) => ifEqual(number, ...verdictOn(name))),
+    ...[...SYSCALLS].flatMap(([number, name]) => ifEqual(number, ...verdictOn(name, seesReads))),
     ALLOW,
   ];
   const bytes = Buffer.alloc(8 * program.length);

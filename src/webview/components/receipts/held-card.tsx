@@ -1,6 +1,7 @@
 // The changes that a sandbox has held back, because git or the editor would run them.
 import type { JSX } from 'preact';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
+import { REDACTED } from '../../../base/redact.ts';
 import type { HeldFile } from '../../../extension/chat/events.ts';
 import { plural } from '../../format.ts';
 import { post } from '../../host.ts';
@@ -64,7 +65,9 @@ export function HeldCard({ held }: { held: Extract<Item, { type: 'held' }> }): J
 }
 
 function HeldDiff({ file, open }: { file: HeldFile; open: () => void }): JSX.Element {
-  const { kind, link, executable, omitted } = file;
+  const { kind, link, executable, lines, omitted } = file;
+  // Text that is made to look like a secret would otherwise be accepted unseen.
+  const isPartial = omitted > 0 || lines.some((line) => line.includes(REDACTED));
   const remarks = [
     kind === 'deleted' && t('It would be deleted.'),
     link !== undefined && t('It would be a link to {target}.', { target: escapeInvisible(link) }),
@@ -74,7 +77,7 @@ function HeldDiff({ file, open }: { file: HeldFile; open: () => void }): JSX.Ele
     <>
       <DiffView diff={file} />
       {remarks.length > 0 && <p class="hint">{remarks.join(' ')}</p>}
-      {omitted > 0 && (
+      {isPartial && (
         <div class="actions more">
           <button class="link" onClick={open}>
             {t('Open the whole diff')}
