@@ -1,7 +1,6 @@
 // The changes that a sandbox has held back, because git or the editor would run them.
 import type { JSX } from 'preact';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import { REDACTED } from '../../../base/redact.ts';
 import type { HeldFile } from '../../../extension/chat/events.ts';
 import { plural } from '../../format.ts';
 import { post } from '../../host.ts';
@@ -64,10 +63,9 @@ export function HeldCard({ held }: { held: Extract<Item, { type: 'held' }> }): J
   );
 }
 
+/** The card's diff can be cut or redacted, so each file also opens whole in the editor. */
 function HeldDiff({ file, open }: { file: HeldFile; open: () => void }): JSX.Element {
-  const { kind, link, executable, lines, omitted } = file;
-  // Text that is made to look like a secret would otherwise be accepted unseen.
-  const isPartial = omitted > 0 || lines.some((line) => line.includes(REDACTED));
+  const { kind, link, executable } = file;
   const remarks = [
     kind === 'deleted' && t('It would be deleted.'),
     link !== undefined && t('It would be a link to {target}.', { target: escapeInvisible(link) }),
@@ -77,13 +75,9 @@ function HeldDiff({ file, open }: { file: HeldFile; open: () => void }): JSX.Ele
     <>
       <DiffView diff={file} />
       {remarks.length > 0 && <p class="hint">{remarks.join(' ')}</p>}
-      {isPartial && (
-        <div class="actions more">
-          <button class="link" onClick={open}>
-            {t('Open the whole diff')}
-          </button>
-        </div>
-      )}
+      <button class="link" onClick={open}>
+        {t('Open the whole diff')}
+      </button>
     </>
   );
 }
