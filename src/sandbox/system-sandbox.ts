@@ -75,7 +75,8 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
     pipe: '',
   };
   // Node takes about as long to start as the sandbox takes to be planned and checked.
-  const spares = [spawnWaiting(broker).on('error', () => undefined)];
+  const spare = spawnWaiting(broker).on('error', () => undefined);
+  let isTaken = false;
 
   const wrapPlainly: Sandbox['wrapPlainly'] = (plan, launch) =>
     underBubblewrap(bubblewrap, plan, launch, plan.own);
@@ -111,10 +112,11 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
   return {
     wrap,
     wrapMain(...run) {
-      const isUsable = hasBroker && spares[0]?.exitCode === null && !spares[0].signalCode;
-      return { ...wrap(...run), waiting: isUsable ? spares.pop() : undefined };
+      const isUsable = hasBroker && !isTaken && spare.exitCode === null && !spare.signalCode;
+      isTaken = true;
+      return { ...wrap(...run), waiting: isUsable ? spare : undefined };
     },
-    release: () => spares.pop()?.kill('SIGKILL'),
+    release: () => void spare.kill('SIGKILL'),
     wrapPlainly,
     whyNoBroker,
     advice: ADVICE,

@@ -19,7 +19,6 @@ import { KEY } from './models/anthropic.ts';
 import { SCRIPTED } from './models/providers.ts';
 import { defer, scratch, until } from './scratch.ts';
 import { scripted, type Dialect, type Line, type ScriptedCall } from './models/script.ts';
-import { BROKER_SCRIPT } from './servers/bundles.ts';
 import { vaultOn } from './vault.ts';
 import { DEFAULT_UNDO_LIMITS } from '../../src/extension/changes/limits.ts';
 
@@ -155,7 +154,8 @@ export async function startHost(options: Options = {}) {
         platform: process.platform,
         home,
         env: { PATH: process.env.PATH },
-        brokerScript: BROKER_SCRIPT,
+        // This file is also bundled into other folders, so the path is from the project's root.
+        brokerScript: path.resolve('.tools/test-servers/broker.cjs'),
         ...options.machine,
       },
       modelHost: {

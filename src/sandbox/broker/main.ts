@@ -10,13 +10,13 @@ import fs from 'node:fs';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import { getSystemErrorName, promisify } from 'node:util';
-import { isMainThread, parentPort, Worker } from 'node:worker_threads';
+import { parentPort, Worker, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../base/errors.ts';
 import type { Limits } from '../limits.ts';
 import type { Job } from './job.ts';
 import { sys } from './linux/libc.ts';
 import { Listener } from './linux/listener.ts';
-import { serve, type Started } from './serve.ts';
+import type { Started } from './serve.ts';
 import { isTmpFull, limitThreads, watchLimits, type Mounts } from './watchdog.ts';
 
 const PR_SET_PDEATHSIG = 1;
@@ -69,10 +69,12 @@ function exit(code: number): void {
   sys.exit(code);
 }
 
-if (isMainThread) launch().catch(die);
-else {
-  parentPort?.once('message', ({ fd, job }: { fd: number; job: Job }) =>
-    serve(new Listener(fd), job, (started) => parentPort?.postMessage(started)),
-  );
-  parentPort?.postMessage('up');
+/** The loop's code is loaded here, so that the main thread does not pay for it as well. */
+async function work(port: MessagePort): Promise<void> {
+  const { serve } = await import('./serve.ts');
+  port.postMessage('up');
+  const [{ fd, job }] = (await once(port, 'message')) as [{ fd: number; job: Job }];
+  serve(new Listener(fd), job, (started) => port.postMessage(started));
 }
+
+(parentPort ? work(parentPort) : launch()).catch(die);

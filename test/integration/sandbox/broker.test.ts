@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { inTerminal } from '../../support/git.ts';
 import { startHost, type Options } from '../../support/host.ts';
-import { onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
+import { isRunningWith, onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
+import { bundleOf } from '../../support/servers/bundles.ts';
 import { rogue } from '../../support/servers/entries.ts';
 
 async function commandsIn(folder: string, options: Options = {}) {
@@ -138,6 +140,14 @@ describe('the broker', function () {
     host.servers.all[0]!.fileCreated(path.join(folder, 'a/.env'));
     assert.equal(host.servers.all[0]!.state.type, 'starting');
     assert.match(await shell('cat a/.env'), /Permission denied/);
+  });
+
+  it('leaves no process behind, not even one that was started ahead and never used', async () => {
+    const brokerScript = path.join(path.dirname(bundleOf('rogue')), `${randomUUID()}.cjs`);
+    fs.copyFileSync(path.join(brokerScript, '../broker.cjs'), brokerScript);
+    const { run } = await commandsIn(scratch(), { machine: { brokerScript } });
+    assert.match(await run('echo ran'), /^ran/);
+    await until(() => !isRunningWith(brokerScript));
   });
 
   it('is needed for the folders, so without it only a server that has none stays confined', async () => {

@@ -16,8 +16,6 @@ const SOURCES = {
 };
 const FOLDER = path.join(ROOT, '.tools/test-servers');
 
-export const BROKER_SCRIPT = path.join(FOLDER, 'broker.cjs');
-
 export type Bundled = keyof typeof SOURCES;
 
 export function bundleOf(name: Bundled) {
@@ -26,7 +24,7 @@ export function bundleOf(name: Bundled) {
 
 export async function bundleServers() {
   await rm(FOLDER, { recursive: true, force: true });
-  await build({ ...BROKER, absWorkingDir: ROOT, outfile: BROKER_SCRIPT });
+  await build({ ...BROKER, absWorkingDir: ROOT, outfile: path.join(FOLDER, 'broker.cjs') });
   await build({
     entryPoints: SOURCES,
     absWorkingDir: ROOT,
