@@ -18,6 +18,7 @@ import { installationFor } from './programs/installation.ts';
 import { OFFLINE, offlineFor } from './programs/prefetch.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
+import { awaitTurn } from './stagger.ts';
 import { sandboxFor } from './system-sandbox.ts';
 
 export interface ConfineOptions extends Task {
@@ -39,6 +40,8 @@ export async function confine(options: ConfineOptions): Promise<Confinement | st
   const { launch, reach, network, machine } = options;
   const unavailable = whyUnavailable(launch.command, machine);
   if (unavailable) return unavailable;
+  await awaitTurn();
+  options.signal.throwIfAborted();
   if (typeof reach.network === 'boolean') return build(options, undefined);
 
   const filter = new NetworkFilter(reach.network, network.idle, machine);
