@@ -13,12 +13,12 @@ import { NetworkFilter } from './network/filter.ts';
 import type { SandboxPlan } from './plan.ts';
 import { hostPathsOf, prepare, withProgramFound, type Task } from './prepare.ts';
 import type { Command } from './process/command.ts';
+import { awaitTurn } from './process/stagger.ts';
 import { browsersFor } from './programs/browsers.ts';
 import { installationFor } from './programs/installation.ts';
 import { OFFLINE, offlineFor } from './programs/prefetch.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
-import { awaitTurn } from './stagger.ts';
 import { sandboxFor } from './system-sandbox.ts';
 
 export interface ConfineOptions extends Task {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import os from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import { awaitTurn } from '../../../src/sandbox/stagger.ts';
+import { awaitTurn } from '../../../src/sandbox/process/stagger.ts';
 
 describe('more sandboxes than cores, asked for at once', () => {
   it('do not all begin at once, and each begins in order though none finishes', async () => {
