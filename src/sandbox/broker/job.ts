@@ -1,5 +1,8 @@
 // What the extension host tells a broker, and what the broker leaves for it. The two share only these
 // definitions and a folder.
+import fs from 'node:fs';
+import path from 'node:path';
+import { digestOf } from '../../base/digest.ts';
 import type { Limits } from '../limits.ts';
 import type { Command } from '../process/command.ts';
 import type { RunnableScope } from '../runnable/runnable-files.ts';
@@ -35,3 +38,13 @@ export interface FilePolicy {
 export type HeldRecord = { file: string } & (
   { type: 'file' } | { type: 'deleted' } | { type: 'link'; target: string }
 );
+
+/** Returns where the folder `held` keeps its copy of a file. */
+export function heldCopyOf(held: string, file: string): string {
+  return path.join(held, digestOf(file));
+}
+
+/** The record goes first, so that no reader finds one that has lost its copy. */
+export function removeHeld(copy: string): void {
+  for (const each of [`${copy}.json`, copy]) fs.rmSync(each, { force: true });
+}

@@ -1,9 +1,8 @@
 // The extension host's end of the folder in which a broker leaves what it has held back and seen.
 import fs from 'node:fs';
 import path from 'node:path';
-import { digestOf } from '../../base/digest.ts';
 import { statOf } from '../../base/real-paths.ts';
-import { MAX_HELD_BYTES, type HeldRecord } from './job.ts';
+import { heldCopyOf, MAX_HELD_BYTES, removeHeld, type HeldRecord } from './job.ts';
 
 /** A file is written in several steps, so changes are reported after this much quiet. */
 const QUIET_MS = 500;
@@ -40,8 +39,7 @@ export class Mailbox {
 
   /** Ends the change to a file, so that the sandbox sees the real one again. */
   dropHeld(file: string): void {
-    const copy = path.join(this.held, digestOf(file));
-    for (const each of [`${copy}.json`, copy]) fs.rmSync(each, { force: true });
+    removeHeld(heldCopyOf(this.held, file));
   }
 
   /** This polls, because a large workspace can use up the system's file watchers. */

@@ -2,13 +2,12 @@
 // and any other waits for the user in a folder that the sandbox cannot reach.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { digestOf } from '../../../base/digest.ts';
 import { temporaryOf } from '../../../base/replace-file.ts';
 import { isJudged, type RunnableKind } from '../../runnable/runnable-files.ts';
 import type { AccessRules } from './access-rules.ts';
 import { ClosedFiles } from '../linux/closed-files.ts';
 import { cString, encodePath, exists, lstat } from '../linux/file-names.ts';
-import { MAX_HELD_BYTES, type HeldRecord } from '../job.ts';
+import { heldCopyOf, MAX_HELD_BYTES, removeHeld, type HeldRecord } from '../job.ts';
 import { check, fail, O_CLOEXEC, O_PATH, sys } from '../linux/libc.ts';
 import { openExactly } from '../linux/view.ts';
 
@@ -53,7 +52,7 @@ export class Staging {
   }
 
   copyOf(file: string): string {
-    return path.join(this.folder, digestOf(file));
+    return heldCopyOf(this.folder, file);
   }
 
   /** The sandbox gets a copy, since with a descriptor of the real file it could write anything later. */
@@ -97,7 +96,8 @@ export class Staging {
         const moved = to + file.slice(from.length);
         if (record.type === 'file') fs.renameSync(copy, this.copyOf(moved));
         this.bases.set(moved, base);
-        if (this.open.has(path.basename(copy))) this.open.set(digestOf(moved), moved);
+        if (this.open.has(path.basename(copy)))
+          this.open.set(path.basename(this.copyOf(moved)), moved);
         else this.record({ ...record, file: moved });
       }
       this.forget(file);
@@ -189,7 +189,7 @@ export class Staging {
     const copy = this.copyOf(file);
     this.open.delete(path.basename(copy));
     this.shared.delete(file);
-    for (const each of [`${copy}.json`, copy]) fs.rmSync(each, { force: true });
+    removeHeld(copy);
   }
 
   private watch(): void {
