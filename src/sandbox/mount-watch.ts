@@ -30,10 +30,12 @@ export class MountWatch {
     const entry = { name: path.basename(file), isDirectory: () => stats?.isDirectory() ?? false };
     if (!stats?.isSocket() && !isSecretEntry(path.dirname(file), entry)) return false;
     const real = path.join(realPath(path.dirname(file)) ?? '', entry.name);
-    return isSearchedFor(this.plan.searched, real) && Boolean(this.reported.add(real));
+    if (!isSearchedFor(this.plan.searched, real)) return false;
+    this.reported.add(real);
+    return true;
   }
 
-  /** Returns a path that should be hidden or read-only and is not, if there is one. */
+  /** Returns a path that should be hidden and is not, if there is one. */
   unprotected(): string | undefined {
     const { searched, awaited, hidden, shown } = this.plan;
     const atTheTop = searched.flatMap((folder) =>
