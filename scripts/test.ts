@@ -15,7 +15,7 @@ async function test(args: string[]): Promise<void> {
 
   await ensureBubblewrap();
   if (suites.includes('integration')) await pinnedOllama();
-  if (suites.includes('conformance')) await node22();
+  if (suites.some((suite) => suite !== 'unit')) await node22();
   if (suites.some(needsEditor)) await prepareEditor();
   say(`Running tests: ${suites.join(', ')}`);
   // The tests in editor/inside run in the extension host, and not here.

@@ -55,6 +55,7 @@ export class Storage {
     return {
       root,
       snapshots: path.join(root, 'snapshots.v1'),
+      journals: path.join(root, 'journals.v1', this.own),
       versions: path.join(root, 'versions.v1'),
     };
   }

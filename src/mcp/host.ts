@@ -19,6 +19,7 @@ import type { Page } from './elicitation/url.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Redact } from '../base/redact.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
+import type { JournalOwner } from '../sandbox/journal/client.ts';
 import type { Requester } from '../sandbox/network/approvals.ts';
 import type { Machine } from '../sandbox/machine.ts';
 
@@ -48,6 +49,8 @@ export interface ClientFeatures {
   pageCompleted(page: Page, origin: RequestOrigin): void;
   /** Returns who decides the connections that a server makes outside any call. */
   idleRequester(server: ServerConfig): Promise<Requester>;
+  /** Returns who gets the changes that a server makes to the user's files outside any call. */
+  idleJournalOwner(server: string): Promise<JournalOwner>;
   /** Shows the user the changes that the sandbox held back outside any call. */
   held(server: string, changes: HeldChange[]): void;
   /** Tells the user that a server was stopped or restarted, and why. */
@@ -136,6 +139,8 @@ export interface RequestContext {
   network?: { requester: Requester; ports: readonly number[] };
   /** Gets the changes to runnable files that the sandbox held back during the call. */
   onHeld?(changes: HeldChange[]): void;
+  /** Gets the changes that the sandbox made during the call. */
+  journalOwner?: JournalOwner;
 }
 
 export interface Listing {
@@ -163,6 +168,10 @@ export interface Session {
   readonly protocolVersion: string;
   readonly listing: Listing;
   readonly signedIn: boolean;
+  /** The id of a local server's process. */
+  readonly pid: number | undefined;
+  /** Stops the time limits of the running calls, and returns the function that starts them again. */
+  pauseTimers(): () => void;
   call(tool: Tool, args: Record<string, unknown>, context: RequestContext): Promise<CallToolResult>;
   read(uri: string, context: RequestContext): Promise<ReadResourceResult>;
   prompt(

@@ -1,5 +1,6 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { offlinePolicy, type EffectivePolicy } from './effective-policy.ts';
-import type { Session } from './host.ts';
+import type { RequestContext, Session } from './host.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 
@@ -31,6 +32,26 @@ export class Run {
     return this.calls.size > 0;
   }
 
+  /** Calls a tool, and gives the caller what the sandbox changed or held back meanwhile. */
+  async call(
+    tool: Tool,
+    args: Record<string, unknown>,
+    context: RequestContext,
+  ): Promise<CallToolResult> {
+    const { journal, mailbox } = this.confinement ?? {};
+    const call = (): Promise<CallToolResult> => this.session.call(tool, args, context);
+    try {
+      return await (journal && context.journalOwner
+        ? journal.during(context.journalOwner, call)
+        : call());
+    } finally {
+      // After Stop nobody waits for the call, so the run reports its held changes instead.
+      const isAwaited = context.onHeld && !context.signal.aborted;
+      const held = isAwaited ? mailbox?.collectHeld() : undefined;
+      if (held?.length) context.onHeld?.(held);
+    }
+  }
+
   track<T>(call: Promise<T>): Promise<T> {
     this.calls.add(call);
     return call.finally(() => {
@@ -46,11 +67,18 @@ export class Run {
   }
 
   close(): Promise<void> {
-    return (this.closing ??= this.session.close().finally(() => {
+    return (this.closing ??= this.end());
+  }
+
+  private async end(): Promise<void> {
+    // This keeps what the server has written so far apart from what it writes as it stops.
+    const flushed = this.confinement?.journal?.flush();
+    if (flushed && !this.busy) await flushed;
+    await this.session.close().finally(() => {
       this.calls.clear();
       this.reportHeld();
-      this.confinement?.release();
-    }));
+      return this.confinement?.release();
+    });
   }
 
   /** A running call collects what is held back by itself, when it ends. */

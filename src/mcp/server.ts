@@ -102,6 +102,10 @@ export class Server {
     return this.policy.kind === 'confined' && !this.run ? undefined : this.policy.kind;
   }
 
+  get pid(): number | undefined {
+    return this.run?.session.pid;
+  }
+
   get machine(): Host['machine'] {
     return this.host.machine;
   }
@@ -193,6 +197,20 @@ export class Server {
     while (this.current.type === 'starting') await this.current.settled;
   }
 
+  /** Resolves when the server has ended. It starts again after `until`, and calls wait for that. */
+  suspend(until: Promise<void>): Promise<void> {
+    this.end({ type: 'idle' });
+    const ended = this.teardown;
+    this.teardown = ended.then(() => until);
+    this.restart();
+    return ended;
+  }
+
+  /** Resolves when the chat shows what the server has changed outside any call. */
+  async reportChanges(): Promise<void> {
+    await this.run?.confinement?.journal?.flush();
+  }
+
   recordToolChange(change: ToolChange): void {
     this.toolChange = change;
     this.onChange();
@@ -249,21 +267,14 @@ export class Server {
     context: RequestContext,
   ): Promise<CallToolResult> {
     const { name, identity } = this.entry;
-    return this.use(context.signal, async (session, { confinement }) => {
+    return this.use(context.signal, async (_, run) => {
       const isSame = (other: Tool): boolean =>
         other === tool || (other.name === tool.name && isDeepStrictEqual(other, tool));
       if (this.entry.identity !== identity || !this.currentListing?.tools.some(isSame))
         throw new Error(
           phrase('"{name}" has changed this tool, so the call did not run.', { name }),
         );
-      try {
-        return await session.call(tool, args, context);
-      } finally {
-        // After Stop nobody waits for the call, so the run reports its changes instead.
-        const isAwaited = context.onHeld && !context.signal.aborted;
-        const held = isAwaited ? confinement?.mailbox.collectHeld() : undefined;
-        if (held?.length) context.onHeld?.(held);
-      }
+      return run.call(tool, args, context);
     });
   }
 

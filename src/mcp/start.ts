@@ -95,6 +95,7 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
     reach: policy,
     runsGit: isGitServer(launch),
     network,
+    journalOwner: await host.features.idleJournalOwner(config.name),
     store,
     machine,
     signal,
@@ -106,7 +107,8 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
     });
   const onHeld = (changes: HeldChange[]): void => host.features.held(config.name, changes);
   try {
-    const { filter } = confinement;
+    const { filter, journal } = confinement;
+    if (journal) journal.pauseTimers = () => limit?.pause();
     limit = new SilenceTimer(START_LIMIT_MS);
     const session = await initialize(
       launch,
@@ -114,10 +116,11 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
       start,
       limit.signal,
     );
+    if (journal) journal.pauseTimers = () => session.pauseTimers();
     return new Run(session, policy, confinement, onHeld);
   } catch (error) {
     onHeld(confinement.mailbox.collectHeld());
-    confinement.release();
+    await confinement.release();
     const folder = proposedFolder(config, policy, machine);
     const advice = folder
       ? phrase('It is confined, and cannot see {folder}. Change Access offers that folder.', {

@@ -7,6 +7,7 @@ import { Mailbox } from './broker/mailbox.ts';
 import type { Confinement } from './confinement.ts';
 import { copyIndexes, type IndexCopy } from './git-index.ts';
 import { install } from './install.ts';
+import { JournalClient, type JournalOwner } from './journal/client.ts';
 import { MountWatch } from './mount-watch.ts';
 import type { Requester } from './network/approvals.ts';
 import { NetworkFilter } from './network/filter.ts';
@@ -28,6 +29,8 @@ export interface ConfineOptions extends Task {
   runsGit: boolean;
   /** Who decides its connections outside any call, and the ports that it is likely to use. */
   network: { idle: Requester; ports: readonly number[] };
+  /** Who gets its changes to the user's files outside any call. */
+  journalOwner?: JournalOwner;
   /** A folder that belongs to this command, and holds its private home. */
   store: string;
 }
@@ -131,15 +134,24 @@ async function build(
         sandbox.wrap(planNow(), { ...inner, command: '/bin/sh', args }, mailbox);
       indexes = await copyIndexes({ roots, hidden: plan.hidden, shell }, folder, signal);
     }
+    const tops = plan.write.filter((top) => !plan.own.includes(top));
+    const owner = tops.length > 0 ? options.journalOwner : undefined;
+    const journal =
+      owner && machine.platform === 'linux'
+        ? new JournalClient(owner, await owner.nextEpoch(), machine.brokerScript)
+        : undefined;
+    const copies = journal ? undefined : await owner?.watch(tops);
+    plan.readOnly.push(...(copies?.uncopied ?? []));
     return {
-      launch: () => sandbox.wrapMain({ ...planNow(), overlays: indexes }, inner, mailbox),
+      launch: () => sandbox.wrapMain({ ...planNow(), overlays: indexes }, inner, mailbox, journal),
+      journal,
       isIndexOutdated: () => indexes.some((index) => index.isOutdated()),
       filter,
       mailbox,
       whyNoBroker,
       fileCreated: (file) => watch.fileCreated(file),
-      unprotected: () => watch.unprotected(),
-      release,
+      unprotected: () => watch.unprotected() ?? journal?.exposed,
+      release: () => Promise.resolve(journal?.drain() ?? copies?.close()).finally(release),
     };
   } catch (error) {
     // A filter that is closed while it opens could leave its helper behind.

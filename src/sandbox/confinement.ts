@@ -1,4 +1,5 @@
 import type { Mailbox } from './broker/mailbox.ts';
+import type { JournalClient } from './journal/client.ts';
 import type { NetworkFilter } from './network/filter.ts';
 import type { Command } from './process/command.ts';
 
@@ -20,11 +21,14 @@ export interface Confinement {
   whyNoBroker: string | undefined;
   /** Has the changes to runnable files that were held back. Collect them before `release`. */
   mailbox: Mailbox;
+  /** This is present on Linux, if the command can change the user's files. */
+  journal: JournalClient | undefined;
   /** Returns whether the new file is one that has to be hidden. */
   fileCreated(file: string): boolean;
   /** Returns a path that only a restart can protect, if there is one now. */
   unprotected(): string | undefined;
   /** Whether the command needs a restart to get a current copy of git's index. */
   isIndexOutdated(): boolean;
-  release(): void;
+  /** Call this once the process has ended. It resolves when its last changes have been recorded. */
+  release(): Promise<void>;
 }

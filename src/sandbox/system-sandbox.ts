@@ -3,9 +3,10 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { findBubblewrap } from './availability.ts';
-import type { Job } from './broker/job.ts';
+import { brokerCommand, type Job } from './broker/job.ts';
 import type { Mailbox } from './broker/mailbox.ts';
 import { underBubblewrap } from './bubblewrap.ts';
+import type { JournalClient } from './journal/client.ts';
 import { limitMessages, limitsInEffect } from './limits.ts';
 import type { Machine } from './machine.ts';
 import type { SandboxPlan } from './plan.ts';
@@ -16,7 +17,12 @@ import { phrase } from '../base/l10n/translate.ts';
 export interface Sandbox {
   wrap: (plan: SandboxPlan, launch: Command, mailbox: Mailbox) => Command;
   /** Does as `wrap`, for the command itself. Its first start gets a broker that is already up. */
-  wrapMain: Sandbox['wrap'];
+  wrapMain: (
+    plan: SandboxPlan,
+    launch: Command,
+    mailbox: Mailbox,
+    journal?: JournalClient,
+  ) => Command;
   /** This leaves the broker out, for a check of the mounts alone. */
   wrapPlainly: (plan: SandboxPlan, launch: Command) => Command;
   /** Resolves to why the broker does not work here, if it does not. Await it before `wrap`. */
@@ -67,12 +73,9 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
   };
 
   const broker: Command = {
-    command: process.execPath,
-    args: [machine.brokerScript],
-    // In the desktop editor, this process's program is Electron.
-    env: { ELECTRON_RUN_AS_NODE: '1' },
-    cwd: path.sep,
+    ...brokerCommand(machine.brokerScript),
     pipe: '',
+    attach: () => undefined,
   };
   // Node takes about as long to start as the sandbox takes to be planned and checked.
   const spare = spawnWaiting(broker).on('error', () => undefined);
@@ -80,17 +83,19 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
 
   const wrapPlainly: Sandbox['wrapPlainly'] = (plan, launch) =>
     underBubblewrap(bubblewrap, plan, launch, plan.own);
-  const withBroker: Sandbox['wrap'] = (plan, launch, { held, connections }) => {
+  const withBroker: Sandbox['wrapMain'] = (plan, launch, { held, connections }, journal) => {
+    const { start, attach = broker.attach } = journal?.forLaunch() ?? {};
     const { write, own, readOnly, hidden, shown, searched, git, runnable } = plan;
     const job: Job = {
       launch: underBubblewrap(bubblewrap, plan, launch, []),
       policy: { write, own, readOnly, hidden, shown, searched, git, runnable },
       held,
       connections: plan.filter && connections,
+      journal: start,
       limits,
       limitMessages: limitMessages(limits),
     };
-    return { ...broker, pipe: JSON.stringify(job) };
+    return { ...broker, pipe: JSON.stringify(job), attach };
   };
 
   let hasBroker = true;
@@ -107,8 +112,8 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
       { errors: errors.slice(0, 200) },
     );
   }
-  const wrap: Sandbox['wrap'] = (plan, launch, mailbox) =>
-    hasBroker ? withBroker(plan, launch, mailbox) : wrapPlainly(plan, launch);
+  const wrap: Sandbox['wrapMain'] = (plan, launch, ...rest) =>
+    hasBroker ? withBroker(plan, launch, ...rest) : wrapPlainly(plan, launch);
   return {
     wrap,
     wrapMain(...run) {

@@ -56,6 +56,8 @@ export type Delta =
   | { type: 'chat'; id: string; from: number }
   | { type: 'meter'; meter: Meter }
   | { type: 'undoState'; undoState: UndoState }
+  /** The copies of these manifests have been pruned, so their changes can no longer be taken back. */
+  | { type: 'expired'; manifests: string[] }
   | { type: 'status'; status: Status }
   | { type: 'elsewhere'; chats: BackgroundChat[] }
   | { type: 'offerings'; offerings: ModelOption[] }
@@ -121,6 +123,7 @@ const answer: z.ZodMiniType<Answer> = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('reply'), text: z.string() }),
   z.object({ type: z.literal('page') }),
+  z.object({ type: z.literal('loss'), folder: z.optional(z.boolean()) }),
   z.object({ type: z.literal('host'), scope: z.optional(scope) }),
 ]);
 
@@ -158,7 +161,7 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['copy', 'insert']), text: z.string() }),
   z.object({ type: z.literal('grant'), call: z.string(), index: z.int(), scope }),
   z.object({
-    type: z.enum(['copyCall', 'retryCall', 'acceptHeld', 'discardHeld']),
+    type: z.enum(['copyCall', 'retryCall', 'acceptHeld', 'discardHeld', 'openAllChanges']),
     call: z.string(),
   }),
   z.object({ type: z.literal('openBody'), source, index: z.int() }),

@@ -39,7 +39,8 @@ export type Item = { key: string } & (
   | { type: 'end'; ending: Ending; turn: Logged[]; message: number | undefined }
   | (EventOf<'undo'> & { end?: EventOf<'undone'> })
   | (EventOf<'held'> & { receipt?: Receipt; discarded?: boolean })
-  | EventOf<'notice' | 'fold' | 'summary' | 'forked'>
+  /** A receipt is an item of its own when it belongs to no call. */
+  | EventOf<'receipt' | 'notice' | 'fold' | 'summary' | 'forked'>
 );
 
 export interface State {
@@ -57,6 +58,7 @@ export interface State {
   receipts: Receipt[];
   undos: EventOf<'undo'>[];
   undoState: UndoState;
+  expired: string[];
   meter: Meter | undefined;
   elsewhere: BackgroundChat[];
   /** Absent until the host has looked for models. */
@@ -77,6 +79,7 @@ export const initialState: State = {
   receipts: [],
   undos: [],
   undoState: { undone: [], reversed: [] },
+  expired: [],
   meter: undefined,
   elsewhere: [],
   offerings: undefined,
@@ -119,6 +122,9 @@ function apply(state: State, delta: Delta): void {
       return;
     case 'undoState':
       state.undoState = delta.undoState;
+      return;
+    case 'expired':
+      state.expired = delta.manifests;
       return;
     case 'elsewhere':
       state.elsewhere = delta.chats;
@@ -213,6 +219,7 @@ function record(state: State, logged: Logged): void {
       }));
     case 'receipt':
       state.receipts = [...state.receipts, event];
+      if (event.server !== undefined) return void items.push({ ...event, key });
       return event.accepted
         ? updateHeld(items, event.call, { receipt: event })
         : updateCall(items, event.call, () => ({ receipt: event }));

@@ -88,21 +88,37 @@ function spansOf(turn: readonly Logged[]): [TimeCategory, number, number][] {
   return spans;
 }
 
-/**
- * Adds up receipts, without the user's own changes. `lasting` counts the changes that cannot be
- * undone. The rows that a long receipt does not list count as files, with no lines.
- */
-export function totalOf(
-  receipts: readonly Receipt[],
-): Record<'files' | 'added' | 'removed' | 'lasting', number> {
-  const rows = receipts.flatMap(({ files }) => files).filter(({ by }) => by !== 'user');
-  const sum = (counts: (number | undefined)[]): number =>
-    counts.reduce<number>((total, count = 0) => total + count, 0);
-  const unlisted = sum(receipts.map(({ files, total }) => total - files.length));
+type Total = Record<'files' | 'deleted' | 'added' | 'removed' | 'lasting', number>;
+
+/** Adds up a turn's receipts, without the user's own changes. `lasting` cannot be undone. */
+export function totalOf(receipts: readonly Receipt[]): Total {
+  const seen = new Set<string>();
+  const all = receipts.map((receipt) => receipt.totals ?? totalsOfRows(receipt, seen));
+  const sum = (...keys: (keyof (typeof all)[number])[]): number =>
+    all.flatMap((totals) => keys.map((key) => totals[key])).reduce((a, b) => a + b, 0);
   return {
-    files: new Set(rows.map(({ path }) => path)).size + unlisted,
-    added: sum(rows.map(({ added }) => added)),
-    removed: sum(rows.map(({ removed }) => removed)),
-    lasting: rows.length + unlisted - sum(receipts.map(({ undoable }) => undoable)),
+    files: sum('created', 'changed', 'deleted', 'renamed') - sum('repeated'),
+    deleted: sum('deleted'),
+    added: sum('added'),
+    removed: sum('removed'),
+    lasting: sum('lost'),
   };
+}
+
+/** An older chat's receipts have no totals. The rows that they do not list count as changed files. */
+function totalsOfRows(
+  { files, total, undoable }: Receipt,
+  seen: Set<string>,
+): NonNullable<Receipt['totals']> {
+  const rows = files.filter(({ by }) => by !== 'user');
+  const changed = total - files.length;
+  const totals = { created: 0, changed, deleted: 0, renamed: 0, added: 0, removed: 0, repeated: 0 };
+  for (const { kind, path, from = path, added = 0, removed = 0 } of rows) {
+    totals[kind]++;
+    totals.added += added;
+    totals.removed += removed;
+    totals.repeated += Number(seen.has(from));
+    seen.add(path);
+  }
+  return { ...totals, lost: rows.length + changed - undoable };
 }

@@ -1,84 +1,110 @@
-// What receipts cost in a large repository. The workspace is made of small files, 50 to a folder.
+// What receipts and undo cost in a large repository. It has small files, 50 to a folder, and 2 GB of
+// ignored data.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import v8 from 'node:v8';
-import { runInNewContext } from 'node:vm';
-import { commitAll, git, undoAll } from '../support/disk.ts';
-import { startHost } from '../support/host.ts';
+import { commitAll, git, undoReceipt } from '../support/disk.ts';
+import { startHost, type Host } from '../support/host.ts';
 import { cleanUp, scratch } from '../support/scratch.ts';
 import { rogue } from '../support/servers/entries.ts';
 import { alternately, ratio, timed, type Row } from './figures.ts';
 
+const APPEND = 'echo more >> 0/0/0.txt';
+/** These folders hold 20,000 files. */
+const MANY = ['0', '1', '2', '3', '4', '5', '6', '7'];
+
 export async function receipts() {
-  const rows = await inRepositoryOf(30_000, true).finally(cleanUp);
-  return [...rows, ...(await inRepositoryOf(300_000, false))];
+  const rows = await inRepositoryOf(30_000).finally(cleanUp);
+  return [...rows, ...(await inRepositoryOf(300_000))];
 }
 
-async function inRepositoryOf(count: number, targeted: boolean): Promise<Row[]> {
+async function inRepositoryOf(count: number): Promise<Row[]> {
   const folder = repositoryOf(count);
   const files = `${count.toLocaleString('en')} files`;
-  const target = (most: number): Row['target'] => (targeted ? ['at most', most] : undefined);
-  const open = async (enabled: boolean) => {
-    const host = await startHost({ folders: [folder], servers: { s: rogue } });
-    Object.assign(host.settings.undo, { enabled, maxSeconds: 600 });
+  const open = async (enabled: boolean, access: unknown = {}) => {
+    const host = await startHost({ folders: [folder], servers: { s: { ...rogue, access } } });
+    host.settings.undo.enabled = enabled;
     await host.servers.startAll();
     return host;
   };
-  const [on, off] = [await open(true), await open(false)];
-  const sides = <T>(measure: (host: typeof on) => Promise<T>) =>
-    [on, off].map((host) => () => measure(host));
-
-  const [replyOn, replyOff] = await alternately(
-    30,
-    sides((host) => (host.openChats.startNew(), timed(() => host.turn({ text: 'Hello.' })))),
-  );
-  assert.ok(!fs.existsSync(path.join(on.globalStorage, 'snapshots.v1')));
-
-  const call = (host: typeof on) =>
-    timed(() => host.run('s__shell', { target: 'echo more >> 0/0/0.txt' }));
-  const heap = usedHeap();
-  const blocks = monitorEventLoopDelay({ resolution: 1 });
-  blocks.enable();
-  const first = await call(on);
-  await sleep(5);
-  blocks.disable();
-  const grown = usedHeap() - heap;
-
-  const status = () => timed(() => Promise.resolve(git(folder, 'status', '--porcelain')));
-  let longest = blocks.max / 1e6;
-  const watched = async (work: () => Promise<number>) => {
+  let longest = 0;
+  const watched = async (work: () => Promise<unknown>) => {
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
-    const ms = await work();
+    await sleep(5);
+    const ms = await timed(work);
+    await sleep(5);
     delay.disable();
     longest = Math.max(longest, delay.max / 1e6);
     return ms;
   };
-  const [withUndo, without, byGit] = await alternately(targeted ? 15 : 5, [
-    () => watched(() => call(on)),
-    () => call(off),
+  const call = (host: Host, target: string) => () => host.run('s__shell', { target });
+  const program = (command: string, ...args: string[]) =>
+    timed(() => Promise.resolve(execFileSync(command, args, { cwd: folder })));
+  const status = () => timed(() => Promise.resolve(git(folder, 'status', '--porcelain')));
+  const less = (ours: number[], theirs: number[]) => ours.map((ms, round) => ms - theirs[round]!);
+
+  const [on, off] = [await open(true), await open(false)];
+  await call(off, APPEND)();
+  const first = await watched(call(on, APPEND));
+  const [withUndo, without, byGit] = await alternately(15, [
+    () => watched(call(on, APPEND)),
+    () => timed(call(off, APPEND)),
     status,
   ]);
   assert.equal(on.events('receipt').at(-1)!.files[0]!.added, 1);
-  await watched(() => timed(() => undoAll(on, () => Promise.resolve('overwrite'))));
+  const rows = [
+    ratio(
+      `A call's receipt against \`git status\`, ${files}`,
+      less(withUndo!, without!),
+      byGit!,
+      'ms',
+      ['at most', 1.2],
+    ),
+    ratio(`The first call that writes against \`git status\`, ${files}`, [first], byGit!, 'ms', [
+      'at most',
+      10,
+    ]),
+  ];
 
-  const cost = withUndo!.map((ms, round) => ms - without![round]!);
-  const figure = (measure: string, value: number, unit: Row['unit'], most?: number): Row => ({
-    measure: `${measure}, ${files}`,
-    value,
-    unit,
-    target: most === undefined ? undefined : ['at most', most],
-    detail: '',
-  });
+  const appendToMany = `for f in ${MANY.map((name) => `${name}/*/*`).join(' ')}; do echo more >> $f; done`;
+  const [many, undone, manyWithout, copied] = await alternately(3, [
+    () => watched(call(on, appendToMany)),
+    () => watched(() => undoReceipt(on, -1)),
+    () => timed(call(off, appendToMany)),
+    () => program('cp', '-a', ...MANY, scratch()),
+  ]);
+  assert.equal(on.events('undone').at(-1)!.rows[0]!.indexes.length, 20_000);
+  rows.push(
+    ratio(
+      `What undo adds to a call that changes 20,000 files, against \`cp -a\`, ${files}`,
+      less(many!, manyWithout!),
+      copied!,
+      'ms',
+      ['at most', 3],
+    ),
+    ratio(`Undoing that call against \`cp -a\`, ${files}`, undone!, copied!, 'ms', ['at most', 3]),
+    {
+      measure: `The longest block of the host by all of that, ${files}`,
+      value: longest,
+      unit: ' ms',
+      target: ['at most', 50],
+      detail: '',
+    },
+  );
+  if (count > 30_000) return rows;
+
+  const unconfined = await open(true, 'unconfined');
+  const snapshot = await timed(call(unconfined, APPEND));
+  const [scanned] = await alternately(5, [() => timed(call(unconfined, APPEND))]);
   return [
-    ratio(`A call's receipt against \`git status\`, ${files}`, cost, byGit!, 'ms', target(2)),
-    ratio(`The first snapshot against \`git status\`, ${files}`, [first], byGit!, 'ms'),
-    ratio(`A first reply, with undo against without, ${files}`, replyOn!, replyOff!, 'ms'),
-    figure('The longest block of the host by receipts', longest, ' ms', 50),
-    figure("A snapshot's memory", grown / 1e6, ' MB'),
+    ...rows,
+    ratio(`A receipt from snapshots against \`git status\`, ${files}`, scanned!, byGit!, 'ms'),
+    ratio(`The first snapshot against \`git status\`, ${files}`, [snapshot], byGit!, 'ms'),
   ];
 }
 
@@ -89,12 +115,12 @@ function repositoryOf(count: number) {
     if (index % 50 === 0) fs.mkdirSync(parent, { recursive: true });
     fs.writeFileSync(path.join(parent, `${index % 50}.txt`), `line ${index % 999}\n`.repeat(100));
   }
+  fs.writeFileSync(path.join(folder, '.gitignore'), 'data/\n');
+  fs.mkdirSync(path.join(folder, 'data'));
+  const block = randomBytes(100e6);
+  for (let index = 0; index < 20; index++)
+    fs.writeFileSync(path.join(folder, `data/${index}.bin`), block);
   commitAll(folder);
+  execFileSync('sync');
   return folder;
-}
-
-function usedHeap() {
-  v8.setFlagsFromString('--expose-gc');
-  (runInNewContext('gc') as () => void)();
-  return process.memoryUsage().heapUsed;
 }

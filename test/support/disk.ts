@@ -3,7 +3,15 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { reverseUndos, undoCalls, type ResolveConflicts } from '../../src/extension/agent/undo.ts';
+import {
+  reverseUndos,
+  undoCalls,
+  type ResolveConflicts,
+} from '../../src/extension/agent/changes/undo.ts';
+import type { Conflict } from '../../src/extension/agent/changes/conflicts.ts';
+import { digestOf } from '../../src/base/digest.ts';
+import { undoneRowsOf, undoStateOf } from '../../src/extension/chat/undo-state.ts';
+import { encodePath, walk } from '../../src/sandbox/journal/file-names.ts';
 import { ALLOW_ALL, startHost, type Host, type Options } from './host.ts';
 import { scratch, type Files } from './scratch.ts';
 import { rogue } from './servers/entries.ts';
@@ -17,20 +25,45 @@ export const ALLOW_ACTING = [
 ];
 
 /** Every path below a folder, with its type, its mode and its bytes or target. */
-export function contentsOf(folder: string, below = ''): Record<string, string> {
+export function contentsOf(folder: string): Record<string, string> {
   const contents: Record<string, string> = {};
-  for (const name of fs.readdirSync(path.join(folder, below))) {
-    const [relative, file] = [path.join(below, name), path.join(folder, below, name)];
-    const stats = fs.lstatSync(file);
+  for (const [file, stats] of [...walk(folder)].slice(1)) {
     const held = stats.isSymbolicLink()
-      ? fs.readlinkSync(file)
+      ? fs.readlinkSync(encodePath(file))
       : stats.isFile()
-        ? fs.readFileSync(file, 'latin1')
+        ? fs.readFileSync(encodePath(file), 'latin1')
         : '';
-    contents[relative] = `${stats.mode.toString(8)} ${held}`;
-    if (stats.isDirectory()) Object.assign(contents, contentsOf(folder, relative));
+    // A failing comparison of megabytes would take minutes to print.
+    const shown = held.length > 100_000 ? `${digestOf(held)} ${held.slice(-1000)}` : held;
+    contents[path.relative(folder, file)] = `${stats.mode.toString(8)} ${shown}`;
   }
   return contents;
+}
+
+/** A script that does `work`, says so, and goes on until the test lets it. */
+export function waiting(work: string) {
+  return `${work}; touch flags/begun; while [ ! -e flags/go ]; do sleep 0.02; done; rm flags/begun`;
+}
+
+export const FLAGS = { 'flags/keep': '' };
+
+/** For each receipt, whether the panel shows each of its rows as undone. */
+export function undoneOf(host: Host) {
+  const state = undoStateOf(host.agent.chat.events);
+  return host
+    .events('receipt')
+    .filter(({ total }) => total > 0)
+    .map(({ call, files }) => files.map((_, row) => undoneRowsOf(state, call).has(row)));
+}
+
+/** Answers the question about conflicts, and keeps what it asked in `asked`. */
+export function answering(choice?: 'skip' | 'overwrite') {
+  const resolve = (conflicts: Conflict[]) => {
+    resolve.asked = conflicts.map(({ path: name, why }) => `${name} ${why}`);
+    return Promise.resolve(choice);
+  };
+  resolve.asked = [] as string[];
+  return resolve;
 }
 
 export function git(folder: string, ...args: string[]) {
@@ -51,12 +84,17 @@ export function commitAll(folder: string) {
   git(folder, 'commit', '-qm', 'First');
 }
 
-const noConflicts: ResolveConflicts = (conflicts) =>
+export const noConflicts: ResolveConflicts = (conflicts) =>
   assert.fail(`Nobody expected these conflicts: ${JSON.stringify(conflicts)}`);
 
 /** Undoes every call of the open chat, as the button at the end of a turn does. */
 export function undoAll(host: Host, resolve = noConflicts) {
   return undoCalls(host.agent, { calls: host.events('receipt').map(({ call }) => call) }, resolve);
+}
+
+/** Undoes one receipt, or one of its rows. */
+export function undoReceipt(host: Host, index: number, resolve = noConflicts, row?: number) {
+  return undoCalls(host.agent, { calls: [host.events('receipt').at(index)!.call], row }, resolve);
 }
 
 export function reverseLast(host: Host, resolve = noConflicts) {
@@ -78,13 +116,22 @@ export async function hostOn(files: Files, options: Options = {}) {
     at: (name: string) => path.join(folder, name),
     read: (name: string) => fs.readFileSync(path.join(folder, name), 'utf8'),
     shell: (script: string) => host.call('s__shell', { target: script }),
-    /** The rows of the last receipt, each as one line. */
-    rows: () =>
+    command: (command: string) => host.call('run_command', { command }),
+    /** The rows of a receipt, each as one line. */
+    rows: (index = -1) =>
       host
         .events('receipt')
-        .at(-1)!
-        .files.map(({ kind, from, path: name, added, removed, by, gap }) =>
-          [kind, from, name, added !== undefined && `+${added} -${removed}`, by, gap]
+        .at(index)!
+        .files.map(({ kind, from, path: name, added, removed, count, by, gap }) =>
+          [
+            kind,
+            from,
+            name,
+            count && `(${count})`,
+            added !== undefined && `+${added} -${removed}`,
+            by,
+            gap,
+          ]
             .filter(Boolean)
             .join(' '),
         ),

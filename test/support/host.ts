@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { rgPath } from '@vscode/ripgrep';
-import type { RequestDialogs } from '../../src/extension/agent/server-requests.ts';
+import type { RequestDialogs } from '../../src/extension/agent/server-questions.ts';
 import { runUserCall } from '../../src/extension/agent/user-call.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/extension/chat/events.ts';
 import type { Answer } from '../../src/extension/chat/live.ts';

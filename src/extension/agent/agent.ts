@@ -37,7 +37,7 @@ export class Agent {
     this.recovered =
       cutShort.length === 0
         ? Promise.resolve()
-        : import('./recover-receipts.ts').then(({ recoverReceipts }) =>
+        : import('./changes/recover-receipts.ts').then(({ recoverReceipts }) =>
             recoverReceipts(this.chat, env, cutShort),
           );
   }

@@ -125,7 +125,9 @@ export class OpenChats {
       forked.number++;
     const branch = this.agentFor(Log.create(this.folders.chats, log.entries.slice(0, index)));
     branch.chat.append(forked);
-    const calls = branch.chat.events.flatMap((event) => (event.type === 'run' ? [event.call] : []));
+    const calls = branch.chat.events.flatMap((event) =>
+      event.type === 'run' || event.type === 'receipt' ? [event.call] : [],
+    );
     branch.chat.trace.inherit(trace, new Set(calls));
     for (const event of undosOf(calls, log.events.slice(index))) branch.chat.append(event);
     if (notice) branch.chat.notice(notice);

@@ -33,7 +33,7 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
     caller,
     grants: agent.env.grants,
     workspace: agent.env.workspace,
-    changes: () => (agent.env.settings().undo.enabled ? agent.env.changes() : undefined),
+    changes: () => agent.env.changes(),
     logHeld: (source, changes) => logHeld(agent.chat, source, changes, agent.env),
     rules: () => loadRules(agent),
     current(tool) {

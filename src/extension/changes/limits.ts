@@ -2,7 +2,7 @@
 export interface UndoLimits {
   enabled: boolean;
   maxFileMegabytes: number;
-  /** Half of this is for the snapshots of open folders, and half for the versions that chats keep. */
+  /** This is for the versions that chats keep. A window's snapshots may use as much again. */
   maxStoreMegabytes: number;
   maxSeconds: number;
   keepDays: number;
@@ -10,8 +10,8 @@ export interface UndoLimits {
 
 export const DEFAULT_UNDO_LIMITS: UndoLimits = {
   enabled: true,
-  maxFileMegabytes: 10,
-  maxStoreMegabytes: 2000,
+  maxFileMegabytes: 2000,
+  maxStoreMegabytes: 10_000,
   maxSeconds: 30,
   keepDays: 30,
 };

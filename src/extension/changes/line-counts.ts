@@ -1,7 +1,9 @@
 import { diffArrays } from 'diff';
+import { MAX_PACKED_BYTES } from '../../sandbox/journal/copies.ts';
+import { isSameVersion } from '../../sandbox/journal/version.ts';
+import { sidesOf, type Row } from './manifest.ts';
+import type { VersionStore } from './version-store.ts';
 
-/** Splitting a larger file into lines would block the extension host for too long. */
-const MAX_BYTES = 1024 * 1024;
 const DIFF_MS = 15;
 
 export interface LineCounts {
@@ -9,17 +11,44 @@ export interface LineCounts {
   removed: number;
 }
 
-/** Returns undefined for a binary or very large file. */
-export function countLines(before: Buffer, after: Buffer): LineCounts | undefined {
-  if ([before, after].some((bytes) => bytes.length > MAX_BYTES || bytes.includes(0)))
+/** Returns undefined for a row that is not of one text file. `isExact` takes longer, and counts moved lines. */
+export async function countChangedLines(
+  row: Row,
+  store: VersionStore,
+  isExact: boolean,
+): Promise<LineCounts | undefined> {
+  const [{ before, after }, { moved }] = [sidesOf(row), row.changes[0]];
+  const [old, current] = [before, after].map((version) =>
+    version ? version.type === 'file' && version.lines : 0,
+  );
+  if (row.whole ?? moved ?? (row.changes.length > 1 && isSameVersion(before, after)))
     return undefined;
-  const [old, current] = [linesOf(before), linesOf(after)];
+  if (typeof old !== 'number' || typeof current !== 'number') return undefined;
+  if (before?.type !== 'file' || after?.type !== 'file') return { added: current, removed: old };
+  if (!store.has(before) || !store.has(after)) return undefined;
+  return countLines(await store.read(before), await store.read(after), isExact);
+}
+
+function countLines(before: Buffer, after: Buffer, isExact: boolean): LineCounts | undefined {
+  if (Math.max(before.length, after.length) > MAX_PACKED_BYTES) return undefined;
+  const start = sharedLinesLength(before, after);
+  const [old, current] = [linesOf(before.subarray(start)), linesOf(after.subarray(start))];
   const parts =
-    old.length > 0 && current.length > 0 && diffArrays(old, current, { timeout: DIFF_MS });
+    isExact &&
+    old.length > 0 &&
+    current.length > 0 &&
+    diffArrays(old, current, { timeout: DIFF_MS });
   const common = parts
     ? parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.count), 0)
     : commonInAnyOrder(old, current);
   return { added: current.length - common, removed: old.length - common };
+}
+
+/** Returns the number of bytes in the whole lines with which both files begin. */
+function sharedLinesLength(a: Buffer, b: Buffer): number {
+  let length = 0;
+  for (let at = 0; at < a.length && a[at] === b[at]; at++) if (a[at] === 0x0a) length = at + 1;
+  return length;
 }
 
 /** Latin-1 maps each byte to one character, so this works whatever the file's real encoding is. */

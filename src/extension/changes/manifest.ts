@@ -1,13 +1,23 @@
 // The full record of what one call changed. A receipt in the chat only shows its first rows, with
 // their names redacted, so undo works from this. This is a stored format.
 import path from 'node:path';
-import type { Author, RecordedChange } from './recording.ts';
-import { isFolder, type FileChange, type Gap } from './version.ts';
+import { TimeSlices } from '../../base/time-slices.ts';
+import { isFolder, isSameVersion } from '../../sandbox/journal/version.ts';
+import type { Author, FileChange, Gap } from '../../sandbox/journal/version.ts';
+import { missingLogsOf, wholesIn, type Whole } from './wholes.ts';
+import type { VersionStore } from './version-store.ts';
 
-/** One line of a receipt. A rename has two changes: the deletion, and then the creation. */
+const EMPTY_HASH = 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855';
+const CHANGES_PER_LINE = 500;
+
+/**
+ * One line of a receipt, which is undone together or not at all. Unless it is a `whole`, it has one
+ * change, or the two that make a rename: first that of the old name, and then that of the new.
+ */
 export interface Row {
-  changes: [FileChange] | [FileChange, FileChange];
+  changes: [FileChange, ...FileChange[]];
   by?: Author;
+  whole?: Whole;
 }
 
 export interface Manifest {
@@ -16,53 +26,162 @@ export interface Manifest {
   folders: FileChange[];
 }
 
-export function manifestOf(recorded: readonly RecordedChange[]): Manifest {
-  const parents = new Set(recorded.map(({ file }) => path.dirname(file)));
+export type Kind = 'created' | 'changed' | 'deleted' | 'renamed';
+
+/** Deletions come first, since they are what a long list must not hide. */
+export async function manifestOf(recorded: readonly FileChange[]): Promise<Manifest> {
+  const slices = new TimeSlices();
+  const wholeOf = wholesIn(recorded);
+  const [wholes, parents, single] = [new Map<string, Row>(), new Set<string>(), [] as FileChange[]];
+  for (const change of recorded) {
+    if (slices.over) await slices.pause();
+    const whole = wholeOf(change);
+    if (isEffective(change)) for (const file of pathsOf(change)) parents.add(path.dirname(file));
+    else if (whole?.kind !== 'database') continue;
+    const key = whole && `${change.phase ?? 0} ${whole.path}`;
+    if (!key) single.push(change);
+    else if (!wholes.get(key)?.changes.push(change)) wholes.set(key, { changes: [change], whole });
+  }
   const isImplied = ({ file, before, after }: FileChange): boolean =>
     parents.has(file) && !(before && after) && (before ?? after)?.type === 'folder';
 
-  const deleted = new Map<string, Row[]>();
-  const rows: Row[] = [];
-  const listed = recorded.filter((change) => !isImplied(change));
-  for (const { by, ...change } of listed.filter(({ after }) => !after)) {
-    const row: Row = { changes: [change], by };
+  const rows = await withRenames(single.filter((change) => !isImplied(change)));
+  for (const row of wholes.values()) {
+    const effective = row.changes.filter(isEffective);
+    row.changes.push(...missingLogsOf(row));
+    if (effective.length > 0) rows.push({ ...row, by: effective.find(({ by }) => by)?.by });
+  }
+  await slices.pause();
+  const keyed = rows.map((row) => ({
+    row,
+    key: `${kindOf(row) === 'deleted' ? 0 : 1}${fileOf(row)}`,
+  }));
+  await slices.pause();
+  keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  return { rows: keyed.map(({ row }) => row), folders: single.filter(isImplied) };
+}
+
+/** A deletion and a creation make a rename if the journal says so, or else if the bytes are the same. */
+async function withRenames(changes: readonly FileChange[]): Promise<Row[]> {
+  const [rows, deleted, slices] = [[] as Row[], new Map<string, Row[]>(), new TimeSlices()];
+  for (const change of changes.filter(({ after }) => !after)) {
+    if (slices.over) await slices.pause();
+    const row: Row = { changes: [change], by: change.by };
     rows.push(row);
-    const key = renameKeyOf(change, by);
-    if (key) (deleted.get(key) ?? deleted.set(key, []).get(key))?.push(row);
+    for (const key of renameKeysOf(change, change.file))
+      if (!deleted.get(key)?.push(row)) deleted.set(key, [row]);
   }
-  for (const { by, ...change } of listed.filter(({ after }) => after)) {
-    const key = !change.before && renameKeyOf(change, by);
-    const source = key ? deleted.get(key)?.shift() : undefined;
-    if (source) source.changes = [source.changes[0], change];
-    else rows.push({ changes: [change], by });
+  const unpaired = (key: string): Row | undefined => {
+    const row = deleted.get(key)?.pop();
+    return row && row.changes.length > 1 ? unpaired(key) : row;
+  };
+  for (const change of changes.filter(({ after }) => after)) {
+    if (slices.over) await slices.pause();
+    const keys = deleted.size > 0 ? renameKeysOf(change, change.origin) : [];
+    const source = keys.reduce<Row | undefined>((found, key) => found ?? unpaired(key), undefined);
+    if (source) source.changes.push(change);
+    else rows.push({ changes: [change], by: change.by });
   }
-  rows.sort((a, b) => (fileOf(a) < fileOf(b) ? -1 : 1));
-  return { rows, folders: recorded.filter(isImplied) };
+  return rows;
 }
 
-export const EMPTY_HASH = 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855';
-
-/** A file that is deleted and one with the same bytes that is created make a rename, unless empty. */
-function renameKeyOf({ before, after }: FileChange, by: Author | undefined): string | undefined {
-  const version = before ?? after;
-  return version?.type === 'file' && version.hash !== EMPTY_HASH
-    ? `${by ?? ''} ${version.hash}`
-    : undefined;
+function renameKeysOf(
+  { before, after, by, phase = 0 }: FileChange,
+  name: string | undefined,
+): string[] {
+  const version = after ?? before;
+  if (version?.type !== 'file' && version?.type !== 'link') return [];
+  const hash =
+    !(before && after) && version.type === 'file' && version.hash !== EMPTY_HASH && version.hash;
+  return [name, hash].flatMap((key) => (key ? `${by ?? ''} ${phase} ${key}` : []));
 }
 
-export function fileOf({ changes: [first, second = first] }: Row): string {
-  return second.file;
+export function putManifest(store: VersionStore, { rows, folders }: Manifest): Promise<string> {
+  // A row with many changes is split, and each further part says that it continues the last.
+  const parts = rows.flatMap((row) =>
+    chunksOf(row.changes).map((changes, at) => ({
+      ...row,
+      changes,
+      continues: at > 0 || undefined,
+    })),
+  );
+  const lines: object[] = chunksOf(folders).map((chunk) => ({ rows: [], folders: chunk }));
+  let [line, size] = [[] as object[], Infinity];
+  for (const part of parts) {
+    if (size >= CHANGES_PER_LINE) lines.push({ rows: (line = []), folders: ((size = 0), []) });
+    line.push(part);
+    size += part.changes.length;
+  }
+  return store.putManifest(
+    lines,
+    rows.flatMap(({ changes }) => changes),
+  );
 }
 
-/**
- * Why a row cannot be undone, if it cannot. A file that has only become too large can be, since its
- * earlier bytes are kept.
- */
-export function gapOf({ changes: [{ before, after }] }: Row): Gap | undefined {
-  if (before?.type === 'gap') return before.gap;
-  if (after?.type !== 'gap') return undefined;
-  if (after.moved) return after.gap;
-  return isFolder(after) || !['large', 'full'].includes(after.gap) ? after.gap : undefined;
+export async function readManifest(store: VersionStore, hash: string): Promise<Manifest> {
+  const lines = await store.readManifest<Manifest>(hash);
+  const rows: Row[] = [];
+  for (const row of lines.flatMap((line) => line.rows))
+    if ('continues' in row) rows.at(-1)?.changes.push(...row.changes);
+    else rows.push(row);
+  return { rows, folders: lines.flatMap(({ folders }) => folders) };
+}
+
+export function chunksOf<T>(all: readonly T[]): T[][] {
+  return Array.from({ length: Math.ceil(all.length / CHANGES_PER_LINE) }, (_, at) =>
+    all.slice(at * CHANGES_PER_LINE, (at + 1) * CHANGES_PER_LINE),
+  );
+}
+
+export function isEffective({ moved, before, after }: FileChange): boolean {
+  return moved !== undefined || !isSameVersion(before, after);
+}
+
+export function pathsOf({ file, moved, origin = moved?.from }: FileChange): string[] {
+  return origin === undefined ? [file] : [origin, file];
+}
+
+export function fileOf({ whole, changes: [first, second = first] }: Row): string {
+  return whole?.path ?? second.file;
+}
+
+/** Returns the change that says what became of the row's own path. */
+function headOf({ whole, changes }: Row): FileChange | undefined {
+  return whole ? changes.find(({ file }) => file === whole.path) : changes[0];
+}
+
+export function kindOf(row: Row): Kind {
+  const head = headOf(row);
+  if (head?.moved || (!row.whole && row.changes.length > 1)) return 'renamed';
+  return !head || (head.before && head.after) ? 'changed' : head.after ? 'created' : 'deleted';
+}
+
+/** Returns the two sides of a row's diff. That of a rename is of the file that it replaced, if any. */
+export function sidesOf({
+  changes: [first, last = first],
+}: Row): Pick<FileChange, 'before' | 'after'> {
+  return { before: last.before ?? first.before, after: last.after };
+}
+
+export function isReplacing({ whole, changes: [, second] }: Row): boolean {
+  return !whole && second?.before !== undefined;
+}
+
+/** Why a row cannot be undone, if it cannot. */
+export function gapOf({ changes }: Row): Gap | undefined {
+  for (const { before, after } of changes) {
+    if (before?.type === 'gap') return before.gap;
+    // A file that has only become too large can be undone, since its earlier bytes are kept.
+    if (after?.type === 'gap' && (after.moved ?? (isFolder(after) || after.gap === 'secret')))
+      return after.gap;
+  }
+  return undefined;
+}
+
+/** Whether the row destroyed something of which there is no copy, and which no tool can rebuild. */
+export function isLoss(row: Row): boolean {
+  const gap = row.by === 'user' ? undefined : gapOf(row);
+  return gap !== undefined && gap !== 'regenerable';
 }
 
 export function isUndoable(row: Row): boolean {

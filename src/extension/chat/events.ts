@@ -118,7 +118,7 @@ const ending = z.discriminatedUnion('reason', [
   }),
 ]);
 
-/** A row of a receipt. `by` and `gap` are as in the folder `changes`. */
+/** A row of a receipt. `by` and `gap` are as in `sandbox/journal/version.ts`. */
 const changedFile = z.object({
   path: z.string(),
   kind: z.enum(['created', 'changed', 'deleted', 'renamed']),
@@ -126,8 +126,14 @@ const changedFile = z.object({
   /** The line counts are absent for a folder, a link and a binary or very large file. */
   added: z.optional(z.number()),
   removed: z.optional(z.number()),
+  /** A rename has replaced the file that had this path. */
+  replaced: z.optional(z.boolean()),
+  /** The number of files in a folder that has one row. */
+  count: z.optional(z.number()),
   by: z.optional(z.enum(['user', 'both', 'sibling', 'unknown'])),
-  gap: z.optional(z.enum(['secret', 'large', 'full', 'ignored', 'git', 'unreadable'])),
+  gap: z.optional(
+    z.enum(['secret', 'large', 'full', 'regenerable', 'ignored', 'git', 'unreadable']),
+  ),
 });
 
 /** A change that a sandbox has held back. `lines` and `omitted` are as in a card's diff. */
@@ -257,7 +263,29 @@ const chatEvent = z.discriminatedUnion('type', [
     manifest: z.optional(z.string()),
     total: z.number(),
     undoable: z.number(),
-    /** A sentence that names what the snapshot left out. */
+    /**
+     * The sums over all rows but the user's own. The first four count files, of which the turn had
+     * changed `repeated` before. `lost` counts the rows that cannot be undone.
+     */
+    totals: z.optional(
+      z.record(
+        z.enum([
+          'created',
+          'changed',
+          'deleted',
+          'renamed',
+          'added',
+          'removed',
+          'repeated',
+          'lost',
+        ]),
+        z.number(),
+      ),
+    ),
+    /** The server that made the changes outside any call, and whether it did so as it stopped. */
+    server: z.optional(z.string()),
+    closing: z.optional(z.boolean()),
+    /** Only an older chat has this sentence, which names what its snapshot left out. */
     uncovered: z.optional(z.string()),
     /** Why the receipt may lack changes. */
     failure: z.optional(z.string()),
@@ -294,10 +322,13 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('undone'),
     id: z.string(),
-    /** The rows of each call's receipt that are now undone. */
+    /** The rows of each call's receipt that it has undone or, with `complete`, all that now are. */
+    complete: z.optional(z.boolean()),
     rows: z.array(z.object({ call: z.string(), indexes: z.array(z.number()) })),
     /** The first of the paths that it left as they were, each with the reason. */
     left: z.array(z.string()),
+    /** It could not restore the path in `left`, and so has put back the others. */
+    failed: z.optional(z.boolean()),
   }),
   /** A server asked the host for something. */
   z.object({

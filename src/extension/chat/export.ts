@@ -69,8 +69,15 @@ export function markdownOf({ events }: Log): string {
       case 'discarded':
         return ['## You discarded held changes'];
       case 'receipt':
+        if (event.server !== undefined)
+          return [
+            `## ${escapeMarkdown(event.server)}, outside any call`,
+            ...receiptSections(event),
+          ];
         return event.accepted ? ['## You accepted held changes', ...receiptSections(event)] : [];
       case 'undone':
+        if (event.failed)
+          return ['That failed, and changed nothing:', codeBlock(event.left.join('\n'))];
         return event.left.length > 0
           ? ['Left as they were:', codeBlock(event.left.join('\n'))]
           : [];

@@ -71,9 +71,8 @@ export interface CallQuestion {
   canRemember: boolean;
   wider?: WiderGrants;
   diff?: Diff;
-  /** What a command can reach, and what undo will not cover, as sentences. */
+  /** What a command can reach, as a sentence. */
   access?: string;
-  undo?: string;
   /** What was wrong with the user's `edit` of the arguments. */
   problem?: string;
   edit?: JsonObject;
@@ -91,7 +90,20 @@ export interface HostQuestion {
   usedFor?: 'retry' | 'next';
 }
 
+/** A change to `path` waits, because no copy can be made of it, for the reason in `cause`. */
+export interface LossQuestion {
+  type: 'loss';
+  server: string;
+  /** This is absent outside a call. */
+  tool?: string;
+  path: string;
+  /** The folder that the user can allow instead. */
+  folder?: string;
+  cause: string;
+}
+
 export type Question =
+  | LossQuestion
   | CallQuestion
   | HostQuestion
   | { type: 'sampling'; request: SamplingRequest }
@@ -105,6 +117,7 @@ export type Question =
 export type Answer =
   | { type: 'deny'; reason?: string }
   | { type: 'host'; scope?: Scope }
+  | { type: 'loss'; folder?: boolean }
   | { type: 'call'; scope?: Scope; wider?: keyof WiderGrants; args?: JsonObject }
   | {
       type: 'sampling';

@@ -6,6 +6,7 @@ const GAP_REASONS: Record<NonNullable<ChangedFile['gap']>, string> = {
   secret: phrase('holds secrets'),
   large: phrase('too large'),
   full: phrase('no room for a copy'),
+  regenerable: phrase('can be regenerated'),
   ignored: phrase('ignored'),
   git: phrase('a commit or a checkout'),
   unreadable: phrase('unreadable'),
@@ -15,6 +16,14 @@ export function describeGap(files: string, gap: keyof typeof GAP_REASONS): strin
   return phrase('{cause} ({clause})', { cause: files, clause: GAP_REASONS[gap] });
 }
 
+export function whyNoCopy(gap: keyof typeof GAP_REASONS): string {
+  if (gap === 'secret') return phrase('no copy is made of a file that holds secrets');
+  if (gap === 'large') return phrase('it is larger than rootbound.undo.maxFileMegabytes');
+  return gap === 'full'
+    ? phrase('a copy does not fit on the disk, or in rootbound.undo.maxStoreMegabytes')
+    : phrase('it cannot be read');
+}
+
 const AUTHORS: Record<NonNullable<ChangedFile['by']>, string> = {
   user: 'by the user',
   both: 'also by the user',
@@ -22,19 +31,30 @@ const AUTHORS: Record<NonNullable<ChangedFile['by']>, string> = {
   unknown: 'author unknown',
 };
 
-export function linesOfReceipt({ files, total, failure }: Receipt, most: number): string[] {
-  const lines = files.slice(0, most).map(({ kind, path, from, added, removed, by, gap }) => {
-    const details = [
-      added !== undefined && `+${added} -${removed ?? 0}`,
-      by && AUTHORS[by],
-      gap && `cannot be undone: ${GAP_REASONS[gap]}`,
-    ].filter(Boolean);
-    const names = [from, path].flatMap((name) => (name ? JSON.stringify(name) : [])).join(' to ');
-    return `${kind} ${names}${details.length > 0 ? ` (${details.join(', ')})` : ''}`;
-  });
+const KINDS = ['deleted', 'changed', 'renamed', 'created'] as const;
+
+export function linesOfReceipt(
+  { files, total, totals, failure }: Pick<Receipt, 'files' | 'total' | 'totals' | 'failure'>,
+  most: number,
+): string[] {
+  const lines = files
+    .slice(0, most)
+    .map(({ kind, path, from, added, removed, count, replaced, by, gap }) => {
+      const details = [
+        added !== undefined && `+${added} -${removed ?? 0}`,
+        count !== undefined && `${count} ${count === 1 ? 'file' : 'files'}`,
+        replaced && 'replacing the file there',
+        by && AUTHORS[by],
+        gap && `cannot be undone: ${GAP_REASONS[gap]}`,
+      ].filter(Boolean);
+      const names = [from, path].flatMap((name) => (name ? JSON.stringify(name) : [])).join(' to ');
+      return `${kind} ${names}${details.length > 0 ? ` (${details.join(', ')})` : ''}`;
+    });
+  const sums = KINDS.flatMap((kind) => (totals?.[kind] ? `${totals[kind]} ${kind}` : []));
+  const inAll = sums.length > 0 ? ` (files in all: ${sums.join(', ')})` : '';
   return [
     ...lines,
-    ...(total > lines.length ? [`and ${total - lines.length} more`] : []),
+    ...(total > lines.length ? [`and ${total - lines.length} more${inAll}`] : []),
     ...(failure ? [`changes were not recorded in full, because ${failure}`] : []),
   ];
 }

@@ -12,13 +12,16 @@ export function undoStateOf(events: readonly ChatEvent[]): UndoState {
   const finished = new Map<string, EventOf<'undone'>>();
   const reversed = new Set<string>();
   const undone: UndoState['undone'] = [];
+  const settled = new Set<string>();
   for (const event of events.toReversed()) {
     if (event.type === 'undone') finished.set(event.id, event);
-    const end = event.type === 'undo' && !reversed.has(event.id) && finished.get(event.id);
+    const end = event.type === 'undo' && finished.get(event.id);
     if (!end) continue;
-    undone.push(...end.rows);
+    const holds = !reversed.has(event.id);
+    if (holds || end.complete) undone.push(...end.rows.filter(({ call }) => !settled.has(call)));
+    if (end.complete) for (const { call } of end.rows) settled.add(call);
     // A redo that left some files can be tried again, so its undo does not count as reversed yet.
-    if (end.left.length === 0) for (const id of event.of) reversed.add(id);
+    if (holds && end.left.length === 0) for (const id of event.of) reversed.add(id);
   }
   return { undone, reversed: [...reversed] };
 }

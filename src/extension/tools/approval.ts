@@ -6,12 +6,12 @@ import { textResult, type EventOf, type Result } from '../chat/events.ts';
 import { decide, pathFilter, type Subject } from '../guard/rules.ts';
 import { withSecretsRestored } from './edited-arguments.ts';
 import { checkArguments, type Arguments } from './call-errors.ts';
-import type { Caller, Tool } from './tool.ts';
+import type { Caller, Preview, Tool } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { AnswerTo, CallQuestion, Diff } from '../chat/live.ts';
 import { grantsOnOffer, saveGrants, whyGranted } from './call-grants.ts';
-import { describeCoverage } from './receipts/call-recording.ts';
+import { prepareSnapshot } from './receipts/call-recording.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 type PathFilter = ReturnType<typeof pathFilter>;
@@ -29,6 +29,9 @@ export class Approval {
   private logged: Decision | undefined;
   /** The decision that the card showed. It is set once the user has allowed the call. */
   private allowed: Decision | undefined;
+  /** The basis of the diff that the card showed, and whether the file has since moved on from it. */
+  private basis: string | undefined;
+  private isOutdated = false;
 
   constructor(
     private readonly call: { id: string; args: JsonObject },
@@ -65,6 +68,7 @@ export class Approval {
     // card did not show.
     const answered =
       decision.action === 'allow' || [undefined, this.allowed?.reason].includes(decision.reason);
+    if (this.isOutdated && decision.action !== 'deny') return 'ask';
     if (this.allowed && decision.action !== 'deny' && answered) return 'run';
     this.log(decision);
     if (decision.action !== 'deny') return decision.action === 'ask' ? 'ask' : 'run';
@@ -81,11 +85,9 @@ export class Approval {
    */
   async ask(isNext: boolean): Promise<Result | undefined> {
     const { chat, signal } = this.context;
-    const filter = (...alsoAs: string[]): PathFilter =>
-      pathFilter(this.context.rules(), subjectOf(this.tool, this.args), alsoAs);
     let diff: Diff | undefined;
     try {
-      diff = await this.tool.preview?.(this.args, { isNext, pathFilter: filter });
+      ({ diff, basis: this.basis } = (await this.preview(isNext)) ?? {});
     } catch (error) {
       // The user is not asked about a call that can only fail.
       return textResult('error', messageOf(error));
@@ -95,7 +97,13 @@ export class Approval {
     // to remember the answer only when neither applies.
     const grantable = !this.logged?.rule && !this.logged?.reason;
     const offer = grantsOnOffer(this.tool, this.args, grantable);
-    for (let refused: { problem: string; edit?: JsonObject } | undefined; ;) {
+    const changed = phrase(
+      'The file has changed since you saw the last diff. This is the new one.',
+    );
+    let refused: Pick<CallQuestion, 'problem' | 'edit'> | undefined = this.isOutdated
+      ? { problem: changed }
+      : undefined;
+    for (;;) {
       const answer = await this.showCard({ ...offer, ...(diff && { diff }), ...refused });
       signal.throwIfAborted();
       if (!answer) return undefined;
@@ -106,13 +114,28 @@ export class Approval {
       const problem = answer.args && this.edit(answer.args);
       refused = problem ? { problem, edit: answer.args } : undefined;
       if (refused) continue;
-      this.allowed = this.logged;
+      [this.allowed, this.isOutdated] = [this.logged, false];
       // A tool that changed while its card waited is not the tool that the user meant to trust.
       const current = this.context.current(this.tool);
       if (current && isSameTool(current, this.tool))
         saveGrants(this.context.grants, this.tool, offer, answer, chat.log.id);
       return undefined;
     }
+  }
+
+  /** Call this last before the call runs. If it resolves to false, the user has to be asked again. */
+  async isCardCurrent(): Promise<boolean> {
+    // A call that can only fail is left to do so, with its own message.
+    const now =
+      this.basis === undefined ? undefined : await this.preview(true).catch(() => undefined);
+    this.isOutdated = now?.basis !== undefined && now.basis !== this.basis;
+    return !this.isOutdated;
+  }
+
+  private async preview(isNext: boolean): Promise<Preview | undefined> {
+    const filter = (...alsoAs: string[]): PathFilter =>
+      pathFilter(this.context.rules(), subjectOf(this.tool, this.args), alsoAs);
+    return this.tool.preview?.(this.args, { isNext, pathFilter: filter });
   }
 
   /** Resolves to undefined when a new grant has made the card needless. */
@@ -124,7 +147,7 @@ export class Approval {
     const access = (): Pick<CallQuestion, 'access'> =>
       this.tool.reach ? { access: this.tool.reach().description } : {};
     const review = (): void => {
-      if (this.decision().action === 'allow') needless.abort();
+      if (this.decision().action === 'allow' && !this.isOutdated) needless.abort();
       else if (this.tool.reach) chat.amendCard(this.call.id, access());
     };
     const stopReviewing = grants.onAdded(review);
@@ -135,9 +158,7 @@ export class Approval {
       );
       // A grant may have been added while the preview was made.
       review();
-      void describeCoverage(this.tool, this.args, this.context, (undo) =>
-        chat.amendCard(this.call.id, { undo }),
-      );
+      void prepareSnapshot(this.tool, this.args, this.context);
       return await asked;
     } catch (error) {
       if (needless.signal.aborted) return undefined;
@@ -158,6 +179,7 @@ export class Approval {
     const checked = checkArguments(restored, this.tool);
     if ('faults' in checked) return this.context.chat.redact(checked.faults.join('\n'));
     const { args, unchecked } = checked;
+    if (!isDeepStrictEqual(args.path, this.args.path)) this.basis = undefined;
     [this.args, this.unchecked, this.edited, this.logged] = [args, unchecked, true, undefined];
     this.log(this.decision());
     return undefined;

@@ -12,8 +12,7 @@ export interface GateContext {
   caller: Caller;
   grants: Grants;
   workspace: Workspace;
-  /** Returns undefined while undo is switched off. */
-  changes: () => Promise<Changes> | undefined;
+  changes: () => Promise<Changes>;
   /** Shows the card for held changes, and resolves to the model's note of them. */
   logHeld: (
     source: { server: string; call: string },

@@ -59,7 +59,7 @@ async function resultOfCall(
   if ('message' in checked) return textResult('error', checked.message);
 
   const approval = new Approval(call, tool, checked, context);
-  const recording = new CallRecording(call.id, context);
+  const recording = new CallRecording(call.id, tool, context);
   try {
     const refusal = await awaitPermission(approval, position, recording, signal).catch(
       (error: unknown) => {
@@ -74,7 +74,7 @@ async function resultOfCall(
     chat.append({ type: 'run', call: call.id });
     const began = Date.now();
     const held: HeldChange[] = [];
-    const result = await runWithHosts(call.id, approval, held, context);
+    const result = await runWithHosts(call.id, approval, { held, recording }, context);
     const ms = Date.now() - began;
     const source = { server: tool.server, call: call.id };
     const notes = [
@@ -85,7 +85,7 @@ async function resultOfCall(
     const parts = notes.flatMap((text): Part[] => (text ? [{ type: 'text', text }] : []));
     return { ...result, parts: [...result.parts, ...parts], ms };
   } finally {
-    await recording.release();
+    await recording.releaseSnapshot();
   }
 }
 
@@ -105,7 +105,10 @@ async function awaitPermission(
     const verdict = approval.judge();
     if (typeof verdict !== 'string') return verdict;
     const { effect } = approval.tool;
-    if (verdict === 'run' && readyFor === effect) return undefined;
+    if (verdict === 'run' && readyFor === effect) {
+      if (await approval.isCardCurrent()) return undefined;
+      continue;
+    }
 
     const refusal =
       verdict === 'ask'
@@ -125,8 +128,7 @@ async function getReady(
   await untilAborted(position.waitForEarlier(tool.effect), signal);
   try {
     await tool.prepare?.(signal);
-    await recording.begin(tool, args);
-    return undefined;
+    return await recording.begin(tool, args);
   } catch (error) {
     signal.throwIfAborted();
     return textResult('error', messageOf(error));
@@ -142,11 +144,17 @@ function noSuchTool(name: string, catalog: Catalog, { chat, rules }: GateContext
   return unknownTool(name, namesOf(offered), namesOf([...offered, ...searchable]));
 }
 
+/** These collect what a call does to the disk. */
+interface Effects {
+  held: HeldChange[];
+  recording: CallRecording;
+}
+
 /** A call that has failed while a host's card was open runs again if the user allows that host. */
 async function runWithHosts(
   call: string,
   approval: Approval,
-  held: HeldChange[],
+  effects: Effects,
   context: GateContext,
 ): Promise<Result> {
   const { chat, grants, signal } = context;
@@ -157,7 +165,7 @@ async function runWithHosts(
   );
   const late: string[] = [];
   for (;;) {
-    const result = await run(call, approval, { hosts, held }, context);
+    const result = await run(call, approval, { hosts, ...effects }, context);
     const allowed = result.outcome === 'error' ? await hosts.allowedForRetry() : [];
     if (allowed.length > 0 && !signal.aborted && approval.judge() === 'run') {
       late.push(...allowed);
@@ -178,7 +186,7 @@ async function runWithHosts(
 async function run(
   call: string,
   { tool, args, runnableTarget }: Approval,
-  { hosts, held }: { hosts: CallHosts; held: HeldChange[] },
+  { hosts, held, recording }: Effects & { hosts: CallHosts },
   { chat, rules, signal }: GateContext,
 ): Promise<Result> {
   try {
@@ -187,6 +195,7 @@ async function run(
       chat: chat.log.id,
       runnableTarget,
       onHeld: (changes) => held.push(...changes),
+      journalOwner: recording,
       signal,
       pathFilter: (...alsoAs) => pathFilter(rules(), subjectOf(tool, args), alsoAs),
       // Write the trace on the next tick, so that disk I/O does not delay the request.
@@ -198,6 +207,7 @@ async function run(
     // A built-in tool that acts ends by itself on Stop, and its receipt has to wait for that.
     return await (tool.acts ? running : untilAborted(running, signal));
   } catch (error) {
+    await recording.ended;
     if (signal.aborted) {
       return textResult(
         'stopped',

@@ -4,6 +4,7 @@ import { appOf, isVisibleTo } from '../../mcp/apps.ts';
 import type { Server } from '../../mcp/server.ts';
 import { messageOf } from '../../base/errors.ts';
 import { describePolicy, rootsToTell } from '../../mcp/effective-policy.ts';
+import { keepsJournal } from '../../sandbox/journal/client.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { isLoopback } from '../../mcp/elicitation/url.ts';
@@ -58,7 +59,8 @@ export function pinAndListTools(
     identity: config.identity,
     pinnedWith,
     unaccepted: changed.has(tool.name),
-    writesTo: () => writablePaths(server, workspace),
+    writesTo: () =>
+      keepsJournal(server.policy, server.machine) ? [] : writablePaths(server, workspace),
     preview: async (args, context) =>
       writablePaths(server, workspace).length > 0
         ? previewMcpEdit(tool.name, args, { ...context, workspace, secrets })

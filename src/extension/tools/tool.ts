@@ -14,7 +14,10 @@ export type Caller = 'model' | 'user' | 'app';
  */
 export type Effect = 'read' | 'write';
 
-export interface RunContext extends Pick<RequestContext, 'chat' | 'onWire' | 'onHeld'> {
+export interface RunContext extends Pick<
+  RequestContext,
+  'chat' | 'onWire' | 'onHeld' | 'journalOwner'
+> {
   call: string;
   signal: AbortSignal;
   /** Decides and records the connections that the call makes through a network filter. */
@@ -34,6 +37,12 @@ export interface RunContext extends Pick<RequestContext, 'chat' | 'onWire' | 'on
 export interface PreviewContext extends Pick<RunContext, 'pathFilter'> {
   /** Whether no earlier call that writes is still to run, so that the disk is as this one will find it. */
   isNext: boolean;
+}
+
+export interface Preview {
+  diff: Diff;
+  /** Stands for the text that the call would destroy, unless its arguments say exactly what that is. */
+  basis?: string;
 }
 
 export interface Tool {
@@ -64,10 +73,10 @@ export interface Tool {
   pathOutside?(args: JsonObject): string | undefined;
   /** Returns the folders against which the rules resolve the paths in the tool's arguments. */
   bases?: () => PathBases;
-  /** Resolves to the real paths below which a call could change the disk. */
+  /** Resolves to the real paths below which a call could change the disk with no journal. */
   writesTo?(args: JsonObject): string[] | Promise<string[]>;
   /** Resolves to the change that a call would make to a file, and rejects if the call would fail. */
-  preview?(args: JsonObject, context: PreviewContext): Promise<Diff | undefined>;
+  preview?(args: JsonObject, context: PreviewContext): Promise<Preview | undefined>;
   /** Resolves to the file that a call would write, if git or the editor would run that. It always asks. */
   runnableTarget?(args: JsonObject): Promise<string | undefined>;
   /** Finds out what `reach` needs to know. The gate awaits it before it judges a call. */
@@ -89,6 +98,7 @@ export function contextOf(context: RunContext, args: JsonObject): RequestContext
     signal: context.signal,
     onWire: context.onWire,
     onHeld: context.onHeld,
+    journalOwner: context.journalOwner,
     onProgress: ({ progress, total, message }) =>
       context.onProgress({ done: progress, total, message }),
   };

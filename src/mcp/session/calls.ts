@@ -126,6 +126,10 @@ export class Calls {
       context.onWire?.({ kind: 'log', label: 'log', body: { line } });
   }
 
+  pauseTimers(): () => void {
+    return pauseTimersOf([...this.pending]);
+  }
+
   /** A server that waits for the user to allow a host is not silent by its own fault. */
   private withNetwork<T>({ network }: RequestContext, work: () => Promise<T>): Promise<T> {
     if (!this.filter || !network) return work();
@@ -228,12 +232,17 @@ async function withTimersPaused<T>(
   pendingCalls: PendingCall[],
   work: () => Promise<T>,
 ): Promise<T> {
-  const resumes = pendingCalls.map(({ timer }) => timer.pause());
+  const resume = pauseTimersOf(pendingCalls);
   try {
     return await work();
   } finally {
-    resumes.forEach((resume) => resume());
+    resume();
   }
+}
+
+function pauseTimersOf(pendingCalls: PendingCall[]): () => void {
+  const resumes = pendingCalls.map(({ timer }) => timer.pause());
+  return () => resumes.forEach((resume) => resume());
 }
 
 function wantsPage(error: unknown): error is ProtocolError {

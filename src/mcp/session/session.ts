@@ -217,6 +217,8 @@ export async function openSession(
     era: modern ? 'modern' : transport instanceof SseTransport ? 'sse' : 'legacy',
     protocolVersion: client.getNegotiatedProtocolVersion() ?? '',
     listing: lister.listing,
+    pid: 'pid' in transport ? transport.pid : undefined,
+    pauseTimers: () => calls.pauseTimers(),
     get signedIn() {
       return authorizer?.token !== undefined;
     },

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
+import type { EpochStart } from '../journal/protocol.ts';
 import type { Limits } from '../limits.ts';
 import type { Command } from '../process/command.ts';
 import type { RunnableScope } from '../runnable/runnable-files.ts';
@@ -17,6 +18,8 @@ export interface Job {
   held: string;
   /** The file for the connections that miss the network filter, if there is a filter. */
   connections: string | undefined;
+  /** The journal's first epoch. It is absent if the sandbox can change none of the user's files. */
+  journal: EpochStart | undefined;
   limits: Limits;
   /** The sentence that is printed when each limit is reached. */
   limitMessages: Record<keyof Limits, string>;
@@ -38,6 +41,13 @@ export interface FilePolicy {
 export type HeldRecord = { file: string } & (
   { type: 'file' } | { type: 'deleted' } | { type: 'link'; target: string }
 );
+
+/** Without arguments the broker waits for a `Job`. Given an epoch's folder, it only seals that. */
+export function brokerCommand(script: string, args: string[] = []): Command {
+  // In the desktop editor, this process's program is Electron.
+  const env = { ELECTRON_RUN_AS_NODE: '1' };
+  return { command: process.execPath, args: [script, ...args], env, cwd: path.sep };
+}
 
 /** Returns where the folder `held` keeps its copy of a file. */
 export function heldCopyOf(held: string, file: string): string {

@@ -12,14 +12,16 @@ import type { Writable } from 'node:stream';
 import { getSystemErrorName, promisify } from 'node:util';
 import { parentPort, Worker, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../base/errors.ts';
+import { CHANNEL_FD } from '../journal/protocol.ts';
 import type { Limits } from '../limits.ts';
 import type { Job } from './job.ts';
-import { sys } from './linux/libc.ts';
+import { check, sys } from './linux/libc.ts';
 import { Listener } from './linux/listener.ts';
 import type { Started } from './serve.ts';
 import { isTmpFull, limitThreads, watchLimits, type Mounts } from './watchdog.ts';
 
 const PR_SET_PDEATHSIG = 1;
+const [F_SETFD, FD_CLOEXEC] = [2, 1];
 const JOB_FD = 3;
 
 async function launch(): Promise<void> {
@@ -32,7 +34,9 @@ async function launch(): Promise<void> {
   await isUp;
   // A sandbox that has none of the user's folders has no secret file to be kept from.
   const { fd } = Listener.install({ seesReads: job.policy.searched.length > 0 });
-  worker.postMessage({ fd, job });
+  const ended = new Int32Array(new SharedArrayBuffer(4));
+  worker.postMessage({ fd, job, ended });
+  check(sys.fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC));
 
   const { command, args, env, cwd, pipe } = job.launch;
   const child = spawn(command, args, { env, cwd, stdio: [0, 1, 2, 'pipe'] });
@@ -51,7 +55,8 @@ async function launch(): Promise<void> {
   });
 
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
-  // This call goes through the worker, which first judges the files that the sandbox closed last.
+  // This call goes through the worker, which first judges the last files and seals the journal.
+  Atomics.store(ended, 0, 1);
   fs.closeSync(fs.openSync('/dev/null', 'w'));
   if (mounts && (await isTmpFull(mounts))) reached.add('tmpMegabytes');
   for (const limit of reached) fs.writeSync(2, `\n${job.limitMessages[limit]}\n`);
@@ -73,8 +78,18 @@ function exit(code: number): void {
 async function work(port: MessagePort): Promise<void> {
   const { serve } = await import('./serve.ts');
   port.postMessage('up');
-  const [{ fd, job }] = (await once(port, 'message')) as [{ fd: number; job: Job }];
-  serve(new Listener(fd), job, (started) => port.postMessage(started));
+  const [{ fd, job, ended }] = (await once(port, 'message')) as [
+    { fd: number; job: Job; ended: Int32Array },
+  ];
+  serve(new Listener(fd), job, {
+    onStarted: (started) => port.postMessage(started),
+    hasEnded: () => Atomics.load(ended, 0) === 1,
+  });
 }
 
-(parentPort ? work(parentPort) : launch()).catch(die);
+async function seal(folder: string): Promise<void> {
+  (await import('../journal/epoch.ts')).sealLeftover(folder);
+}
+
+const [, , leftover] = process.argv;
+(parentPort ? work(parentPort) : leftover ? seal(leftover) : launch()).catch(die);

@@ -8,7 +8,9 @@ import { AccessRules } from './files/access-rules.ts';
 import { Operations } from './files/operations.ts';
 import { Staging } from './files/staging.ts';
 import type { Job } from './job.ts';
-import { cString } from './linux/file-names.ts';
+import { Journal } from './journal/journal.ts';
+import { CannotCopy } from './journal/originals.ts';
+import { cString } from '../journal/file-names.ts';
 import { check, fail, failure, O_CLOEXEC, POLLIN, sys } from './linux/libc.ts';
 import type { Listener, Reply } from './linux/listener.ts';
 import { Request } from './linux/request.ts';
@@ -27,10 +29,16 @@ export interface Started {
   thread: number;
 }
 
-export function serve(listener: Listener, job: Job, onStarted: (started: Started) => void): never {
+interface MainThread {
+  onStarted(started: Started): void;
+  hasEnded(): boolean;
+}
+
+export function serve(listener: Listener, job: Job, main: MainThread): never {
   prepareThread();
   const ownDepth = namespaceDepthOf('self');
   const [pipes, undelivered] = [new WaitingPipes(listener), new Undelivered()];
+  const journal = new Journal(job.journal, job.policy);
   let context: Context | undefined;
 
   function answer(request: Request): Reply | OpenedPipe {
@@ -41,15 +49,17 @@ export function serve(listener: Listener, job: Job, onStarted: (started: Started
       // A descriptor keeps a mount within reach after the sandbox has ended.
       const pin = (folder: string): string => `/proc/self/fd/${check(view.pin(folder))}`;
       const mounts = { proc: pin('/proc'), temporary: ['/tmp', '/dev/shm'].map(pin) };
-      context = contextOf(job, view);
-      onStarted({ mounts, thread });
+      journal.proc = mounts.proc;
+      context = contextOf(job, view, journal);
+      main.onStarted({ mounts, thread });
     }
+    if (thread === process.pid && main.hasEnded()) journal.seal();
     if (!context || thread === process.pid) return 'native';
-    return undelivered.takeFor(request) ?? answerCall(request, context);
+    return undelivered.takeFor(request) ?? answerOrAsk(request, context, journal);
   }
 
   for (;;) {
-    if (context) workUntilCalled(listener, pipes, context);
+    workUntilCalled(listener, pipes, journal, context);
     const notification = listener.receive();
     if (!notification) continue;
     const request = new Request(notification, listener);
@@ -65,9 +75,21 @@ export function serve(listener: Listener, job: Job, onStarted: (started: Started
   }
 }
 
-function contextOf({ policy, held, connections: log }: Job, view: View): Context {
+/** A change of which no copy can be made meets a read-only file, unless the user allows it. */
+function answerOrAsk(request: Request, context: Context, journal: Journal): Reply | OpenedPipe {
+  for (;;) {
+    try {
+      return answerCall(request, context);
+    } catch (error) {
+      if (!(error instanceof CannotCopy)) throw error;
+      if (!journal.ask(error)) return failure('EROFS');
+    }
+  }
+}
+
+function contextOf({ policy, held, connections: log }: Job, view: View, journal: Journal): Context {
   const rules = new AccessRules(policy);
-  const staging = new Staging(held, rules);
+  const staging = new Staging(held, rules, journal);
   // Every broker of this user locks the home folder, which no sandbox can open.
   const lock = check(sys.open(cString(policy.runnable.home), O_CLOEXEC, 0));
   function exclusively<T>(work: () => T): T {
@@ -78,7 +100,7 @@ function contextOf({ policy, held, connections: log }: Job, view: View): Context
       sys.flock(lock, UNLOCK);
     }
   }
-  const operations = new Operations(rules, staging);
+  const operations = new Operations(rules, staging, journal);
   const connections = log === undefined ? undefined : new ConnectionLog(log);
   return { view, rules, staging, operations, connections, exclusively };
 }
@@ -87,17 +109,29 @@ function contextOf({ policy, held, connections: log }: Job, view: View): Context
 function workUntilCalled(
   listener: Listener,
   pipes: WaitingPipes,
-  { staging, exclusively }: Context,
+  journal: Journal,
+  context: Context | undefined,
 ): void {
   for (;;) {
     pipes.review();
-    const { closings } = staging;
-    if (closings === undefined && pipes.isEmpty) return;
-    const polled = Buffer.from(Int32Array.of(listener.fd, POLLIN, closings ?? -1, POLLIN).buffer);
-    sys.poll(polled, 2, pipes.isEmpty ? -1 : PIPE_REVIEW_MS);
-    if (closings !== undefined) exclusively(() => staging.settleClosed());
-    if (polled.readInt16LE(6) !== 0) return;
+    const descriptors = [listener.fd, context?.staging.closings, journal.closings, journal.socket];
+    const timeout = pipes.isEmpty ? journal.timeout : PIPE_REVIEW_MS;
+    const [isCalled, staged, closings = false, message = false] = poll(descriptors, timeout);
+    if (staged) context?.exclusively(() => context.staging.settleClosed());
+    journal.review({ closings, message });
+    if (isCalled) return;
   }
+}
+
+const polled = new Int32Array(8);
+const polledBytes = Buffer.from(polled.buffer);
+
+/** Each pair of numbers is a `struct pollfd`, whose last 16 bits the kernel sets. */
+function poll(descriptors: (number | undefined)[], timeout = -1): boolean[] {
+  for (const [at, fd = -1] of descriptors.entries())
+    [polled[2 * at], polled[2 * at + 1]] = [fd, POLLIN];
+  sys.poll(polledBytes, descriptors.length, timeout);
+  return descriptors.map((_, at) => polled[2 * at + 1] !== POLLIN);
 }
 
 function prepareThread(): void {

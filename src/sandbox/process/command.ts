@@ -1,4 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Duplex } from 'node:stream';
 
 /** A program to run, with no shell. */
 export interface Command {
@@ -8,6 +9,8 @@ export interface Command {
   cwd: string;
   /** Text that is written to the process's file descriptor 3. */
   pipe?: string;
+  /** The process gets a socket as its file descriptor 4, and this gets the other end. */
+  attach?: (socket: Duplex) => void;
   /** This very program, if it was started ahead of time and now waits for `pipe`. */
   waiting?: ChildProcessWithoutNullStreams;
 }

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Writable } from 'node:stream';
+import type { Duplex, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import spawn from 'cross-spawn';
 import type { Command } from './command.ts';
@@ -11,6 +11,7 @@ import { phrase } from '../../base/l10n/translate.ts';
 export function spawnLaunch(launch: Command, signal?: AbortSignal): ChildProcessWithoutNullStreams {
   const child = launch.waiting ?? spawnWaiting(launch, signal);
   (child.stdio[3] as Writable | undefined)?.end(launch.pipe);
+  launch.attach?.(child.stdio[4] as Duplex);
   return child;
 }
 
@@ -22,18 +23,18 @@ export function spawnWaiting(
   const launch = process.platform === 'win32' ? forWindows(original) : original;
   if (!launch) throw new Error(whyNotStarted('ENOENT', original));
 
-  const { command, args, env, cwd, pipe } = launch;
+  const { command, args, env, cwd, pipe, attach } = launch;
   const child = spawn(command, args, {
     cwd,
     signal,
     env,
-    stdio: Array<'pipe'>(pipe === undefined ? 3 : 4).fill('pipe'),
+    stdio: Array<'pipe'>(attach ? 5 : pipe === undefined ? 3 : 4).fill('pipe'),
     // The child gets a process group of its own, so that its descendants can be ended with it.
     detached: process.platform !== 'win32',
     windowsHide: true,
   });
   // A write error is ignored: if the child ends before it reads the pipe, its exit tells why.
-  child.stdio[3]?.on('error', () => undefined);
+  for (const stream of child.stdio.slice(3)) stream?.on('error', () => undefined);
   return child as ChildProcessWithoutNullStreams;
 }
 

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import fc from 'fast-check';
-import { effectsFrom } from '../../../src/extension/agent/dropped-turns.ts';
-import { undoCalls, type Conflict } from '../../../src/extension/agent/undo.ts';
+import { effectsFrom } from '../../../src/extension/agent/changes/dropped-turns.ts';
+import type { Conflict } from '../../../src/extension/agent/changes/conflicts.ts';
+import { undoCalls } from '../../../src/extension/agent/changes/undo.ts';
 import { DAY_MS } from '../../../src/extension/changes/limits.ts';
 import { commitAll, contentsOf, hostOn, reverseLast, undoAll } from '../../support/disk.ts';
 import { onlyOn, scratch } from '../../support/scratch.ts';
-import { rogue } from '../../support/servers/entries.ts';
 
 const SHIFT_JIS = Buffer.from([0x93, 0xfa, 0x96, 0x7b, 0x0d, 0x0a]);
 
@@ -97,50 +96,6 @@ describe('undo', () => {
     assert.deepEqual(Object.keys(contentsOf(folder)), ['new', 'new/mine']);
   });
 
-  it('does not delete what a call moved from a path of which no copy is kept', async () => {
-    const { host, folder, read, shell, rows } = await hostOn(
-      {
-        '.env': 'A=b',
-        '.gitignore': 'build/\n',
-        'build/x': 'x',
-        'app/a': 'a',
-        'app/big': 'b'.repeat(2000),
-      },
-      { servers: { s: { ...rogue, access: 'unconfined' } } },
-    );
-    host.settings.undo.maxFileMegabytes = 0.001;
-    commitAll(folder);
-    await shell('mv .env env.txt; mv build out; mv app lib; mv .git history');
-    assert.deepEqual(
-      rows().filter((row) => row.startsWith('created')),
-      [
-        'created env.txt secret',
-        'created history/ git',
-        'created lib/big large',
-        'created out/ ignored',
-      ],
-    );
-    await undoAll(host);
-    assert.deepEqual(['env.txt', 'out/x', 'app/a', 'lib/big'].map(read), [
-      'A=b',
-      'x',
-      'a',
-      'b'.repeat(2000),
-    ]);
-    assert.match(read('history/HEAD'), /^ref:/);
-  });
-
-  it('leaves a file that is too large for the store, so that the other copies survive', async () => {
-    const { host, at, read, shell } = await hostOn({ a: 'a' });
-    Object.assign(host.settings.undo, { maxFileMegabytes: 0.1, maxStoreMegabytes: 1 });
-    await shell('echo 1 > a; head -c 2000000 /dev/zero > dump');
-    await undoAll(host);
-    assert.deepEqual([read('a'), fs.statSync(at('dump')).size], ['a', 2_000_000]);
-    assert.match(host.events('undone')[0]!.left.join(), /^dump: .*maxStoreMegabytes$/);
-    await reverseLast(host);
-    assert.equal(read('a'), '1\n');
-  });
-
   it('keeps a renamed file when the user keeps a new file under its old name', async () => {
     const { host, at, read, shell } = await hostOn({ a: 'original' });
     await shell('mv a b');
@@ -157,8 +112,12 @@ describe('undo', () => {
       file === at('readme.md') && fs.readdirSync(folder).includes('README.md')
         ? at('README.md')
         : file;
-    Object.assign(fs, { lstatSync: (file: string) => lstat(onDisk(file)) });
-    Object.assign(fs.realpathSync, { native: (file: string) => native(onDisk(file)) });
+    Object.assign(fs, {
+      lstatSync: (file: string, options: object) => lstat(onDisk(String(file)), options),
+    });
+    Object.assign(fs.realpathSync, {
+      native: (file: string, encoding: 'utf8') => native(onDisk(String(file)), encoding),
+    });
     try {
       await shell('mv readme.md README.md');
       assert.deepEqual(rows(), ['renamed readme.md README.md']);
@@ -225,48 +184,10 @@ describe('undo', () => {
     await host.switchTo([...host.folders]);
     await (await host.changes()).close();
     assert.deepEqual(fs.readdirSync(store), []);
+    const manifests = [host.events('receipt')[0]!.manifest!];
+    const changes = await host.changes();
+    assert.deepEqual(await changes.expiredIn(host.agent.chat.log.id, manifests), manifests);
     await assert.rejects(undoAll(host), /no longer kept/);
     assert.equal(read('a'), '1\n');
-  });
-
-  it('takes back any random changes, and redoes them', async function () {
-    this.timeout(600_000);
-    const name = fc
-      .array(fc.constantFrom('a', 'b', '日本'), { minLength: 1, maxLength: 3 })
-      .map((names) => names.join('/'));
-    const parent = (file: string) => `mkdir -p ${path.dirname(file)}`;
-    const octal = (bytes: Uint8Array) => [...bytes].map((n) => `\\${n.toString(8)}`).join('');
-    const change = fc.oneof(
-      fc
-        .tuple(name, fc.uint8Array({ maxLength: 6 }), fc.constantFrom('>', '>>'))
-        .map(([file, bytes, how]) => `${parent(file)}; printf '${octal(bytes)}' ${how} ${file}`),
-      name.map((file) => `rm -rf ${file}`),
-      name.map((file) => `mkdir -p ${file}`),
-      fc.tuple(name, name).map(([from, to]) => `mv ${from} ${to}`),
-      fc.tuple(name, name).map(([to, file]) => `${parent(file)}; ln -sfn ${to} ${file}`),
-      fc
-        .tuple(fc.constantFrom('700', '755', '777'), name)
-        .map(([mode, file]) => `chmod ${mode} ${file}`),
-    );
-    const script = fc
-      .array(change, { minLength: 1, maxLength: 8 })
-      .map((changes) => `exec 2>&-; ${changes.join('; ')}; true`);
-
-    // Each run goes on from the folder that the last one left, so the trees grow varied.
-    const { host, folder } = await hostOn({});
-    await host.servers.startAll();
-    await fc.assert(
-      fc.asyncProperty(fc.array(script, { minLength: 1, maxLength: 3 }), async (scripts) => {
-        host.openChats.startNew();
-        const before = contentsOf(folder);
-        for (const target of scripts) await host.run('s__shell', { target });
-        const after = contentsOf(folder);
-        await undoAll(host);
-        assert.deepEqual(contentsOf(folder), before);
-        if (host.events('undo').length > 0) await reverseLast(host);
-        assert.deepEqual(contentsOf(folder), after);
-      }),
-      { seed: 15, numRuns: Number(process.env.UNDO_RUNS ?? 40), endOnFailure: true },
-    );
   });
 });

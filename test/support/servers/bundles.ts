@@ -10,6 +10,7 @@ const SOURCES = {
   analysis: 'examples/servers/analysis.ts',
   weather: 'examples/servers/weather.ts',
   rogue: 'test/support/servers/rogue.ts',
+  holder: 'test/support/servers/holder.ts',
   serve: 'test/support/servers/serve.ts',
   'bare-stdio': 'test/support/servers/bare-stdio.ts',
   'conformance-client': 'test/conformance/client.ts',

@@ -1,6 +1,7 @@
 // Entries for `rootbound.servers`, with whatever has to run behind them.
 import path from 'node:path';
 import { ROOT, startDaemon, type Command } from '../../../scripts/processes.ts';
+import { node22 } from '../../../scripts/programs.ts';
 import { deadAddress, defer, listen, readJson, sendJson } from '../scratch.ts';
 import { bareAnswer, type Rpc } from './bare.ts';
 import { bundleOf, type Bundled } from './bundles.ts';
@@ -24,6 +25,11 @@ export const basics = stdio(node('basics'));
 export const rogue = stdio(node('rogue'));
 
 export const liar = stdio(node('rogue', 'claims-read-only'));
+
+/** It needs a Node that has SQLite. */
+export async function holder(...args: string[]) {
+  return stdio([await node22(), '--no-warnings', bundleOf('holder'), ...args]);
+}
 
 export const analysis = stdio(node('analysis'));
 

@@ -9,15 +9,19 @@ export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): st
     const note = noteOfReceipt(event);
     return note && `[The interrupted call may have changed files.] ${note}`;
   }
+  if (event.type === 'receipt' && event.server !== undefined)
+    return `[Files changed outside any call, while ${JSON.stringify(event.server)} ran.] ${noteOfReceipt(event) ?? ''}`;
   if (event.type === 'receipt' && event.accepted)
     return `[The user accepted changes that were held back.] ${noteOfReceipt(event) ?? ''}`;
   if (event.type === 'discarded') {
     const held = events.find((other) => other.type === 'held' && other.id === event.id);
     const names = held?.type === 'held' ? held.files.map(({ path }) => JSON.stringify(path)) : [];
-    return `[The user discarded the held changes to ${names.slice(0, MAX_NAMED).join(', ')}.]`;
+    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+    return `[The user discarded the held changes to ${names.slice(0, MAX_NAMED).join(', ')}${more}.]`;
   }
   if (event.type !== 'undo') return undefined;
   const end = events.findLast((other) => other.type === 'undone' && other.id === event.id);
+  if (end?.type === 'undone' && end.failed) return undefined;
   const [verb, state] = event.redo
     ? ['redid', 'as those calls left them']
     : ['undid', 'as they were before those calls'];

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { untilAborted } from '../../../base/abort.ts';
 import type { Host, Vault } from '../../../mcp/host.ts';
-import type { RequestDialogs } from '../../agent/server-requests.ts';
+import type { RequestDialogs } from '../../agent/server-questions.ts';
 import { openInBrowser, externalAddress } from './browser.ts';
 import { textSetting } from '../settings.ts';
 import type { VirtualFiles } from '../virtual-files.ts';

@@ -1,7 +1,7 @@
 // The modal dialogs in which the user answers a server's request.
 import * as vscode from 'vscode';
 import type { Page } from '../../../mcp/elicitation/url.ts';
-import type { RequestDialogs } from '../../agent/server-requests.ts';
+import type { RequestDialogs } from '../../agent/server-questions.ts';
 import type { SamplingRequest } from '../../chat/live.ts';
 import { clip, forDialog, quoteServerName, quoted } from './escape.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';

@@ -1,38 +1,71 @@
 // The editor's side of receipts and undo: the diff editor, and the dialogs.
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { effectsFrom } from '../../agent/dropped-turns.ts';
-import { undoCalls, type ResolveConflicts } from '../../agent/undo.ts';
-import type { Manifest } from '../../changes/manifest.ts';
-import type { FileChange, Version } from '../../changes/version.ts';
+import { effectsFrom } from '../../agent/changes/dropped-turns.ts';
+import { undoCalls, type ResolveConflicts } from '../../agent/changes/undo.ts';
+import {
+  isFolder,
+  isSameVersion,
+  type FileChange,
+  type Version,
+} from '../../../sandbox/journal/version.ts';
+import { readVersion } from '../../changes/disk.ts';
+import { isEffective, readManifest, sidesOf, type Row } from '../../changes/manifest.ts';
+import { linesOfReceipt } from '../../chat/receipt-text.ts';
+import { displayPaths } from '../../tools/receipts/display-paths.ts';
+import { describeRow } from '../../tools/receipts/receipt.ts';
 import type { EditorContext } from '../context.ts';
 import { clip, escapeQuickInput, quoted } from '../dialogs/escape.ts';
 import { localize, phrase, t } from '../../../base/l10n/translate.ts';
 
 const MAX_LISTED = 10;
 
-/** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */
-export async function openChange(editor: EditorContext, call: string, row: number): Promise<void> {
+async function rowsOf(editor: EditorContext, call: string): Promise<Row[]> {
   const { events, log } = editor.openChats.agent.chat;
   const source = events
     .filter((event) => event.type === 'receipt' || event.type === 'held')
     .findLast((event) => (event.type === 'held' ? event.id : event.call) === call);
   if (!source?.manifest) throw new Error(t('No copies were kept.'));
+  return (await readManifest((await editor.changes()).storeOf(log.id), source.manifest)).rows;
+}
+
+/** Opens the list of every file on a receipt, including those in a folder that has one row. */
+export async function openAllChanges(editor: EditorContext, call: string): Promise<void> {
+  const nameOf = displayPaths(editor.workspace);
+  const files = (await rowsOf(editor, call))
+    .flatMap((row): Row[] =>
+      row.whole ? row.changes.filter(isEffective).map((change) => ({ changes: [change] })) : [row],
+    )
+    .map((row) => describeRow(row, nameOf));
+  const text = linesOfReceipt({ files, total: files.length }, Infinity).join('\n');
+  await editor.virtualFiles.show(t('Changed files'), call, `${editor.secrets.redact(text)}\n`);
+}
+
+/** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */
+export async function openChange(editor: EditorContext, call: string, row: number): Promise<void> {
+  const { log } = editor.openChats.agent.chat;
   const store = (await editor.changes()).storeOf(log.id);
-  const [first, last = first] =
-    (await store.readJson<Manifest>(source.manifest)).rows[row]?.changes ?? [];
-  if (!first || !last) return;
+  const chosen = (await rowsOf(editor, call))[row];
+  if (!chosen) return;
+  const [first, last = first] = chosen.changes;
+  if (chosen.whole ?? first.moved ?? isFolder(first.after ?? first.before))
+    return openAllChanges(editor, call);
 
   const contentsOf = async (version: Version | undefined): Promise<string | Buffer> => {
-    if (version?.type === 'gap') throw new Error(t('No copy of that file was kept.'));
     if (version?.type === 'link') return `${t('A link to {target}', { target: version.target })}\n`;
-    return version?.type === 'file' ? store.read(version.hash) : '';
+    if (!version || version.type === 'folder') return '';
+    if (version.type === 'file' && store.has(version)) return store.read(version);
+    // A large file that the call wrote is copied only when something replaces it.
+    if (version.type === 'file' && isSameVersion(await readVersion(last.file), version))
+      return fs.readFile(last.file);
+    throw new Error(t('No copy of that file was kept.'));
   };
   const uriOf = async (change: FileChange, side: 'before' | 'after'): Promise<vscode.Uri> =>
     editor.virtualFiles.put(
       path.basename(change.file),
       JSON.stringify([log.id, call, row, side]),
-      await contentsOf(change[side]),
+      await contentsOf(sidesOf(chosen)[side]),
     );
   const title = escapeQuickInput(
     t('{file} (before ↔ after the call)', { file: path.basename(last.file) }),
@@ -47,6 +80,7 @@ export const resolveConflicts: ResolveConflicts = async (conflicts, redo) => {
     return {
       changed: t('{file} has changed since', { file }),
       unsaved: t('{file} has unsaved edits, which stay in its editor', { file }),
+      partial: t('{file} may hold the only copy of something that the call destroyed', { file }),
       author: t('{file} may have been changed by you or another program', { file }),
     }[why];
   });

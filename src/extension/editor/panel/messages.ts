@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Query, Responses, Source, ViewMessage } from '../../../webview/protocol.ts';
 import { grantNeed, retryCall } from '../../agent/grant-need.ts';
-import { acceptHeld, discardHeld } from '../../agent/held-changes.ts';
+import { acceptHeld, discardHeld } from '../../agent/changes/held-changes.ts';
 import { runUserCall } from '../../agent/user-call.ts';
 import { activeFile, toggleActiveFile } from './active-file.ts';
 import { imageAttachment } from './attachments.ts';
@@ -11,8 +11,8 @@ import { ModelChoice } from '../models/choice.ts';
 import type { EditorContext } from '../context.ts';
 import { Suggestions } from './suggestions.ts';
 import { existingFiles, insertCode, openFile } from './text-editor.ts';
-import { reverseUndos, undoCalls } from '../../agent/undo.ts';
-import { openChange, resendAfterUndo, resolveConflicts } from './changes.ts';
+import { reverseUndos, undoCalls } from '../../agent/changes/undo.ts';
+import { openAllChanges, openChange, resendAfterUndo, resolveConflicts } from './changes.ts';
 import { t } from '../../../base/l10n/translate.ts';
 
 type Action = Exclude<ViewMessage, { type: 'ready' | 'earlier' | 'query' | 'typed' }>;
@@ -135,6 +135,8 @@ export class PanelMessages {
         return acceptHeld(agent, action.call);
       case 'discardHeld':
         return discardHeld(agent, action.call);
+      case 'openAllChanges':
+        return openAllChanges(this.editor, action.call);
       case 'openChange':
         return openChange(this.editor, action.call, action.row);
 

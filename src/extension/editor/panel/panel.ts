@@ -132,6 +132,16 @@ export class Panel implements vscode.WebviewViewProvider {
       earlier,
     );
     this.showTitle();
+    this.showExpired().catch(this.showError);
+  }
+
+  private async showExpired(): Promise<void> {
+    const { id, outline } = this.editor.openChats.agent.chat.log;
+    const all = outline.flatMap((event) => ('manifest' in event && event.manifest) || []);
+    if (all.length === 0) return;
+    const manifests = await (await this.editor.changes()).expiredIn(id, all);
+    if (id === this.editor.openChats.agent.chat.log.id)
+      this.feed.push({ type: 'expired', manifests });
   }
 
   private showTitle(): void {

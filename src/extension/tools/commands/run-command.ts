@@ -9,6 +9,7 @@ import {
   type EffectivePolicy,
 } from '../../../mcp/effective-policy.ts';
 import { SilenceTimer } from '../../../mcp/session/silence-timer.ts';
+import { keepsJournal } from '../../../sandbox/journal/client.ts';
 import { pausingWhileAsking, type Requester } from '../../../sandbox/network/approvals.ts';
 import { portsMentionedIn } from '../../../sandbox/network/ports.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
@@ -58,6 +59,7 @@ export function runCommand(context: CommandContext): Tool {
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
     writesTo() {
       const policy = currentPolicy();
+      if (keepsJournal(policy, machine)) return [];
       const paths =
         policy.kind === 'confined'
           ? [...policy.writable, ...policy.write]
@@ -98,7 +100,7 @@ async function probe(context: CommandContext): Promise<void> {
       { reach: nothing, network, signal: AbortSignal.timeout(60_000) },
       context,
     );
-    if (typeof shell !== 'string') shell.release();
+    if (typeof shell !== 'string') await shell.release();
     probed.set(machine, typeof shell === 'string' ? shell : shell.confinement?.whyNoBroker);
   } catch {
     // Nothing is known yet, so the command is tried confined, and fails with the cause.
@@ -121,7 +123,7 @@ async function execute(
       ? await confinedShell(
           command,
           place.real,
-          { reach: intended, network, signal: run.signal },
+          { reach: intended, network, signal: run.signal, journalOwner: run.journalOwner },
           context,
         ).catch(messageOf)
       : await unconfinedShell(command, place.real, context);
@@ -133,8 +135,8 @@ async function execute(
   if (policy !== intended) run.onNotice(`run_command: ${policy.notes.at(-1) ?? ''}`);
 
   const output = new Output(context.secrets);
-  const exit = await runToExit(shell, output, timeout, run).finally(() => {
-    const held = shell.release();
+  const exit = await runToExit(shell, output, timeout, run).finally(async () => {
+    const held = await shell.release();
     run.onHeld?.(held);
   });
 
@@ -164,11 +166,13 @@ async function execute(
   };
 }
 
-/** The timeout starts again after the user has been asked about a host. */
+/** The timeout starts again after the user has been asked about a host or a file. */
 function runToExit(shell: Shell, output: Output, seconds: number, run: RunContext): Promise<Exit> {
   const { signal, requester } = run;
   const timer = new SilenceTimer(seconds * 1000);
   const asking = pausingWhileAsking(requester, () => timer.pause());
+  const journal = shell.confinement?.journal;
+  if (journal) journal.pauseTimers = () => timer.pause();
   const onOutput = (): void => run.onProgress({ done: 0, output: output.live() });
   const work = (): Promise<Exit> =>
     runProcess(shell.launch, { output, timeout: timer.signal, signal, onOutput });

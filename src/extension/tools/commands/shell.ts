@@ -25,16 +25,21 @@ const WINDOWS = /^(Path|PATHEXT|System(Root|Drive)|ComSpec|TE?MP|USERPROFILE|(LO
 
 export interface Shell {
   launch: Command;
-  confinement?: Pick<Confinement, 'filter' | 'whyOffline' | 'whyNoBroker'>;
+  confinement?: Pick<Confinement, 'filter' | 'journal' | 'whyOffline' | 'whyNoBroker'>;
   /** Call this when the command has ended. It returns the changes that were held back. */
-  release(): HeldChange[];
+  release(): Promise<HeldChange[]>;
 }
 
 /** Resolves to the reason if there is no sandbox after all. */
 export async function confinedShell(
   script: string,
   cwd: string,
-  { reach, network, signal }: Pick<ConfineOptions, 'reach' | 'network' | 'signal'>,
+  {
+    reach,
+    network,
+    signal,
+    journalOwner,
+  }: Pick<ConfineOptions, 'reach' | 'network' | 'signal' | 'journalOwner'>,
   context: CommandContext,
 ): Promise<Shell | string> {
   const machine = await withGlobalVersions(withoutSecrets(context, reach.network === true), cwd);
@@ -51,6 +56,7 @@ export async function confinedShell(
     launch,
     reach,
     network,
+    journalOwner,
     toolchains: read,
     runsGit: true,
     store: machine.storage,
@@ -59,15 +65,15 @@ export async function confinedShell(
   });
   if (typeof confinement === 'string') return confinement;
 
-  const release = (): HeldChange[] => {
+  const release = async (): Promise<HeldChange[]> => {
     const held = confinement.mailbox.collectHeld();
-    confinement.release();
+    await confinement.release();
     return held;
   };
   try {
     return { launch: confinement.launch(), confinement, release };
   } catch (error) {
-    release();
+    await release();
     throw error;
   }
 }
@@ -80,7 +86,7 @@ export async function unconfinedShell(
   const { platform, home, env: from } = withoutSecrets(context, true);
   const inherited = await inheritedEnvironment(from, home, { network: true, git: false });
   const env: Command['env'] = { ...inherited.env, HOME: home, ...NON_INTERACTIVE };
-  const release = (): HeldChange[] => [];
+  const release = (): Promise<HeldChange[]> => Promise.resolve([]);
   if (platform !== 'win32') return { launch: { ...posixShell(script), cwd, env }, release };
 
   for (const [name, value = ''] of Object.entries(from)) if (WINDOWS.test(name)) env[name] = value;

@@ -1,6 +1,8 @@
 import { structuredPatch } from 'diff';
+import { digestOf } from '../../../base/digest.ts';
 import type { Diff } from '../../chat/live.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
+import type { Replacement } from './replace-text.ts';
 
 const MAX_LINES = 400;
 const DIFF_MS = 30;
@@ -22,4 +24,13 @@ export function diffOf(path: string, before: string, after: string, secrets: Sec
     lines: lines.slice(0, MAX_LINES),
     omitted: Math.max(0, lines.length - MAX_LINES),
   };
+}
+
+/** Returns a `Preview`'s basis. With no `edits`, the whole text is overwritten. */
+export function basisOf(text: string, edits?: readonly Replacement[]): string | undefined {
+  if (!edits) return digestOf(text);
+  const matches = edits.flatMap((edit) =>
+    edit.replace_all ? text.split(edit.old_text).length : [],
+  );
+  return matches.length > 0 ? matches.join() : undefined;
 }

@@ -2,12 +2,12 @@
 // edits of it. The diff is only what the arguments ask for. The receipt shows what the server did.
 import { isJsonObject, type JsonObject } from '../../../base/json.ts';
 import { splitName } from '../../../base/secret-names.ts';
-import type { Diff } from '../../chat/live.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { readLines } from '../files/lines.ts';
 import { locate, type Workspace } from '../files/workspace.ts';
 import { statOf } from '../../../base/real-paths.ts';
-import { diffOf } from './diff.ts';
+import type { Preview } from '../tool.ts';
+import { basisOf, diffOf } from './diff.ts';
 import { replaceText, type Replacement } from './replace-text.ts';
 
 const KEYS = {
@@ -24,7 +24,7 @@ export async function previewMcpEdit(
   tool: string,
   args: JsonObject,
   { workspace, secrets }: { workspace: Workspace; secrets: Secrets },
-): Promise<Diff | undefined> {
+): Promise<Preview | undefined> {
   const path = stringAt(args, KEYS.path);
   const edits = (Array.isArray(args.edits) ? args.edits : [args]).flatMap(replacementIn);
   const overwrites =
@@ -41,11 +41,14 @@ export async function previewMcpEdit(
       ? `${(await readLines(workspace, target)).join('\n')}\n`
       : '';
     const after = content ?? edits.reduce((text, edit) => replaceText(text, edit, secrets), before);
-    return diffOf(target.displayPath, before, after, secrets);
+    const basis = basisOf(before, content === undefined ? edits : undefined);
+    return { diff: diffOf(target.displayPath, before, after, secrets), basis };
   } catch {
     const side = (key: 'old_text' | 'new_text'): string =>
       edits.map((edit) => edit[key]).join('\n…\n');
-    return edits.length > 0 ? diffOf(path, side('old_text'), side('new_text'), secrets) : undefined;
+    return edits.length > 0
+      ? { diff: diffOf(path, side('old_text'), side('new_text'), secrets) }
+      : undefined;
   }
 }
 

@@ -4,7 +4,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { realPath, statOf } from '../../../base/real-paths.ts';
 import { replaceFile } from '../../../base/replace-file.ts';
-import { stampOf } from '../../changes/version.ts';
+import { stampOf } from '../../../sandbox/journal/version.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 

@@ -8,7 +8,7 @@ import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
 import type { PreviewContext, Tool } from '../tool.ts';
-import { diffOf } from './diff.ts';
+import { basisOf, diffOf } from './diff.ts';
 import { replaceText, withLineEndsOf } from './replace-text.ts';
 import { highestWritten, isRunnable, writableTarget } from './target.ts';
 import { openTextFile, type TextFile } from './text-file.ts';
@@ -22,6 +22,7 @@ interface EditTool<Args> {
   parameters: z.ZodObject & z.ZodType<Args>;
   /** Returns the file's new text. `text` is undefined when the file does not exist. */
   apply(text: string | undefined, args: Args): string;
+  basis(text: string, args: Args): string | undefined;
   /** What the card shows while an earlier call has yet to change the file. */
   excerpt?(args: Args): [before: string, after: string];
 }
@@ -54,6 +55,7 @@ export function editTools(context: EditContext): Tool[] {
           );
         return withLineEndsOf(text, content);
       },
+      basis: (text) => basisOf(text),
     }),
     editTool(context, {
       name: 'edit_file',
@@ -65,6 +67,7 @@ export function editTools(context: EditContext): Tool[] {
           phrase('"{path}" does not exist. Create it with write_file.', { path: args.path }),
         );
       },
+      basis: (text, args) => basisOf(text, [args]),
       excerpt: (args) => [args.old_text, args.new_text],
     }),
   ];
@@ -119,14 +122,14 @@ function editTool<Args extends { path: string }>(
     async preview(given, context) {
       const args = parse(given);
       const target = await writableTarget(workspace, args.path);
-      const [before, after] = await plan(args, target, context).then(
-        ({ file, text }) => [file.text ?? '', text] as const,
+      const [before, after, basis] = await plan(args, target, context).then(
+        ({ file: { text: old = '' }, text }) => [old, text, definition.basis(old, args)] as const,
         (error: unknown) => {
           if (context.isNext || !definition.excerpt) throw error;
-          return definition.excerpt(args);
+          return [...definition.excerpt(args), undefined] as const;
         },
       );
-      return diffOf(target.displayPath, before, after, secrets);
+      return { diff: diffOf(target.displayPath, before, after, secrets), basis };
     },
   };
 }

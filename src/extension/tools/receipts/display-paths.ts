@@ -13,8 +13,18 @@ export function displayPaths(workspace: Workspace): (file: string) => string {
     .map(({ name, path: opened }) => ({ name, root: realPath(opened) ?? opened }));
   return (file) => {
     const folder = folders.find(({ root }) => isInside(root, file));
-    if (!folder) return file;
+    if (!folder) return withBytesShown(file);
     const segments = path.relative(folder.root, file).split(path.sep);
-    return [folders.length > 1 ? folder.name : '', ...segments].filter(Boolean).join('/') || '.';
+    return withBytesShown(
+      [folders.length > 1 ? folder.name : '', ...segments].filter(Boolean).join('/') || '.',
+    );
   };
+}
+
+/** A byte of a name that is not UTF-8 shows as in `\x83`. */
+function withBytesShown(name: string): string {
+  return name.replace(
+    /[\udc80-\udcff]/gu,
+    (byte) => `\\x${(byte.charCodeAt(0) & 0xff).toString(16)}`,
+  );
 }

@@ -4,13 +4,10 @@ import type { HeldChange } from '../../../sandbox/broker/mailbox.ts';
 import { MAX_HELD_BYTES } from '../../../sandbox/broker/job.ts';
 import { statOf } from '../../../base/real-paths.ts';
 import type { Changes } from '../../changes/changes.ts';
-import type { Manifest } from '../../changes/manifest.ts';
-import {
-  isSameVersion,
-  readVersion,
-  type FileChange,
-  type Version,
-} from '../../changes/version.ts';
+import { describeBytes, readSmall, type Copies } from '../../../sandbox/journal/copies.ts';
+import { isSameVersion, type FileChange, type Version } from '../../../sandbox/journal/version.ts';
+import { readVersion } from '../../changes/disk.ts';
+import { putManifest, type Manifest } from '../../changes/manifest.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { HeldFile } from '../../chat/events.ts';
@@ -43,7 +40,7 @@ export async function logHeld(
   const dropped: string[] = [];
   // Of several changes to one file, the last has all that the earlier ones had.
   for (const change of new Map(held.map((each) => [each.file, each])).values()) {
-    const stored = await storeChange(change, store);
+    const stored = await store.withPack((copies) => storeChange(change, copies));
     if (!stored) dropped.push(nameOf(change.file));
     else if (!isSameVersion(stored.before, stored.after)) changes.push(stored);
   }
@@ -64,7 +61,14 @@ export async function logHeld(
     folders: [],
   };
   const id = `held_${randomUUID()}`;
-  chat.append({ type: 'held', id, server, call, files, manifest: await store.putJson(manifest) });
+  chat.append({
+    type: 'held',
+    id,
+    server,
+    call,
+    files,
+    manifest: await putManifest(store, manifest),
+  });
 
   const names = files.slice(0, MAX_NAMED).map(({ path }) => JSON.stringify(path));
   const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
@@ -73,20 +77,17 @@ export async function logHeld(
 }
 
 /** Resolves to undefined if either side is too large to keep. */
-async function storeChange(
-  change: HeldChange,
-  store: VersionStore,
-): Promise<FileChange | undefined> {
+async function storeChange(change: HeldChange, copies: Copies): Promise<FileChange | undefined> {
   const { file } = change;
   if ((statOf(file)?.size ?? 0) > MAX_HELD_BYTES) return undefined;
   const found = await readVersion(file);
-  const before = found?.type === 'file' ? { ...found, hash: await store.putFile(file) } : found;
+  const before = found?.type === 'file' ? copies.addBytes(found, readSmall(file)) : found;
   if (change.type === 'deleted') return { file, before };
   if (change.type === 'link')
     return { file, before, after: { type: 'link', target: change.target } };
   if (!change.bytes) return undefined;
-  const hash = await store.put(change.bytes);
-  return { file, before, after: { type: 'file', mode: change.mode, hash } };
+  const after = describeBytes(change.bytes, { mode: change.mode, mtimeMs: 0, ino: 0 });
+  return { file, before, after: copies.addBytes(after, change.bytes) };
 }
 
 async function describeChange(
@@ -96,7 +97,7 @@ async function describeChange(
   secrets: Secrets,
 ): Promise<HeldFile> {
   const textOf = async (version: Version | undefined): Promise<string> =>
-    version?.type === 'file' ? (await store.read(version.hash)).toString() : '';
+    version?.type === 'file' ? (await store.read(version)).toString() : '';
   const diff = diffOf(path, await textOf(before), await textOf(after), secrets);
   // A line is never cut, so that the count of those left out is all that the user has to notice.
   let room = SHOWN.characters;

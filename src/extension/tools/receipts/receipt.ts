@@ -1,41 +1,58 @@
-// Turns a recording into the event that the chat shows.
+// Turns recorded changes into the event that the chat shows.
 import { messageOf } from '../../../base/errors.ts';
-import { countLines, type LineCounts } from '../../changes/line-counts.ts';
-import { fileOf, gapOf, isUndoable, manifestOf, type Row } from '../../changes/manifest.ts';
-import { gapsOf } from '../../changes/recorder.ts';
-import type { Recording } from '../../changes/recording.ts';
-import { isFolder, type Gap, type Version } from '../../changes/version.ts';
+import { TimeSlices } from '../../../base/time-slices.ts';
+import { isFolder, type FileChange } from '../../../sandbox/journal/version.ts';
+import { countChangedLines } from '../../changes/line-counts.ts';
+import {
+  fileOf,
+  gapOf,
+  isReplacing,
+  isUndoable,
+  kindOf,
+  manifestOf,
+  putManifest,
+} from '../../changes/manifest.ts';
+import type { Row } from '../../changes/manifest.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
+import type { Chat } from '../../chat/chat.ts';
 import type { ChangedFile, Receipt } from '../../chat/events.ts';
-import { describeGap } from '../../chat/receipt-text.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { displayPaths } from './display-paths.ts';
+import { countFilesIn, Totals } from './totals.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
-/** A receipt lists this many rows, and counts the rest. Undo covers them all. */
+/** A receipt lists this many rows. The rest are in its totals, and open in an editor. */
 const MAX_ROWS = 200;
-const MAX_NAMED_GAPS = 4;
 
+export interface ReceiptContext {
+  chat: Chat;
+  store: VersionStore;
+  workspace: Workspace;
+}
+
+/** `isOfTurn` means that the changes count towards the total at the end of the running turn. */
 export async function receiptOf(
-  recording: Recording,
-  store: VersionStore,
-  workspace: Workspace,
+  call: string,
+  changes: readonly FileChange[],
+  { chat, store, workspace }: ReceiptContext,
+  isOfTurn = false,
 ): Promise<Receipt> {
-  const nameOf = displayPaths(workspace);
-  const manifest = manifestOf(await recording.save(store));
+  const manifest = await manifestOf(changes);
   const { rows } = manifest;
-  const files: ChangedFile[] = [];
-  for (const row of rows.slice(0, MAX_ROWS)) files.push(await describeRow(row, store, nameOf));
-  const receipt = {
-    type: 'receipt',
-    call: recording.call,
-    files,
-    total: rows.length,
-    undoable: 0,
-    uncovered: describeGaps(gapsOf(recording.snapshots), nameOf),
-  } as const;
+  const receipt: Receipt = { type: 'receipt', call, files: [], total: rows.length, undoable: 0 };
   if (rows.length === 0) return receipt;
-  return store.putJson(manifest).then(
+
+  const [nameOf, slices] = [displayPaths(workspace), new TimeSlices()];
+  const totals = new Totals(isOfTurn ? chat : undefined);
+  for (const row of rows) {
+    if (slices.over) await slices.pause();
+    const isListed = receipt.files.length < MAX_ROWS;
+    const lines = await countChangedLines(row, store, isListed);
+    if (isListed) receipt.files.push({ ...describeRow(row, nameOf), ...lines });
+    await totals.add(row, lines);
+  }
+  receipt.totals = totals.sums;
+  return putManifest(store, manifest).then(
     (hash) => ({ ...receipt, manifest: hash, undoable: rows.filter(isUndoable).length }),
     (error: unknown) => ({
       ...receipt,
@@ -44,46 +61,24 @@ export async function receiptOf(
   );
 }
 
-/** Names what a snapshot has no copy of. Secret files and .git are never covered, so they come last. */
-export function describeGaps(
-  gaps: ReadonlyMap<string, Gap>,
-  nameOf: (file: string) => string,
-): string | undefined {
-  const order: Gap[] = ['full', 'large', 'unreadable', 'ignored', 'secret'];
-  const phrases = order.flatMap((kind) => {
-    const files = [...gaps].filter(([, gap]) => gap === kind);
-    const names = files.slice(0, MAX_NAMED_GAPS).map(([file]) => nameOf(file));
-    const [list, count] = [names.join(', '), files.length - names.length];
-    const what = count > 0 ? phrase('{list} and {count} more', { list, count }) : list;
-    return names.length > 0 ? [describeGap(what, kind)] : [];
-  });
-  return phrases.length > 0
-    ? phrase('Undo does not cover {cause}.', { cause: phrases.join('; ') })
-    : undefined;
-}
-
-export async function describeRow(
-  row: Row,
-  store: VersionStore,
-  nameOf: (file: string) => string,
-): Promise<ChangedFile> {
-  const [{ file, before, after }, renamed] = row.changes;
-  const path = nameOf(fileOf(row)) + (isFolder(after ?? before) && !renamed ? '/' : '');
-  const common = { path, by: row.by, gap: gapOf(row) };
-  if (renamed) return { ...common, kind: 'renamed', from: nameOf(file) };
-  const kind = !before ? 'created' : after ? 'changed' : 'deleted';
-  return { ...common, kind, ...(await countsOf(before, after, store)) };
-}
-
-async function countsOf(
-  before: Version | undefined,
-  after: Version | undefined,
-  store: VersionStore,
-): Promise<LineCounts | undefined> {
-  const read = (version: Version | undefined): Promise<Buffer | undefined> =>
-    version?.type === 'file'
-      ? store.read(version.hash).catch(() => undefined)
-      : Promise.resolve(version ? undefined : Buffer.alloc(0));
-  const [old, current] = await Promise.all([read(before), read(after)]);
-  return old && current && countLines(old, current);
+export function describeRow(row: Row, nameOf: (file: string) => string): ChangedFile {
+  const {
+    whole,
+    by,
+    changes: [{ file, before, after, moved }],
+  } = row;
+  const kind = kindOf(row);
+  const isOfFolder = whole
+    ? whole.kind !== 'database'
+    : (moved?.folder ?? isFolder(after ?? before));
+  const named = (place: string): string => nameOf(place) + (isOfFolder ? '/' : '');
+  return {
+    path: named(fileOf(row)),
+    kind,
+    by,
+    gap: gapOf(row),
+    ...(kind === 'renamed' && { from: named(moved?.from ?? file) }),
+    ...(isReplacing(row) && { replaced: true }),
+    ...(isOfFolder && countFilesIn(row) > 0 && { count: countFilesIn(row) }),
+  };
 }

@@ -1,6 +1,6 @@
 // Answers bind(2) for a Unix socket, which creates a file.
 import path from 'node:path';
-import { cString, decodePath, lstat } from '../linux/file-names.ts';
+import { cString, decodePath, lstat } from '../../journal/file-names.ts';
 import { AT_FDCWD, check, fail, sys } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
 import type { Request } from '../linux/request.ts';

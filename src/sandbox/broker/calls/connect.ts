@@ -1,7 +1,7 @@
 // Notes the connections that the network filter never sees, because nothing listens on their port in
 // the sandbox's network. The kernel refuses them, and they would otherwise leave no trace.
 import fs from 'node:fs';
-import { cString } from '../linux/file-names.ts';
+import { cString } from '../../journal/file-names.ts';
 import { sys } from '../linux/libc.ts';
 import type { Request } from '../linux/request.ts';
 

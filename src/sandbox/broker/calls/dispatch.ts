@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { answerBind } from './bind.ts';
 import type { Context } from './context.ts';
-import { cString, encodePath, lstat } from '../linux/file-names.ts';
+import { cString, encodePath, lstat } from '../../journal/file-names.ts';
 import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, check, fail, sys } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
 import { locatorOf, type Place } from './locator.ts';

@@ -1,6 +1,6 @@
 // Finds the file that a system call's arguments name, if it is in a folder that the broker writes to.
 import type { Context } from './context.ts';
-import { lstat } from '../linux/file-names.ts';
+import { lstat } from '../../journal/file-names.ts';
 import { AT_SYMLINK_NOFOLLOW, fail } from '../linux/libc.ts';
 import type { Request } from '../linux/request.ts';
 import { isNameless, pathOfDescriptor } from '../linux/view.ts';

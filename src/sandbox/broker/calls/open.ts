@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import type { Context } from './context.ts';
 import type { OpenedPipe } from './pipes.ts';
-import { cString, lstat } from '../linux/file-names.ts';
+import { cString, lstat } from '../../journal/file-names.ts';
 import { check, fail, failure, O_CLOEXEC, O_TMPFILE, sys, withDescriptor } from '../linux/libc.ts';
 import type { Reply } from '../linux/listener.ts';
 import type { Request } from '../linux/request.ts';

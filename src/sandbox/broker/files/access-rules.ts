@@ -12,7 +12,7 @@ import {
   type Entry,
   type RunnableKind,
 } from '../../runnable/runnable-files.ts';
-import { encodePath, exists, lstat } from '../linux/file-names.ts';
+import { encodePath, exists, isWithin, lstat } from '../../journal/file-names.ts';
 import type { FilePolicy } from '../job.ts';
 import { fail } from '../linux/libc.ts';
 
@@ -109,11 +109,6 @@ export class AccessRules {
 
 function isGitName(file: string): boolean {
   return fold(path.basename(file)) === '.git';
-}
-
-/** This is on the path of every call, where `isInside` would be too slow. */
-function isWithin(folder: string, file: string): boolean {
-  return file.startsWith(folder) && (file.length === folder.length || file[folder.length] === '/');
 }
 
 function isAtOrBelowAny(folded: ReadonlySet<string>, file: string): boolean {

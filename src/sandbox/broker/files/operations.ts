@@ -10,8 +10,9 @@ import {
   RUN_BY_GIT,
   type RunnableKind,
 } from '../../runnable/runnable-files.ts';
+import type { Journal } from '../journal/journal.ts';
 import type { AccessRules } from './access-rules.ts';
-import { encodePath, exists, lstat, walk } from '../linux/file-names.ts';
+import { encodePath, exists, lstat, walk } from '../../journal/file-names.ts';
 import { check, fail, O_PATH, sys } from '../linux/libc.ts';
 import type { Content, Staging } from './staging.ts';
 import { openExactly } from '../linux/view.ts';
@@ -28,6 +29,7 @@ export class Operations {
   constructor(
     private readonly rules: AccessRules,
     private readonly staging: Staging,
+    private readonly journal: Journal,
   ) {}
 
   open(file: string, flags: number, mode: number): number {
@@ -36,7 +38,8 @@ export class Operations {
     const { stats, kind } = this.admit(file);
     if (stats && !stats.isFile()) fail('EAGAIN');
     if (kind) return this.staging.openForWriting(file, kind, flags, mode);
-    const open = (): number => check(openExactly(file, flags, mode));
+    const open = (): number =>
+      this.journal.openForWriting(file, () => check(openExactly(file, flags, mode)));
     return stats || !(flags & O_CREAT) ? open() : this.add(file, open);
   }
 
@@ -47,18 +50,18 @@ export class Operations {
 
   mkdir(file: string, mode: number): void {
     if (this.admitNew(file) === 'watched') fail('EROFS');
-    this.add(file, () => fs.mkdirSync(encodePath(file), mode));
+    this.create(file, () => fs.mkdirSync(encodePath(file), mode));
   }
 
   /** `make` creates a pipe, a socket or an empty file. */
   makeSpecial(file: string, make: () => number): void {
     if (this.admitNew(file)) fail('EPERM');
-    this.add(file, () => check(make()));
+    this.create(file, () => check(make()));
   }
 
   symlink(target: string, file: string): void {
     if (this.admitNew(file, true)) this.staging.propose(file, { type: 'link', target });
-    else this.add(file, () => fs.symlinkSync(encodePath(target), encodePath(file)));
+    else this.create(file, () => fs.symlinkSync(encodePath(target), encodePath(file)));
   }
 
   /** A second name would get round the rules for the first. On `EXDEV`, programs copy the file instead. */
@@ -67,7 +70,8 @@ export class Operations {
     const { stats = fail('ENOENT'), kind } = this.admit(from);
     if (kind ?? this.admitNew(to, stats.isSymbolicLink())) fail('EXDEV');
     if (this.rules.hasSecretName(from) || this.rules.hasSecretName(to)) fail('EXDEV');
-    this.add(to, () => fs.linkSync(encodePath(from), encodePath(to)));
+    const link = (): void => fs.linkSync(encodePath(from), encodePath(to));
+    this.add(to, () => this.journal.link(from, to, link));
   }
 
   unlink(file: string): void {
@@ -76,13 +80,14 @@ export class Operations {
     if (stats?.isDirectory()) fail('EISDIR');
     this.rules.checkMove(file);
     if (kind ?? !stats) this.staging.propose(file, DELETED);
-    else fs.unlinkSync(encodePath(file));
+    else this.journal.replace(file, () => fs.unlinkSync(encodePath(file)));
   }
 
   rmdir(file: string): void {
     if (this.admit(file).kind === 'watched') fail('EROFS');
     this.rules.checkMove(file);
-    fs.rmdirSync(encodePath(file));
+    if (!lstat(file)?.isDirectory()) fail(exists(file) ? 'ENOTDIR' : 'ENOENT');
+    this.journal.replace(file, () => fs.rmdirSync(encodePath(file)));
     this.staging.followFolder(file);
   }
 
@@ -108,7 +113,8 @@ export class Operations {
       else staging.propose(from, DELETED);
       return;
     }
-    this.add(to, () => fs.renameSync(encodePath(from), encodePath(to)));
+    const rename = (): void => fs.renameSync(encodePath(from), encodePath(to));
+    this.add(to, () => this.journal.rename(from, to, rename));
     if (!this.recent.delete(from)) this.recent.delete(to);
     if (source.stats?.isDirectory()) staging.followFolder(from, to);
   }
@@ -130,17 +136,21 @@ export class Operations {
       const content = this.staging.contentOf(file);
       if (content.type !== 'file') fail('ENOENT');
       this.staging.propose(file, { ...content, mode: mode & 0o777 });
-    } else this.changeAttributes(file, (real) => fs.chmodSync(encodePath(real), mode));
+    } else this.changeAttributes(file, (real) => fs.chmodSync(encodePath(real), mode), 'chmod');
   }
 
   /** `change` must not follow a link. */
-  changeAttributes(file: string, change: (real: string) => unknown): void {
+  changeAttributes(
+    file: string,
+    change: (real: string) => unknown,
+    how: 'chmod' | 'changeAttributes' = 'changeAttributes',
+  ): void {
     const { stats, kind } = this.admit(file);
     const record = this.staging.recordOf(file);
     if (record?.type === 'file') change(this.staging.copyOf(file));
     else if (record?.type === 'link') return;
     else if (kind === 'watched' || (kind && !isJudged(kind) && stats?.isFile())) fail('EROFS');
-    else change(file);
+    else this.journal[how](file, () => void change(file));
   }
 
   private admit(file: string, isLink = false): { stats?: Stats; kind?: RunnableKind } {
@@ -153,6 +163,10 @@ export class Operations {
   private admitNew(file: string, isLink = false): RunnableKind | undefined {
     if (exists(file) && this.staging.recordOf(file)?.type !== 'deleted') fail('EEXIST');
     return this.admit(file, isLink).kind;
+  }
+
+  private create(file: string, call: () => unknown): void {
+    this.add(file, () => this.journal.replace(file, () => void call()));
   }
 
   /** Has `create` add an entry to a folder. */

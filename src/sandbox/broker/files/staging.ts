@@ -4,9 +4,10 @@ import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { temporaryOf } from '../../../base/replace-file.ts';
 import { isJudged, type RunnableKind } from '../../runnable/runnable-files.ts';
+import type { Journal } from '../journal/journal.ts';
 import type { AccessRules } from './access-rules.ts';
 import { ClosedFiles } from '../linux/closed-files.ts';
-import { cString, encodePath, exists, lstat } from '../linux/file-names.ts';
+import { cString, encodePath, exists, lstat } from '../../journal/file-names.ts';
 import { heldCopyOf, MAX_HELD_BYTES, removeHeld, type HeldRecord } from '../job.ts';
 import { check, fail, O_CLOEXEC, O_PATH, sys } from '../linux/libc.ts';
 import { openExactly } from '../linux/view.ts';
@@ -32,6 +33,7 @@ export class Staging {
   constructor(
     private readonly folder: string,
     private readonly rules: AccessRules,
+    private readonly journal: Journal,
   ) {}
 
   /** This descriptor becomes readable when `settleClosed` has work. It is absent while none can come. */
@@ -107,12 +109,7 @@ export class Staging {
   /** Replaces a file with a copy, to which none of the sandbox's descriptors or hard links lead. */
   publish(file: string, content: Content): void {
     sys.close(check(openExactly(path.dirname(file), O_PATH)));
-    if (content.type === 'deleted') return fs.unlinkSync(encodePath(file));
-    const temporary = encodePath(temporaryOf(file));
-    fs.rmSync(temporary, { force: true });
-    if (content.type === 'link') fs.symlinkSync(encodePath(content.target), temporary);
-    else write(temporary, content);
-    fs.renameSync(temporary, encodePath(file));
+    this.journal.replace(file, () => replace(file, content));
     this.rules.noteCreated(file);
   }
 
@@ -127,7 +124,7 @@ export class Staging {
 
   /** Judges the files that the sandbox has closed since the last time. */
   settleClosed(): void {
-    for (const name of this.closed?.takeNames() ?? []) {
+    for (const { name } of this.closed?.take() ?? []) {
       const file = this.open.get(name);
       if (file === undefined) continue;
       if (!this.shared.has(file)) this.open.delete(name);
@@ -193,7 +190,8 @@ export class Staging {
   }
 
   private watch(): void {
-    this.closed ??= new ClosedFiles(this.folder);
+    this.closed ??= new ClosedFiles();
+    this.closed.watchFolder(this.folder);
     this.settleClosed();
   }
 }
@@ -206,6 +204,15 @@ function read(file: string): Content {
   if (stats.size > MAX_HELD_BYTES) fail('EFBIG');
   const flag = (O_RDONLY | O_NOFOLLOW | O_NONBLOCK) as unknown as string;
   return { type: 'file', bytes: fs.readFileSync(encodePath(file), { flag }), mode: modeOf(stats) };
+}
+
+function replace(file: string, content: Content): void {
+  if (content.type === 'deleted') return fs.unlinkSync(encodePath(file));
+  const temporary = encodePath(temporaryOf(file));
+  fs.rmSync(temporary, { force: true });
+  if (content.type === 'link') fs.symlinkSync(encodePath(content.target), temporary);
+  else write(temporary, content);
+  fs.renameSync(temporary, encodePath(file));
 }
 
 function write(file: string | Buffer, { bytes, mode }: { bytes: Buffer; mode: number }): void {

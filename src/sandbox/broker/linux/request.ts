@@ -1,6 +1,6 @@
 // One system call that waits for the broker, and the thread that has made it.
 import fs from 'node:fs';
-import { decodePath } from './file-names.ts';
+import { decodePath } from '../../journal/file-names.ts';
 import { addressOf, check, fail, sys, withDescriptor } from './libc.ts';
 import type { Listener } from './listener.ts';
 import { SYSCALLS, type Syscall } from './syscalls.ts';

@@ -2,7 +2,7 @@
 // judges and uses one and the same path, whatever the caller does in the meantime.
 import fs from 'node:fs';
 import path from 'node:path';
-import { cString, decodePath } from './file-names.ts';
+import { cString, decodePath } from '../../journal/file-names.ts';
 import { AT_FDCWD, check, fail, failure, O_CLOEXEC, O_PATH, sys, withDescriptor } from './libc.ts';
 import type { Request } from './request.ts';
 

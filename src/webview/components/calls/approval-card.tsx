@@ -20,7 +20,7 @@ export function ApprovalCard({
   trace: CallView;
   question: Asked<'call'>;
 }): JSX.Element {
-  const { id, canRemember, wider = {}, access, undo, problem, edit } = question;
+  const { id, canRemember, wider = {}, access, problem, edit } = question;
   const { offer, decision } = trace;
   const isBuiltIn = offer?.name === offer?.tool;
   const given = argumentsOf(trace);
@@ -117,7 +117,6 @@ export function ApprovalCard({
         {reveal(t('Edit arguments'), 'args', given)}
         {reveal(t('Give a reason'), 'reason', '')}
       </div>
-      {undo && <p class="hint small">{escapeInvisible(localize(undo))}</p>}
     </section>
   );
 }

@@ -119,7 +119,7 @@ export function CallRow({ trace, question, progress }: Props): JSX.Element {
       {problem?.type === 'text' && (
         <p class="problem brief">{isOurs ? localize(problem.text) : problem.text}</p>
       )}
-      {receipt && <ReceiptView receipt={receipt} standalone={trace.by !== undefined} />}
+      {receipt && <ReceiptView receipt={receipt} undoLabel={trace.by && t('Undo changes')} />}
       {result?.app && offer && (
         <p class="problem">
           {t('This tool has an app.')}{' '}

@@ -26,7 +26,12 @@ export function HeldCard({ held }: { held: Extract<Item, { type: 'held' }> }): J
             ? t('You accepted the change to {files}.', { files: names })
             : t('You discarded the change to {files}.', { files: names })}
         </p>
-        {receipt && <ReceiptView receipt={receipt} standalone={call === undefined} />}
+        {receipt && (
+          <ReceiptView
+            receipt={receipt}
+            undoLabel={call === undefined ? t('Undo changes') : undefined}
+          />
+        )}
       </div>
     );
   return (

@@ -3,13 +3,15 @@ import type { JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import type { ChangedFile, Receipt } from '../../../extension/chat/events.ts';
-import { formatExact } from '../../format.ts';
+import { formatExact, plural } from '../../format.ts';
 import { post } from '../../host.ts';
 import { Icon, IconButton } from '../icon.tsx';
-import { ChangesContext, undoneRows } from './context.ts';
+import { ChangesContext, isKept, undoneRows } from './context.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
 const FIRST_ROWS = 6;
+
+export const EXPIRED = t('The copies are no longer kept, so this cannot be undone.');
 
 const ICONS = {
   created: 'diff-added',
@@ -33,35 +35,34 @@ const GAPS = {
   secret: t('No copy of a secret file is kept, so this cannot be undone.'),
   large: t('It is too large to be undone.'),
   full: t('There was no room for a copy, so this cannot be undone.'),
+  regenerable: t('It can be regenerated, so no copy is kept.'),
   ignored: t('It is ignored, so this cannot be undone.'),
   git: t('A commit or a checkout cannot be undone here.'),
   unreadable: t('It cannot be read, so this cannot be undone.'),
 };
 
-/** A `standalone` call has no turn after it whose end would offer the undo. */
+/** `undoLabel` is for a receipt that has no turn after it whose end would offer the undo. */
 export function ReceiptView({
-  receipt: { call, files, total, undoable, failure, uncovered },
-  standalone,
+  receipt,
+  undoLabel,
 }: {
   receipt: Receipt;
-  standalone: boolean;
+  undoLabel: string | undefined;
 }): JSX.Element | null {
+  const { call, files, total, totals, undoable, failure, uncovered } = receipt;
   const changes = useContext(ChangesContext);
   const [all, setAll] = useState(false);
   if (total === 0 && !failure) return null;
   const undone = undoneRows(changes, call);
   const shown = all || files.length <= FIRST_ROWS + 1 ? files : files.slice(0, FIRST_ROWS);
   const left = undoable - undone.size;
+  const canUndo = changes.idle && undoable > 0 && isKept(changes, receipt);
   return (
     <div class="receipt">
+      {totals && shown.length < total && <p class="hint">{describeTotals(totals)}</p>}
       <ul aria-label={t('Changed files')}>
         {shown.map((file, row) => (
-          <FileRow
-            key={row}
-            {...{ file, call, row }}
-            undone={undone.has(row)}
-            canUndo={changes.idle && undoable > 0}
-          />
+          <FileRow key={row} {...{ file, call, row }} undone={undone.has(row)} canUndo={canUndo} />
         ))}
       </ul>
       {failure && (
@@ -78,20 +79,37 @@ export function ReceiptView({
             {t('Show {count} more', { count: formatExact(files.length - shown.length) })}
           </button>
         )}
-        {all && total > files.length && (
-          <span class="hint">
-            {t('and {count} more', { count: formatExact(total - files.length) })}
-          </span>
+        {total > files.length && (
+          <button class="link" onClick={() => post({ type: 'openAllChanges', call })}>
+            {t('Open all {count}', { count: formatExact(total) })}
+          </button>
         )}
-        {changes.idle && left > (standalone ? 0 : 1) && (
+        {canUndo && left > (undoLabel ? 0 : 1) && (
           <button class="link" onClick={() => post({ type: 'undo', calls: [call] })}>
-            {standalone ? t('Undo changes') : t('Undo this call')}
+            {undoLabel ?? t('Undo this call')}
           </button>
         )}
       </div>
-      {standalone && uncovered && <p class="hint small">{escapeInvisible(localize(uncovered))}</p>}
+      {undoLabel && !isKept(changes, receipt) && <p class="hint small">{EXPIRED}</p>}
+      {undoLabel && uncovered && <p class="hint small">{escapeInvisible(localize(uncovered))}</p>}
     </div>
   );
+}
+
+function describeTotals(totals: NonNullable<Receipt['totals']>): string {
+  const [deleted, changed, renamed, created] = [
+    totals.deleted,
+    totals.changed,
+    totals.renamed,
+    totals.created,
+  ].map((count) => count > 0 && formatExact(count));
+  const parts = [
+    deleted && t('{count} deleted', { count: deleted }),
+    changed && t('{count} changed', { count: changed }),
+    renamed && t('{count} renamed', { count: renamed }),
+    created && t('{count} created', { count: created }),
+  ];
+  return parts.filter(Boolean).join(' · ');
 }
 
 interface RowProps {
@@ -103,16 +121,22 @@ interface RowProps {
 }
 
 function FileRow({ file, call, row, undone, canUndo }: RowProps): JSX.Element {
-  const { kind, path, from, by, gap } = file;
+  const { kind, path, from, count, replaced, by, gap } = file;
   const name = escapeInvisible(from ? `${from} → ${path}` : path);
-  const remark = [by && AUTHORS[by], by !== 'user' && gap && GAPS[gap]].filter(Boolean).join(' ');
+  const remark = [
+    replaced && t('It replaced the file that had this name.'),
+    by && AUTHORS[by],
+    by !== 'user' && gap && GAPS[gap],
+  ]
+    .filter(Boolean)
+    .join(' ');
   return (
     <li data-kind={kind} data-undone={undone || undefined}>
       <div>
         <button
           class="quiet"
           title={`${name}: ${KINDS[kind]}`}
-          disabled={path.endsWith('/') || gap !== undefined}
+          disabled={gap !== undefined}
           onClick={() => post({ type: 'openChange', call, row })}
         >
           <Icon name={ICONS[kind]} />
@@ -123,6 +147,7 @@ function FileRow({ file, call, row, undone, canUndo }: RowProps): JSX.Element {
             {['', KINDS[kind], ...(undone ? [t('undone')] : [])].join(', ')}
           </span>
           <LineCounts {...file} />
+          {count && <span class="hint">{plural(count, t('1 file'), t('{count} files'))}</span>}
         </button>
         {undone && <span class="hint">{t('undone')}</span>}
         {canUndo && !undone && !gap && by !== 'user' && (

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import { plural } from '../../format.ts';
+import { formatExact, plural } from '../../format.ts';
 import { post } from '../../host.ts';
 import type { Logged } from '../../reducer.ts';
 import { totalOf } from '../../turn.ts';
-import { ChangesContext, undoneRows } from './context.ts';
-import { LineCounts } from './receipt.tsx';
+import { ChangesContext, isKept, undoneRows } from './context.ts';
+import { EXPIRED, LineCounts } from './receipt.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
 /** The total of what a turn's calls changed, with the button that takes it back. */
@@ -21,7 +21,8 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
   });
   const receipts = changes.receipts.filter(({ call }) => calls.includes(call));
   const total = totalOf(receipts);
-  if (total.files === 0) return null;
+  if (total.files + total.lasting === 0 && !receipts.some(({ undoable }) => undoable)) return null;
+  const kept = receipts.every((receipt) => isKept(changes, receipt));
 
   const canUndo = receipts.some(({ call, undoable }) => undoneRows(changes, call).size < undoable);
   const ids = changes.undos
@@ -35,6 +36,7 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
         t('1 change cannot be undone.'),
         t('{count} changes cannot be undone.'),
       ),
+    !kept && EXPIRED,
     receipts.some(({ failure }) => failure) && t('Some changes were not recorded.'),
     localize(receipts.findLast(({ uncovered }) => uncovered)?.uncovered ?? ''),
   ].filter(Boolean);
@@ -42,15 +44,14 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
   return (
     <section class="total" aria-label={t('Changes of this turn')}>
       <div>
-        <span
-          title={t(
-            'Found by comparing the disk before and after each call. What another program wrote meanwhile looks the same.',
-          )}
-        >
-          {plural(total.files, t('1 file changed'), t('{count} files changed'))}
+        <span>
+          {total.files === 0
+            ? t('Folders changed')
+            : plural(total.files, t('1 file changed'), t('{count} files changed'))}
+          {total.deleted > 0 && ` · ${t('{count} deleted', { count: formatExact(total.deleted) })}`}
         </span>
         <LineCounts {...total} />
-        {canUndo && (
+        {kept && canUndo && (
           <button
             class="secondary"
             disabled={disabled}
@@ -59,7 +60,7 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
             {t('Undo changes')}
           </button>
         )}
-        {!canUndo && ids.length > 0 && (
+        {kept && !canUndo && ids.length > 0 && (
           <button
             class="secondary"
             disabled={disabled}

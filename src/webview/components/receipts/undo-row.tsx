@@ -5,11 +5,12 @@ import { formatExact } from '../../format.ts';
 import { post } from '../../host.ts';
 import type { Item } from '../../reducer.ts';
 import { Icon } from '../icon.tsx';
-import { ChangesContext } from './context.ts';
+import { ChangesContext, isKept } from './context.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
 export function UndoRow({ undo }: { undo: Extract<Item, { type: 'undo' }> }): JSX.Element {
-  const { idle, undoState } = useContext(ChangesContext);
+  const changes = useContext(ChangesContext);
+  const { idle, undoState } = changes;
   const { id, redo, paths, total, end } = undo;
   const files =
     total === 1
@@ -25,13 +26,14 @@ export function UndoRow({ undo }: { undo: Extract<Item, { type: 'undo' }> }): JS
         t('Restoring {files} was interrupted. Nothing is lost: undo again to finish.', { files }),
       ];
   const text = end ? done : idle ? interrupted : t('Restoring {files}…', { files });
+  const isEmpty = total === 0 || end?.failed;
   const left = end?.left ?? [];
   return (
     <div class="undo">
       <p class="mark">
         <Icon name={redo ? 'redo' : 'discard'} />
-        {end && total === 0 ? t('No file was restored.') : text}
-        {idle && total > 0 && !undoState.reversed.includes(id) && (
+        {end && isEmpty ? t('No file was restored.') : text}
+        {idle && !isEmpty && isKept(changes, undo) && !undoState.reversed.includes(id) && (
           <button class="link" onClick={() => post({ type: 'reverseUndos', ids: [id] })}>
             {redo ? t('Undo again') : t('Redo')}
           </button>

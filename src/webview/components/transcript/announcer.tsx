@@ -67,6 +67,10 @@ function wordsFor(question: Live['questions'][number], items: Item[]): string {
         server: question.server,
         host: question.host,
       });
+    case 'loss':
+      return t('Approval needed for a change to {path} that cannot be undone.', {
+        path: question.path,
+      });
     case 'page':
       return t('Finish in the browser, at {host}.', { host: question.host });
   }

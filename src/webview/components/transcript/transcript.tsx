@@ -19,6 +19,8 @@ import { HostCard } from '../calls/hosts.tsx';
 import { AllowAll } from '../calls/allow-all.tsx';
 import { ChangesContext } from '../receipts/context.ts';
 import { HeldCard } from '../receipts/held-card.tsx';
+import { IdleReceipt } from '../receipts/idle-receipt.tsx';
+import { LossCard } from '../receipts/loss-card.tsx';
 import { UndoRow } from '../receipts/undo-row.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
@@ -34,7 +36,7 @@ export function Transcript({ state }: { state: State }): JSX.Element {
     const last = items.findLast((item) =>
       item.type === 'trace'
         ? item.trace.by !== 'app'
-        : !['request', 'notice', 'undo', 'held'].includes(item.type),
+        : !['request', 'notice', 'undo', 'held', 'receipt'].includes(item.type),
     );
     const questions = live.questions.filter((question) => question.type === 'call');
     return items.map((item) => {
@@ -51,11 +53,11 @@ export function Transcript({ state }: { state: State }): JSX.Element {
       );
     });
   }, [items, live, status.model]);
-  const { receipts, undos, undoState } = state;
+  const { receipts, undos, undoState, expired } = state;
   const idle = live.activity.type === 'idle';
   const changes = useMemo(
-    () => ({ receipts, undos, undoState, idle }),
-    [receipts, undos, undoState, idle],
+    () => ({ receipts, undos, undoState, expired, idle }),
+    [receipts, undos, undoState, expired, idle],
   );
   const rows = [
     ...logged,
@@ -142,6 +144,8 @@ function rowOf({
       return <UndoRow undo={item} />;
     case 'held':
       return <HeldCard held={item} />;
+    case 'receipt':
+      return <IdleReceipt receipt={item} />;
     case 'end':
       return <TurnEnd item={item} current={current} />;
   }
@@ -158,6 +162,8 @@ function Card({ question }: { question: Live['questions'][number] }): JSX.Elemen
       return <ReplyCard {...question} />;
     case 'host':
       return <HostCard {...question} />;
+    case 'loss':
+      return <LossCard {...question} />;
     case 'page':
       return <PageCard {...question} />;
   }

@@ -1,12 +1,13 @@
 // Carries out the user's decision on changes that a sandbox has held back.
-import type { Manifest } from '../changes/manifest.ts';
-import { planReversal, restore } from '../changes/restore.ts';
-import type { VersionStore } from '../changes/version-store.ts';
-import type { EventOf } from '../chat/events.ts';
-import { displayPaths } from '../tools/receipts/display-paths.ts';
-import { describeRow } from '../tools/receipts/receipt.ts';
-import type { Agent } from './agent.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { readManifest } from '../../changes/manifest.ts';
+import { planReversal } from '../../changes/undo/plan.ts';
+import { restore, StepFailed } from '../../changes/undo/restore.ts';
+import type { VersionStore } from '../../changes/version-store.ts';
+import type { EventOf } from '../../chat/events.ts';
+import { displayPaths } from '../../tools/receipts/display-paths.ts';
+import { receiptOf } from '../../tools/receipts/receipt.ts';
+import type { Agent } from '../agent.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
 
 /** A second click can arrive before the first has been logged. */
 const deciding = new Set<string>();
@@ -16,7 +17,7 @@ export function acceptHeld(agent: Agent, id: string): Promise<void> {
   return decide(agent, id, async (held, store) => {
     const { chat, env } = agent;
     const nameOf = displayPaths(env.workspace);
-    const { rows } = await store.readJson<Manifest>(held.manifest);
+    const { rows } = await readManifest(store, held.manifest);
     const inverse = rows.map(({ changes: [{ file, before, after }] }) => ({
       file,
       before: after,
@@ -34,23 +35,25 @@ export function acceptHeld(agent: Agent, id: string): Promise<void> {
       );
 
     const { recorder } = await env.changes();
-    for (const { file } of steps) await recorder.noteUserEdit(file, 'before');
-    const failures = await restore(steps, store);
-    for (const { file } of steps) await recorder.noteUserEdit(file, 'after');
-    const written = rows.filter(({ changes: [{ file }] }) => !failures.has(file));
-    const problem = [...failures].map(([file, why]) => `${nameOf(file)}: ${why}`).join('; ');
-    const failure = phrase('Not written: {cause}.', { cause: problem });
-    if (written.length === 0) throw new Error(failure);
-    chat.append({
-      type: 'receipt',
-      call: id,
-      files: await Promise.all(written.map((row) => describeRow(row, store, nameOf))),
-      manifest: await store.putJson({ rows: written, folders: [] } satisfies Manifest),
-      total: written.length,
-      undoable: written.length,
-      accepted: true,
-    });
-    if (problem) chat.notice(failure);
+    await recorder
+      .asUser(
+        steps.map(({ file }) => file),
+        () => restore(steps, store),
+      )
+      .catch((error: unknown) => {
+        if (!(error instanceof StepFailed)) throw error;
+        throw new Error(
+          phrase('Not written: {cause}.', { cause: `${nameOf(error.file)}: ${error.message}` }),
+        );
+      });
+    const written = rows.flatMap(({ changes }) => changes);
+    const receipt = await receiptOf(
+      id,
+      written,
+      { chat, store, workspace: env.workspace },
+      held.call !== undefined,
+    );
+    chat.append({ ...receipt, accepted: true });
   });
 }
 
@@ -74,7 +77,7 @@ async function decide(
   try {
     const store = (await env.changes()).storeOf(chat.log.id);
     await act(held, store);
-    const manifest = await store.readJson<Manifest>(held.manifest).catch(() => undefined);
+    const manifest = await readManifest(store, held.manifest).catch(() => undefined);
     for (const { changes } of manifest?.rows ?? [])
       env.servers.named(held.server)?.dropHeld(changes[0].file);
   } finally {

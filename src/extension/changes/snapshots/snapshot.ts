@@ -1,7 +1,7 @@
 // A copy of one folder, or of one file, which each scan brings up to date with the disk.
 import path from 'node:path';
 import type { Entry, SnapshotFile } from './snapshot-file.ts';
-import type { Gap } from './version.ts';
+import type { Gap } from '../../../sandbox/journal/version.ts';
 
 export class Snapshot {
   /** Holds the entry of `top` itself under its name, as a folder holds its children. */
@@ -33,6 +33,16 @@ export class Snapshot {
       snapshot.set(siblings, name, top + relative, entry);
     }
     return snapshot;
+  }
+
+  entryAt(file: string): Entry | undefined {
+    const names = [
+      path.basename(this.top),
+      ...file.slice(this.top.length).split(path.sep).filter(Boolean),
+    ];
+    let entry: Pick<Entry, 'children'> | undefined = { children: this.root };
+    for (const name of names) entry = entry?.children?.get(name);
+    return entry as Entry | undefined;
   }
 
   set(siblings: Map<string, Entry>, name: string, file: string, entry: Entry | undefined): void {

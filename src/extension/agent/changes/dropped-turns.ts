@@ -1,9 +1,9 @@
 // What the turns that Try again or an edit leaves behind have done to the world.
-import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
-import { callsIn, offersIn, type ChatEvent } from '../chat/events.ts';
-import { describeGap } from '../chat/receipt-text.ts';
-import { undoneRowsOf, undoStateOf } from '../chat/undo-state.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
+import { callsIn, offersIn, type ChatEvent } from '../../chat/events.ts';
+import { describeGap } from '../../chat/receipt-text.ts';
+import { undoneRowsOf, undoStateOf } from '../../chat/undo-state.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
 
 export interface DroppedEffects {
   /** The calls that have changes left to undo, and the files that those are in. */
@@ -33,8 +33,8 @@ export function effectsFrom(events: readonly ChatEvent[], index: number): Droppe
     if (event.failure) lasting.add(phrase('changes that were not recorded'));
     for (const [row, { path, gap, by }] of event.files.entries()) {
       if (by === 'user' || undone.has(row)) continue;
-      if (gap) lasting.add(describeGap(path, gap));
-      else paths.add(path);
+      if (!gap) paths.add(path);
+      else if (gap !== 'regenerable') lasting.add(describeGap(path, gap));
     }
   }
   if (outside.size > 0)

@@ -2,6 +2,7 @@
 // surrogate, so that the name survives the trip through a string.
 import { isUtf8 } from 'node:buffer';
 import fs, { type Stats } from 'node:fs';
+import path from 'node:path';
 
 const SURROGATES = 0xdc00;
 
@@ -46,4 +47,10 @@ export function* walk(file: string): Generator<[file: string, stats: Stats]> {
   if (!stats?.isDirectory()) return;
   for (const name of fs.readdirSync(encodePath(file), 'buffer'))
     yield* walk(`${file}/${decodePath(name)}`);
+}
+
+/** This is on the path of every system call, where `isInside` would be too slow. */
+export function isWithin(folder: string, file: string): boolean {
+  const next = file[folder.length];
+  return file.startsWith(folder) && (next === undefined || next === path.sep);
 }

@@ -1,19 +1,22 @@
-// Finds what calls change by scanning the disk before and after each. The snapshots are shared by
-// all chats of a window, and last until it closes.
+// Finds what a call changes where there is no journal, by scanning the disk before and after it. The
+// snapshots are shared by all chats of a window, and last until it closes.
 import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
-import { digestOf } from '../../base/digest.ts';
-import { messageOf } from '../../base/errors.ts';
-import { realPath, statOf } from '../../base/real-paths.ts';
+import { digestOf } from '../../../base/digest.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { realPath, statOf } from '../../../base/real-paths.ts';
 import { Coverage } from './coverage.ts';
-import { MEGABYTE, type UndoLimits } from './limits.ts';
-import { Recording, type Author, type UserEdit } from './recording.ts';
+import { MEGABYTE, type UndoLimits } from '../limits.ts';
+import { Recording, type UserEdit } from './recording.ts';
 import { scan } from './scan.ts';
 import { SnapshotFile } from './snapshot-file.ts';
 import { Snapshot } from './snapshot.ts';
+import { Watchers, type Report } from './watchers.ts';
 import { StampThreads } from './stamp-threads.ts';
-import { readVersion, type Gap } from './version.ts';
+import type { Watch } from '../../../sandbox/journal/client.ts';
+import type { Author } from '../../../sandbox/journal/version.ts';
+import { readVersion } from '../disk.ts';
 
 /** Where a snapshot stood when a call began. It is on disk while the call runs, for after a crash. */
 export interface OpenMark {
@@ -31,6 +34,7 @@ export class Recorder {
   private beginning: Recording | undefined;
   /** The recordings that still read from their snapshots, although they get no further changes. */
   private readonly unreleased = new Set<Recording>();
+  private readonly watchers = new Watchers();
   private readonly oneAtATime = pLimit(1);
   private readonly threads = new StampThreads();
 
@@ -40,17 +44,14 @@ export class Recorder {
     private readonly limits: () => UndoLimits,
   ) {}
 
-  /** Takes the first snapshot of these folders ahead of a call, and returns what it does not cover. */
-  prepare(tops: readonly string[]): Promise<Map<string, Gap>> {
+  /** Takes the first snapshot of these folders ahead of a call. */
+  prepare(tops: readonly string[]): Promise<void> {
     return this.oneAtATime(async () => {
-      const snapshots: Snapshot[] = [];
       for (const top of tops) {
         const known = this.snapshots.get(top);
-        snapshots.push(known && this.complete.has(known) ? known : await this.refresh(top));
+        if (!known || !this.complete.has(known)) await this.refresh(top);
       }
-      const gaps = gapsOf(snapshots);
       await this.dropUnused();
-      return gaps;
     });
   }
 
@@ -64,6 +65,7 @@ export class Recorder {
       } finally {
         this.beginning = undefined;
       }
+      await this.watchers.report();
       for (const other of this.open) {
         other.overlapWith(recording);
         recording.overlapWith(other);
@@ -127,7 +129,7 @@ export class Recorder {
 
   /** Keeps a change that the user makes in the editor from being blamed on a running call. */
   async noteUserEdit(file: string, phase: UserEdit['phase']): Promise<void> {
-    const recordings = [...this.open, ...(this.beginning ? [this.beginning] : [])];
+    const recordings = this.listening();
     if (recordings.length === 0) return;
     const real = path.join(realPath(path.dirname(file)) ?? '', path.basename(file));
     // Saving a link writes to its target, while deleting or renaming one acts on the link itself.
@@ -138,12 +140,56 @@ export class Recorder {
     }
   }
 
+  /** Runs `work`, whose changes to these files are the user's and no running call's. */
+  async asUser(files: readonly string[], work: () => Promise<void>): Promise<void> {
+    const note = async (phase: UserEdit['phase']): Promise<void> => {
+      for (const file of this.listening().length > 0 ? files : [])
+        await this.noteUserEdit(file, phase);
+    };
+    await note('before');
+    await work().finally(() => note('after'));
+  }
+
+  /** Keeps these folders copied while a server runs, and reports what changes in them between calls. */
+  watch(server: string, tops: readonly string[], report: Report): Promise<Watch> {
+    return this.oneAtATime(async () => {
+      const snapshots: Snapshot[] = [];
+      for (const top of this.limits().enabled ? tops : []) snapshots.push(await this.refresh(top));
+      const remove = this.watchers.add({ server, snapshots, report });
+      const uncopied = new Recording('', '', snapshots)
+        .uncopied()
+        .filter(({ gap }) => gap !== 'secret');
+      return {
+        uncopied: uncopied.map(({ file }) => file),
+        close: () => this.flush().finally(remove),
+      };
+    });
+  }
+
+  /** Reports what has changed in the watched folders since the last call. Never rejects. */
+  flush(): Promise<void> {
+    return this.oneAtATime(async () => {
+      for (const snapshot of this.snapshots.values())
+        if (this.watchers.covers(snapshot)) await this.scan(snapshot).catch(() => undefined);
+      await this.watchers.report();
+    });
+  }
+
   close(): Promise<void> {
     return this.oneAtATime(async () => {
       for (const snapshot of this.snapshots.values())
         if (!this.isInUse(snapshot)) await this.drop(snapshot);
       await this.threads.close();
     });
+  }
+
+  private listening(): Recording[] {
+    const { open, beginning, watchers } = this;
+    return [
+      ...open,
+      ...(beginning ? [beginning] : []),
+      ...(watchers.isEmpty ? [] : [watchers.recording]),
+    ];
   }
 
   private async refresh(top: string): Promise<Snapshot> {
@@ -162,11 +208,13 @@ export class Recorder {
     return scan(snapshot, {
       limits,
       threads: this.threads,
-      coverage: new Coverage(snapshot.top, this.storage, watching.length > 0),
+      coverage: new Coverage(snapshot.top, this.storage),
       // Half of the free space is left alone, so that the chat and the call can still write.
-      room: Math.min((limits.maxStoreMegabytes * MEGABYTE) / 2 - used, (bavail * bsize) / 2),
+      room: Math.min(limits.maxStoreMegabytes * MEGABYTE - used, (bavail * bsize) / 2),
       onChange: (file, before, after) => {
         for (const recording of watching) recording.add(file, { snapshot, before, after, by });
+        if (watching.length === 0 && this.watchers.covers(snapshot))
+          this.watchers.recording.add(file, { snapshot, before, after, by: 'unknown' });
       },
     });
   }
@@ -182,7 +230,10 @@ export class Recorder {
   }
 
   private isInUse(snapshot: Snapshot): boolean {
-    return [...this.unreleased].some(({ snapshots }) => snapshots.includes(snapshot));
+    return (
+      this.watchers.covers(snapshot) ||
+      [...this.unreleased].some(({ snapshots }) => snapshots.includes(snapshot))
+    );
   }
 
   private drop({ top, file }: Snapshot): Promise<void> {
@@ -206,8 +257,4 @@ export class Recorder {
   private marksOf({ chat, call }: Recording): string {
     return path.join(this.folder, `${digestOf([chat, call])}.open`);
   }
-}
-
-export function gapsOf(snapshots: readonly Snapshot[]): Map<string, Gap> {
-  return new Map(snapshots.flatMap(({ gaps }) => [...gaps]));
 }

@@ -2,15 +2,16 @@
 // path whose stamp is unchanged, so a scan that finds nothing costs one lstat for each path.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { statOf } from '../../base/real-paths.ts';
-import { TimeSlices } from '../../base/time-slices.ts';
+import { MAX_PACKED_BYTES } from '../../../sandbox/journal/copies.ts';
+import { decodePath, encodePath, lstat } from '../../../sandbox/journal/file-names.ts';
+import { TimeSlices } from '../../../base/time-slices.ts';
 import type { Coverage } from './coverage.ts';
-import { MEGABYTE, type UndoLimits } from './limits.ts';
+import { MEGABYTE, type UndoLimits } from '../limits.ts';
 import { SMALL_BYTES, type Entry } from './snapshot-file.ts';
 import { isFolderMode, type Snapshot } from './snapshot.ts';
 import { MIN_PATHS_FOR_THREADS, type StampThreads, type Unsettled } from './stamp-threads.ts';
-import { stampOf, type Gap } from './version.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { stampOf, type Gap } from '../../../sandbox/journal/version.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
 
 /** This bounds the memory of a snapshot, at about 200 bytes for each path. */
 const MAX_PATHS = 500_000;
@@ -91,9 +92,6 @@ class Scan {
         const old = children.get(name);
         const childStats = present?.has(name) === false ? undefined : statOf(prefix + name);
         if (old && childStats && !old.children && this.isSettled(old, childStats)) continue;
-        // Node cannot reach a file whose name is not UTF-8.
-        if (!childStats && name.includes('\ufffd'))
-          this.snapshot.gaps.set(prefix + name, 'unreadable');
         await this.visit(children, name, prefix + name, childStats);
       }
     }
@@ -102,19 +100,22 @@ class Scan {
     Object.assign(entry, this.describe(stats), { children });
   }
 
-  /** A repository is never settled, because its stamp is that of a file inside it. */
   private isSettled(entry: Entry, stats: Stats): boolean {
     const fitsNow =
       (entry.gap === 'full' && entry.size <= this.room) ||
       (entry.gap === 'large' && !this.isLarge(stats));
-    return isCurrent(entry, stats) && !fitsNow && entry.gap !== 'git';
+    return isCurrent(entry, stats) && !fitsNow;
   }
 
   private async list(folder: string, { size }: Stats): Promise<string[] | undefined> {
     // The path ends in `/.` so that the read also fails where the folder cannot be entered.
-    const inside = `${folder}${path.sep}.`;
+    const inside = encodePath(`${folder}${path.sep}.`);
     try {
-      return size > LARGE_FOLDER_BYTES ? await fs.promises.readdir(inside) : fs.readdirSync(inside);
+      const names =
+        size > LARGE_FOLDER_BYTES
+          ? await fs.promises.readdir(inside, 'buffer')
+          : fs.readdirSync(inside, 'buffer');
+      return names.map(decodePath);
     } catch {
       return undefined;
     }
@@ -124,17 +125,11 @@ class Scan {
     const { coverage } = this.options;
     const entry = this.describe(stats);
     entry.gap = coverage.gapOf(file, stats);
-    if (entry.gap === 'git') {
-      // Even `git status` touches .git, while the reflog changes only with a commit or a checkout.
-      const { size = 0, mtimeMs = 0 } = statOf(path.join(file, 'logs', 'HEAD')) ?? {};
-      return { ...entry, size, mtimeMs, ctimeMs: 0 };
-    }
     if (entry.gap) return entry;
     if (!stats.isDirectory()) return Object.assign(entry, await this.copy(file, stats, old));
-    const skipped =
-      old?.gap === 'ignored' || (!old?.children && (await coverage.skipsFolder(file)));
+    const skipped = !old?.children && coverage.skipsFolder(file);
     return skipped
-      ? { ...entry, gap: 'ignored' }
+      ? { ...entry, gap: 'regenerable' }
       : { ...entry, racy: true, children: old?.children ?? new Map() };
   }
 
@@ -147,6 +142,12 @@ class Scan {
     if (this.isLarge(stats)) return { gap: 'large' };
     const mayBeSame = old?.offset !== undefined && old.size === stats.size;
     if (stats.size > this.room && !mayBeSame) return { gap: 'full' };
+    if (stats.size > MAX_PACKED_BYTES) {
+      const offset = stats.size <= this.room ? await store.clone(file, stats.size) : undefined;
+      if (offset === undefined) return { gap: 'full' };
+      this.room -= stats.size;
+      return { offset, size: stats.size };
+    }
     const bytes = await bytesOf(file, stats).catch(() => undefined);
     if (!bytes) return { gap: 'unreadable' };
     const size = bytes.length;
@@ -171,14 +172,13 @@ class Scan {
     const { maxSeconds } = this.options.limits;
     if (Date.now() - this.began > maxSeconds * 1000)
       throw new Error(
-        phrase(
-          'the snapshot took over {maxSeconds} s. Raise rootbound.undo.maxSeconds, or ignore large folders',
-          { maxSeconds },
-        ),
+        phrase('the snapshot took over {maxSeconds} s. Raise rootbound.undo.maxSeconds', {
+          maxSeconds,
+        }),
       );
     if (this.snapshot.count > MAX_PATHS)
       throw new Error(
-        phrase('{top} has over {limit} files. Ignore some folders', {
+        phrase('{top} has over {limit} files', {
           top: this.snapshot.top,
           limit: MAX_PATHS,
         }),
@@ -187,7 +187,18 @@ class Scan {
   }
 }
 
-async function bytesOf(file: string, stats: Stats): Promise<Buffer> {
+/** A pipe or a socket holds nothing, so it counts as absent. */
+function statOf(file: string): Stats | undefined {
+  try {
+    const stats = lstat(file);
+    return stats?.isFile() || stats?.isDirectory() || stats?.isSymbolicLink() ? stats : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function bytesOf(name: string, stats: Stats): Promise<Buffer> {
+  const file = encodePath(name);
   if (stats.isSymbolicLink()) return fs.readlinkSync(file, 'buffer');
   return stats.size <= SMALL_BYTES ? fs.readFileSync(file, READ) : fs.promises.readFile(file, READ);
 }

@@ -1,12 +1,13 @@
 // A snapshot on disk: a pack with the bytes of every file, and a journal that says where each lies.
 // Both only grow, so the journal's length at any moment identifies the snapshot of that moment.
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import type { Gap, Stamp } from './version.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { encodePath } from '../../../sandbox/journal/file-names.ts';
+import type { Gap, Stamp } from '../../../sandbox/journal/version.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
 
 const [read, write] = [promisify(fs.read), promisify(fs.write)];
 
@@ -17,7 +18,7 @@ const JOURNAL_BUFFER = 64 * 1024;
 /** What a snapshot knows of one path. */
 export interface Entry extends Stamp {
   mode: number;
-  /** The place of a file's bytes, or of a link's target, in the pack. */
+  /** The place of a file's bytes, or of a link's target, in the pack. A clone has a negative number. */
   offset: number | undefined;
   gap: Gap | undefined;
   /** The path changed so shortly before it was read that a further change could leave the same stamp. */
@@ -28,8 +29,9 @@ export interface Entry extends Stamp {
 type JournalLine = [relative: string, entry: Entry | null];
 
 export class SnapshotFile {
-  /** The length of the pack. */
-  size = 0;
+  private packSize = 0;
+  private readonly clones: number[] = [];
+  private clonedBytes = 0;
   private journalSize = 0;
   private unwritten = '';
   private journalFailed = false;
@@ -50,7 +52,7 @@ export class SnapshotFile {
   /** Opens a snapshot that another process has left, to compare it with the disk. */
   static reopen(base: string): SnapshotFile {
     const file = SnapshotFile.open(base, 'r+');
-    file.size = fs.fstatSync(file.pack).size;
+    file.packSize = fs.fstatSync(file.pack).size;
     file.journalFailed = true;
     return file;
   }
@@ -65,16 +67,20 @@ export class SnapshotFile {
     }
   }
 
+  get size(): number {
+    return this.packSize + this.clonedBytes;
+  }
+
   /** Resolves to the offset of the bytes, or to undefined when the disk has no room for them. */
   async append(bytes: Buffer): Promise<number | undefined> {
-    const { pack, size: offset } = this;
+    const { pack, packSize: offset } = this;
     try {
       const written =
         bytes.length <= SMALL_BYTES
           ? fs.writeSync(pack, bytes, 0, bytes.length, offset)
           : (await write(pack, bytes, 0, bytes.length, offset)).bytesWritten;
       if (written === bytes.length) {
-        this.size += written;
+        this.packSize += written;
         return offset;
       }
     } catch {
@@ -82,6 +88,27 @@ export class SnapshotFile {
     }
     fs.ftruncateSync(pack, offset);
     return undefined;
+  }
+
+  /** Copies a large file by itself, which takes no room on a disk that can clone. Resolves as `append` does. */
+  async clone(file: string, size: number): Promise<number | undefined> {
+    const offset = -randomInt(1, 2 ** 47);
+    try {
+      await fs.promises.copyFile(
+        encodePath(file),
+        this.cloneOf({ offset }),
+        fs.constants.COPYFILE_FICLONE,
+      );
+      this.clones.push(offset);
+      this.clonedBytes += size;
+      return offset;
+    } catch {
+      return undefined;
+    }
+  }
+
+  cloneOf({ offset = 0 }: Pick<Entry, 'offset'>): string {
+    return `${this.base}.${-offset}`;
   }
 
   async read({ offset = 0, size }: Entry): Promise<Buffer> {
@@ -129,7 +156,7 @@ export class SnapshotFile {
 
   async remove(): Promise<void> {
     this.close();
-    for (const extension of ['pack', 'journal'])
+    for (const extension of ['pack', 'journal', ...this.clones.map((offset) => -offset)])
       await fs.promises.rm(`${this.base}.${extension}`, { force: true });
   }
 }

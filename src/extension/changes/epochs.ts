@@ -1,0 +1,68 @@
+// The folders in which brokers keep their journals. A name has the id of the extension host, so that
+// another window can tell when it is left over, and says whose changes it holds.
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { parseJson } from '../../base/json.ts';
+import { statOf } from '../../base/real-paths.ts';
+import { mainFileOf } from '../../sandbox/journal/databases.ts';
+import { CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
+import type { Author, FileChange } from '../../sandbox/journal/version.ts';
+import { isAlive } from './prune.ts';
+import { isEffective } from './manifest.ts';
+import { readJsonLines, type VersionStore } from './version-store.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+export function newEpochFolder(journals: string, owner: string): string {
+  return path.join(journals, `${process.pid}.${owner}.${randomUUID()}`);
+}
+
+/**
+ * Moves a sealed epoch's copies into a chat's store, and resolves to its changes after the `earlier`
+ * ones. `by` is the author of each change that names none.
+ */
+export async function takeEpoch(
+  folder: string,
+  store: VersionStore,
+  earlier: FileChange[],
+  by?: Author,
+): Promise<FileChange[]> {
+  if (statOf(path.join(folder, PENDING)) ?? !statOf(path.join(folder, CHANGES)))
+    throw new Error(phrase('the disk is full'));
+  const first = earlier.reduce((last, { phase = 0 }) => Math.max(last, phase + 1), 0);
+  const changes = await readJsonLines(path.join(folder, CHANGES), (line) => {
+    const change = parseJson(line) as FileChange | undefined;
+    return (
+      change && Object.assign(change, { by: change.by ?? by, phase: first + (change.phase ?? 0) })
+    );
+  });
+  const needed = changes.filter(isEffective);
+  // A database's row has all of its files, changed or not.
+  const databases = new Set(needed.map(({ file }) => mainFileOf(file) ?? file));
+  const kept = changes.filter(({ file }) => databases.has(mainFileOf(file) ?? file));
+  if (kept.length > 0) await store.adopt(kept, folder);
+  return earlier.concat(kept);
+}
+
+/** Takes over the epochs of windows that have gone. The rename keeps two windows from taking the same. */
+export async function claimLeftovers(
+  journals: string,
+  isWanted: (owner: string) => boolean,
+): Promise<{ folder: string; owner: string }[]> {
+  const claimed = [];
+  for (const name of await fs.readdir(journals).catch(() => [])) {
+    const [pid = '', owner = ''] = name.split('.');
+    if (isAlive(Number(pid)) || !isWanted(owner)) continue;
+    const folder = newEpochFolder(journals, owner);
+    const isOurs = await fs.rename(path.join(journals, name), folder).then(
+      () => true,
+      () => false,
+    );
+    if (isOurs) claimed.push({ folder, owner });
+  }
+  return claimed;
+}
+
+export async function removeEpoch(folder: string): Promise<void> {
+  await fs.rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}

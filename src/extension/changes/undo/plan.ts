@@ -1,0 +1,126 @@
+// Works out the steps that reverse some changes, from what the disk holds now. It changes nothing.
+import type { Stats } from 'node:fs';
+import { TimeSlices } from '../../../base/time-slices.ts';
+import { isWithin } from '../../../sandbox/journal/file-names.ts';
+import { contentStampOf, isSameVersion, stampOf } from '../../../sandbox/journal/version.ts';
+import type { FileChange, Version } from '../../../sandbox/journal/version.ts';
+import { exactLstat, versionOf } from '../disk.ts';
+import { NoLongerKept, type VersionStore } from '../version-store.ts';
+import { repositoryOf } from '../wholes.ts';
+
+const GIT_OBJECT = /[\\/]\.git([\\/]modules[\\/].+?)?[\\/](lfs[\\/])?objects[\\/]/;
+
+/** Takes one path from `before` to `after`, or makes a move. One that has `diverged` may do nothing. */
+export interface Step extends FileChange {
+  phase: number;
+  /** Where `before` lies now, with its stats. This is absent if an earlier step puts it there. */
+  found?: { file: string; stats: Stats | undefined };
+  /** The path holds something other than what the changes left, or was changed between them. */
+  diverged: boolean;
+  /** The move cannot be made, because its file has gone or its old name is taken. */
+  blocked?: boolean;
+}
+
+type Merged = FileChange & { diverged: boolean };
+
+interface Phase {
+  merged: Map<string, Merged>;
+  renamedTo: Map<string, string>;
+  move?: FileChange;
+}
+
+/** `changes` are in the order in which they happened, and the steps in that in which to take them. */
+export async function planReversal(
+  changes: readonly FileChange[],
+  store: VersionStore,
+): Promise<Step[]> {
+  const [lstat, slices, steps] = [exactLstat(), new TimeSlices(), [] as Step[]];
+  // Each step finds the disk as the earlier steps will have left it.
+  const moves: [from: string, to: string][] = [];
+  const planned = new Map<string, Version | undefined>();
+  const placeOf = (file: string): string => moves.reduceRight(swap, file);
+  const isTaken = (file: string): boolean =>
+    Boolean(planned.has(placeOf(file)) ? planned.get(placeOf(file)) : lstat(placeOf(file)));
+
+  for (const { move, merged, renamedTo } of (await phasesOf(changes)).reverse()) {
+    if (move?.moved && (isTaken(move.file) || !isTaken(move.moved.from))) {
+      const { file, moved } = move;
+      const blocked = !isTaken(file) || isTaken(moved.from);
+      steps.push({
+        file: moved.from,
+        moved: { ...moved, from: file },
+        phase: moves.length,
+        diverged: false,
+        blocked,
+      });
+      moves.push([moved.from, file]);
+    }
+    for (const file of [...merged.keys()].sort()) {
+      if (slices.over) await slices.pause();
+      const { before: wanted, after: expected, diverged } = merged.get(file) as Merged;
+      if (!wanted && isSharedObject(file, merged)) continue;
+      const place = placeOf(file);
+      const found = planned.has(place) ? undefined : { file: place, stats: lstat(place) };
+      const current = found ? await versionOf(place, found.stats) : planned.get(place);
+      const isDone = isSameVersion(current, wanted);
+      // What the user wrote in between may have gone on to another file, as by a rename.
+      if (isDone && !diverged) continue;
+      if (!isDone && wanted?.type === 'file' && !store.has(wanted)) throw new NoLongerKept();
+      const asLeft =
+        expected?.type === 'gap'
+          ? found?.stats !== undefined && expected.stamp === stampOf(found.stats)
+          : isSameVersion(current, expected);
+      const isCopied = asLeft && expected?.type === 'file' && store.has(expected);
+      const before = isCopied ? expected : current;
+      steps.push({
+        file,
+        before,
+        after: wanted,
+        origin: renamedTo.get(file),
+        phase: moves.length,
+        found,
+        diverged: diverged || !asLeft,
+      });
+      if (!isDone) planned.set(place, wanted);
+    }
+  }
+  return steps;
+}
+
+export function isUnchangedSincePlan({ found }: Step, stats: Stats | undefined): boolean {
+  return found !== undefined && contentStampOf(found.stats) === contentStampOf(stats);
+}
+
+/** Splits the changes after each move, and merges those to one path between two moves. */
+async function phasesOf(changes: readonly FileChange[]): Promise<Phase[]> {
+  const [phases, slices] = [[] as Phase[], new TimeSlices()];
+  let [merged, renamedTo] = [new Map<string, Merged>(), new Map<string, string>()];
+  for (const change of changes) {
+    if (slices.over) await slices.pause();
+    const { file, after, moved, origin } = change;
+    const earlier = merged.get(file);
+    const diverged =
+      !!earlier && (earlier.diverged || !isSameVersion(earlier.after, change.before));
+    if (origin !== undefined) renamedTo.set(origin, file);
+    if (!moved) merged.set(file, { file, before: (earlier ?? change).before, after, diverged });
+    else {
+      phases.push({ merged, renamedTo, move: change });
+      [merged, renamedTo] = [new Map<string, Merged>(), new Map<string, string>()];
+    }
+  }
+  return [...phases, { merged, renamedTo }];
+}
+
+/** A new object stays in a repository that stays, because one of the user's commits may share it. */
+function isSharedObject(file: string, merged: ReadonlyMap<string, FileChange>): boolean {
+  const repository = repositoryOf(file);
+  if (repository === undefined || !GIT_OBJECT.test(file)) return false;
+  const own = merged.get(repository);
+  return !own || own.before !== undefined;
+}
+
+/** What has a move's new name before the move is made is absent afterwards, as its old name is. */
+function swap(file: string, [from, to]: [string, string]): string {
+  if (isWithin(from, file)) return to + file.slice(from.length);
+  return isWithin(to, file) ? from + file.slice(to.length) : file;
+}
