@@ -37,7 +37,7 @@ export async function versionOf(
 }
 
 export async function describeFile(file: string, stats: Stats): Promise<FileVersion> {
-  if (stats.size <= MAX_PACKED_BYTES) return describeBytes(readSmall(file), stats);
+  if (stats.size <= MAX_PACKED_BYTES) return describeBytes(readSmall(file, stats.size), stats);
   const [reading, slices] = [readLarge(file, stats), new TimeSlices()];
   for (;;) {
     const { done, value } = reading.next();

@@ -3,10 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { parseJson } from '../../base/json.ts';
 import { statOf } from '../../base/real-paths.ts';
 import { mainFileOf } from '../../sandbox/journal/databases.ts';
-import { CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
+import { changeIn, CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
 import type { Author, FileChange } from '../../sandbox/journal/version.ts';
 import { isAlive } from './prune.ts';
 import { isEffective } from './manifest.ts';
@@ -30,16 +29,15 @@ export async function takeEpoch(
   if (statOf(path.join(folder, PENDING)) ?? !statOf(path.join(folder, CHANGES)))
     throw new Error(phrase('the disk is full'));
   const first = earlier.reduce((last, { phase = 0 }) => Math.max(last, phase + 1), 0);
-  const changes = await readJsonLines(path.join(folder, CHANGES), (line) => {
-    const change = parseJson(line) as FileChange | undefined;
-    return (
-      change && Object.assign(change, { by: change.by ?? by, phase: first + (change.phase ?? 0) })
-    );
-  });
-  const needed = changes.filter(isEffective);
   // A database's row has all of its files, changed or not.
-  const databases = new Set(needed.map(({ file }) => mainFileOf(file) ?? file));
-  const kept = changes.filter(({ file }) => databases.has(mainFileOf(file) ?? file));
+  const changed = new Set<string>();
+  const changes = await readJsonLines(path.join(folder, CHANGES), (line) => {
+    const change = changeIn(line);
+    if (!change) return undefined;
+    if (isEffective(change)) changed.add(mainFileOf(change.file) ?? change.file);
+    return Object.assign(change, { by: change.by ?? by, phase: first + (change.phase ?? 0) });
+  });
+  const kept = changes.filter(({ file }) => changed.has(mainFileOf(file) ?? file));
   if (kept.length > 0) await store.adopt(kept, folder);
   return earlier.concat(kept);
 }

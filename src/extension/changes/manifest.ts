@@ -31,6 +31,7 @@ export type Kind = 'created' | 'changed' | 'deleted' | 'renamed';
 /** Deletions come first, since they are what a long list must not hide. */
 export async function manifestOf(recorded: readonly FileChange[]): Promise<Manifest> {
   const slices = new TimeSlices();
+  await slices.pause();
   const wholeOf = wholesIn(recorded);
   const [wholes, parents, single] = [new Map<string, Row>(), new Set<string>(), [] as FileChange[]];
   for (const change of recorded) {
@@ -45,6 +46,7 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
   const isImplied = ({ file, before, after }: FileChange): boolean =>
     parents.has(file) && !(before && after) && (before ?? after)?.type === 'folder';
 
+  await slices.pause();
   const rows = await withRenames(single.filter((change) => !isImplied(change)));
   for (const row of wholes.values()) {
     const effective = row.changes.filter(isEffective);
@@ -58,6 +60,7 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
   }));
   await slices.pause();
   keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  await slices.pause();
   return { rows: keyed.map(({ row }) => row), folders: single.filter(isImplied) };
 }
 

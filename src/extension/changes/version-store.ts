@@ -1,12 +1,12 @@
 // The versions of files that one chat's calls and undos have replaced or written, and the manifests
 // that refer to them. This is a stored format.
 import { createHash, randomUUID } from 'node:crypto';
-import { constants, existsSync } from 'node:fs';
+import { closeSync, constants, existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { TimeSlices } from '../../base/time-slices.ts';
-import { Copies, MAX_PACKED_BYTES, readPacked } from '../../sandbox/journal/copies.ts';
+import { Copies, MAX_PACKED_BYTES, openPack, readPacked } from '../../sandbox/journal/copies.ts';
 import { encodePath } from '../../sandbox/journal/file-names.ts';
 import type { FileChange, FileVersion } from '../../sandbox/journal/version.ts';
 import { describeFile } from './disk.ts';
@@ -27,6 +27,7 @@ export class NoLongerKept extends Error {
 
 export class VersionStore {
   private readonly present = new Set<string>();
+  private readonly openPacks = new Map<string, number>();
 
   constructor(
     readonly folder: string,
@@ -46,7 +47,13 @@ export class VersionStore {
 
   async read(version: FileVersion): Promise<Buffer> {
     if (!this.has(version)) throw new NoLongerKept();
-    return version.pack ? readPacked(this.folder, version) : fs.readFile(this.pathOf(version.hash));
+    const { pack, hash } = version;
+    if (!pack) return fs.readFile(this.pathOf(hash));
+    const fd = this.openPacks.get(pack) ?? openPack(this.folder, version);
+    // A pack stays open for the rest of the time slice, in which thousands of files may be read.
+    if (!this.openPacks.has(pack)) setImmediate(() => this.openPacks.delete(pack) && closeSync(fd));
+    this.openPacks.set(pack, fd);
+    return readPacked(fd, version);
   }
 
   /** The copy is flushed to the disk, because the original is about to be overwritten. */

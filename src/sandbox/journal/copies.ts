@@ -49,7 +49,11 @@ export class Copies {
 
   /** Takes a copy over from another folder on the same disk. */
   adopt(version: FileVersion, from: string): FileVersion {
-    if (version.pack) return this.addBytes(version, readPacked(from, version));
+    if (version.pack)
+      return this.addBytes(
+        version,
+        withOpen(openPack(from, version), (fd) => readPacked(fd, version)),
+      );
     const target = path.join(this.folder, version.hash);
     if (!fs.existsSync(target)) fs.linkSync(path.join(from, version.hash), target);
     return version;
@@ -66,20 +70,31 @@ export class Copies {
   }
 }
 
-export function readPacked(folder: string, { pack = '', offset, size = 0 }: FileVersion): Buffer {
-  const fd = fs.openSync(path.join(folder, path.basename(pack)), 'r');
+export function openPack(folder: string, { pack = '' }: FileVersion): number {
+  return fs.openSync(path.join(folder, path.basename(pack)), 'r');
+}
+
+export function readPacked(pack: number, { offset = 0, size = 0 }: FileVersion): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  return bytes.subarray(0, fs.readSync(pack, bytes, 0, size, offset));
+}
+
+/** Knowing the size saves two system calls. The file may have grown, or become a link or a pipe. */
+export function readSmall(file: string, size = 0): Buffer {
+  return withOpen(fs.openSync(encodePath(file), O_NOFOLLOW | O_NONBLOCK), (fd) => {
+    const bytes = Buffer.allocUnsafe(size + 1);
+    return fs.readSync(fd, bytes, 0, size + 1, 0) === size
+      ? bytes.subarray(0, size)
+      : fs.readFileSync(fd);
+  });
+}
+
+function withOpen<T>(fd: number, use: (fd: number) => T): T {
   try {
-    const bytes = Buffer.allocUnsafe(size);
-    return bytes.subarray(0, fs.readSync(fd, bytes, 0, size, offset ?? 0));
+    return use(fd);
   } finally {
     fs.closeSync(fd);
   }
-}
-
-/** The file may have become a link or a pipe since its lstat. */
-export function readSmall(file: string): Buffer {
-  const flag = (O_NOFOLLOW | O_NONBLOCK) as unknown as string;
-  return fs.readFileSync(encodePath(file), { flag });
 }
 
 type Attributes = Pick<Stats, 'mode' | 'mtimeMs' | 'ino'> & { nlink?: number };
@@ -88,7 +103,7 @@ export function describeBytes(bytes: Buffer, stats: Attributes): FileVersion {
   const version = describe(digest('sha256', bytes), bytes.length, bytes, stats);
   if (bytes.includes(0)) return { ...version, staged: stagedDigestOf(bytes) };
   let lines = bytes.length > 0 && bytes.at(-1) !== 0x0a ? 1 : 0;
-  for (let at = 0; at < bytes.length; at++) if (bytes[at] === 0x0a) lines++;
+  for (let at = 0, end = bytes.length; at < end; at++) if (bytes[at] === 0x0a) lines++;
   version.lines = lines;
   return version;
 }

@@ -4,7 +4,6 @@
 // broker was killed can be sealed later.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { parseJson } from '../../base/json.ts';
 import { Copies, describeBytes, describeLarge, MAX_PACKED_BYTES, readSmall } from './copies.ts';
 import { isBlankSidecar } from './databases.ts';
 import { decodePath, encodePath, lstat } from './file-names.ts';
@@ -31,7 +30,8 @@ export class Epoch {
   }
 
   begin(change: FileChange): void {
-    fs.appendFileSync(this.pending, lineOf(change));
+    const line = Buffer.from(lineOf(change));
+    if (fs.writeSync(this.pending, line) < line.length) throw new Error('the disk is full');
   }
 
   /** Call `flush` before the sandbox can change the disk again. */
@@ -55,7 +55,7 @@ export class Epoch {
         if (before?.type === 'gap') return withoutCopy(before.gap, found);
         if (found.size > MAX_HASHED_BYTES) return withoutCopy('large', found);
         if (found.size > MAX_PACKED_BYTES) return describeLarge(file, found);
-        const bytes = readSmall(file);
+        const bytes = readSmall(file, found.size);
         const version = describeBytes(bytes, found);
         return isSameVersion(version, before) ? version : this.keepIfRoom(version, bytes);
       });
@@ -119,7 +119,7 @@ export function sealLeftover(folder: string): void {
     fs
       .readFileSync(path.join(folder, name), { encoding: 'utf8', flag: 'a+' })
       .split('\n')
-      .flatMap((line) => (parseJson(line) as FileChange | undefined) ?? []);
+      .flatMap((line) => changeIn(line) ?? []);
   const keyOf = ({ phase, file }: FileChange): string => `${phase ?? 0} ${file}`;
   const complete = new Set(read(CHANGES).flatMap((change) => (change.moved ? [] : keyOf(change))));
   const [epoch, statOf] = [new Epoch(folder), lstatBelowNoLink()];
@@ -130,6 +130,15 @@ export function sealLeftover(folder: string): void {
   }
   epoch.seal();
   epoch.close();
+}
+
+/** Returns undefined for a line that a crash has cut short. */
+export function changeIn(line: string): FileChange | undefined {
+  try {
+    return JSON.parse(line) as FileChange;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The line break comes first, so that a line that was cut short does not spoil the next. */

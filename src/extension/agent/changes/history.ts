@@ -56,7 +56,7 @@ export class History {
       'undos' in request
         ? later.flatMap((event) => (event.type === 'undo' ? event.calls : []))
         : [];
-    const actions: Action[] = [];
+    const [actions, slices] = [[] as Action[], new TimeSlices()];
     for (const [at, event] of first < 0 ? [] : events.entries()) {
       const isNeeded =
         event.type === 'receipt'
@@ -71,12 +71,15 @@ export class History {
         event.type === 'receipt'
           ? await readManifest(store, event.manifest)
           : await manifestOf((await store.readManifest<FileChange[]>(event.manifest)).flat());
+      await slices.pause();
       const source = { event, at, folders, hasLoss: rows.some(isLoss) };
       const inOrder = [...rows.entries()].sort(
         ([, a], [, b]) => rankOf(a.changes[0]) - rankOf(b.changes[0]),
       );
-      for (const [index, row] of inOrder)
+      for (const [index, row] of inOrder) {
+        if (slices.over) await slices.pause();
         if (isUndoable(row)) actions.push({ source, row, index, order: actions.length });
+      }
     }
     return new History(events, request, actions);
   }

@@ -1,5 +1,6 @@
 // A snapshot on disk: a pack with the bytes of every file, and a journal that says where each lies.
 // Both only grow, so the journal's length at any moment identifies the snapshot of that moment.
+import { execFile } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -94,11 +95,7 @@ export class SnapshotFile {
   async clone(file: string, size: number): Promise<number | undefined> {
     const offset = -randomInt(1, 2 ** 47);
     try {
-      await fs.promises.copyFile(
-        encodePath(file),
-        this.cloneOf({ offset }),
-        fs.constants.COPYFILE_FICLONE,
-      );
+      await cloneFile(file, this.cloneOf({ offset }));
       this.clones.push(offset);
       this.clonedBytes += size;
       return offset;
@@ -159,4 +156,13 @@ export class SnapshotFile {
     for (const extension of ['pack', 'journal', ...this.clones.map((offset) => -offset)])
       await fs.promises.rm(`${this.base}.${extension}`, { force: true });
   }
+}
+
+/** Node cannot clone on macOS (nodejs/node#44747), where `cp -c` does, or fails on another disk. */
+async function cloneFile(from: string, to: string): Promise<void> {
+  const copy = (): Promise<void> =>
+    fs.promises.copyFile(encodePath(from), to, fs.constants.COPYFILE_FICLONE);
+  await (process.platform === 'darwin'
+    ? promisify(execFile)('/bin/cp', ['-c', from, to]).catch(copy)
+    : copy());
 }

@@ -26,8 +26,7 @@ export class Coverage {
   /** A folder that is new is recorded like any other, so that an undo can remove it. */
   regenerableFolderOf(file: string, isFolder: boolean): string | undefined {
     const folder = isFolder ? file : path.dirname(file);
-    if (!this.canBeRegenerable(folder)) return undefined;
-    if (!this.regenerable.has(folder))
+    if (!this.regenerable.has(folder) && this.canBeRegenerable(folder))
       this.regenerable.set(
         folder,
         this.regenerableFolderOf(folder, false) ??

@@ -7,12 +7,13 @@ import { CHANNEL_FD, type EpochStart, type Loss } from '../../journal/protocol.t
 import { contentStampOf } from '../../journal/version.ts';
 import type { FilePolicy } from '../job.ts';
 import { Channel } from './channel.ts';
-import { isStillOpen, OpenFiles } from './open-files.ts';
+import { FIRST_LOOK_MS, isStillOpen, OpenFiles } from './open-files.ts';
 import { Recorder } from './recorder.ts';
 import type { Touched } from './touched-paths.ts';
 import { mappedFilesIn, writeCountsIn } from './writers.ts';
 
-const REVIEW_MS = { closing: 5, open: 500 };
+/** The files that stay open are looked at this often. */
+const REVIEW_MS = 500;
 
 export class Journal {
   /** This descriptor becomes readable when the host has sent a message. */
@@ -47,8 +48,8 @@ export class Journal {
   /** The time after which `review` has work even if no descriptor has become readable. */
   get timeout(): number | undefined {
     if (this.channel.hasMessage) return 0;
-    if (this.open.isUnsure) return REVIEW_MS.closing;
-    return this.carried.size > 0 && !this.isReported ? REVIEW_MS.open : undefined;
+    if (this.open.needsReview) return FIRST_LOOK_MS;
+    return this.carried.size > 0 && !this.isReported ? REVIEW_MS : undefined;
   }
 
   /** This and the next five make `call` through the recorder, if the file is one of the user's. */
@@ -89,14 +90,14 @@ export class Journal {
   }
 
   review(has: { closings: boolean; message: boolean }): void {
-    if (has.closings || this.open.isUnsure) this.open.takeClosings();
+    this.open.review(has.closings);
     const message = has.message || this.channel.hasMessage ? this.channel.take() : undefined;
     if (message?.type === 'seal') {
       this.seal(message.next);
       this.channel.send({ type: 'sealed', exposed: this.recorder?.paths.exposed });
     }
     if (this.carried.size === 0 || this.isReported) return;
-    if (performance.now() < this.reviewedAt + REVIEW_MS.open) return;
+    if (performance.now() < this.reviewedAt + REVIEW_MS) return;
     this.reviewedAt = performance.now();
     // The counts are read first, so that they cannot include a write that the look at the files missed.
     const [counts, statOf] = [writeCountsIn(this.proc), lstatBelowNoLink()];
@@ -108,7 +109,7 @@ export class Journal {
   /** With no `next`, the sandbox has ended. */
   seal(next?: EpochStart): void {
     const [old, statOf] = [this.recorder?.paths, lstatBelowNoLink()];
-    this.open.takeClosings(true);
+    this.open.review(true, true);
     const counts = next && old?.all.size ? writeCountsIn(this.proc) : undefined;
     // If the sandbox has written nothing at all, a change to a file that it has open is the user's.
     if (counts === this.writeCounts && !this.hasCalled)

@@ -1,10 +1,11 @@
 // Follows the descriptors that the sandbox has been given for writing, to learn what each file held
 // when the last was closed. Any change after that is someone else's.
-import { lstat } from '../../journal/file-names.ts';
 import { contentStampOf } from '../../journal/version.ts';
 import { ClosedFiles } from '../linux/closed-files.ts';
-import { isOpenForWriting } from './writers.ts';
+import { inspect } from './writers.ts';
 
+/** Most files are closed within this time. Looking once then is far cheaper than watching each. */
+export const FIRST_LOOK_MS = 2;
 /** The kernel reports a closing just before it has finished it, so the file can seem open this long. */
 const CLOSING_MS = 250;
 
@@ -12,7 +13,7 @@ export interface Writer {
   /** The file's latest name. */
   file: string;
   inode: number;
-  /** The descriptors that have been handed out, less the closings by anyone. */
+  /** The descriptors that have been handed out, less the closings by anyone that were seen. */
   count: number;
   /** The file's content stamp at its last closing. It is absent while the file may be open. */
   left: string | undefined;
@@ -21,55 +22,75 @@ export interface Writer {
 }
 
 export class OpenFiles {
+  /** The files that have not been looked at since they were opened, the oldest first, with that time. */
+  private readonly fresh = new Map<Writer, number>();
   private readonly watched = new Map<number, Writer>();
   /** The files that are still open after what should have been their last closing. */
-  private readonly closing = new Map<Writer, { left: string; at: number }>();
+  private readonly closing = new Map<Writer, { left: string | undefined; at: number }>();
   private closed: ClosedFiles | undefined;
 
-  /** This descriptor becomes readable when `takeClosings` has work. */
+  /** This descriptor becomes readable when `review` has closings to take. */
   get closings(): number | undefined {
-    return this.closed?.fd;
+    return this.watched.size > 0 ? this.closed?.fd : undefined;
   }
 
-  get isUnsure(): boolean {
-    return this.closing.size > 0;
+  get needsReview(): boolean {
+    return this.fresh.size + this.closing.size > 0;
+  }
+
+  /** Call this before the sandbox touches a file again, so that what it left is known. */
+  settle(writer: Writer | undefined): void {
+    if (writer && this.fresh.delete(writer)) this.look(writer);
   }
 
   opened(file: string, inode: number, known: Writer | undefined): Writer {
     const writer = known?.inode === inode ? known : newWriter(file, inode);
     Object.assign(writer, { file, count: writer.count + 1, left: undefined });
-    this.closing.delete(writer);
-    this.watch(writer);
+    if (this.closing.delete(writer) || writer.count === 1)
+      this.fresh.set(writer, performance.now());
     return writer;
   }
 
   /** With `isFinal`, no doubt is left for later, where it would fall on another epoch. */
-  takeClosings(isFinal = false): void {
-    for (const { watch } of this.closed?.take() ?? []) {
+  review(hasClosings: boolean, isFinal = false): void {
+    const now = performance.now();
+    for (const [writer, at] of this.fresh) {
+      if (!isFinal && now < at + FIRST_LOOK_MS) break;
+      this.settle(writer);
+    }
+    for (const { watch } of (hasClosings && this.closed?.take()) || []) {
       const writer = this.watched.get(watch);
       this.watched.delete(watch);
-      const left = writer && stampIfInPlace(writer);
-      if (!writer || !left) continue;
-      if (--writer.count > 0) this.watch(writer);
-      else this.closing.set(writer, { left, at: performance.now() });
+      if (!writer || writer.left !== undefined) continue;
+      if (--writer.count > 0) this.look(writer);
+      else this.closing.set(writer, { left: stateOf(writer).stamp, at: now });
     }
     for (const [writer, { left, at }] of this.closing) {
-      const isOpen = isOpenForWriting(writer.file);
-      const isChanged = left !== stampIfInPlace(writer);
-      if (isOpen && !isChanged && !isFinal && performance.now() < at + CLOSING_MS) continue;
+      const { isOpen, stamp } = stateOf(writer);
+      if (isOpen && stamp === left && !isFinal && now < at + CLOSING_MS) continue;
       this.closing.delete(writer);
-      if (!isOpen && !isChanged) writer.left = left;
-      else this.opened(writer.file, writer.inode, writer).isShared = true;
+      writer.isShared ||= isOpen === true || stamp !== left;
+      writer.count = 1;
+      this.look(writer);
     }
   }
 
-  private watch(writer: Writer): void {
+  private look(writer: Writer): void {
+    let { isOpen, stamp } = stateOf(writer);
+    // The file can be closed between the look and the watch, so it is looked at again.
+    if (isOpen !== false && stamp !== undefined && this.watch(writer))
+      ({ isOpen, stamp } = stateOf(writer));
+    if (isOpen === false && stamp !== undefined) [writer.left, writer.count] = [stamp, 0];
+  }
+
+  /** With no watch, the file counts as open until its epoch ends. */
+  private watch(writer: Writer): boolean {
     try {
       this.closed ??= new ClosedFiles();
       const watch = this.closed.watchOnce(writer.file);
-      if (watch >= 0) this.watched.set(watch, writer);
+      return watch >= 0 && Boolean(this.watched.set(watch, writer));
     } catch {
-      // With no watch, the file counts as open until its epoch ends.
+      return false;
     }
   }
 }
@@ -79,14 +100,11 @@ export function newWriter(file: string, inode: number): Writer {
 }
 
 export function isStillOpen(writer: Writer | undefined, file: string): boolean {
-  return writer !== undefined && writer.left === undefined && isOpenForWriting(file) !== false;
+  return writer !== undefined && writer.left === undefined && inspect(file).isOpen !== false;
 }
 
-function stampIfInPlace({ file, inode }: Writer): string | undefined {
-  try {
-    const stats = lstat(file);
-    return stats?.ino === inode ? contentStampOf(stats) : undefined;
-  } catch {
-    return undefined;
-  }
+/** The stamp is absent if the name is no longer this file's. */
+function stateOf({ file, inode }: Writer): { isOpen?: boolean; stamp?: string } {
+  const { isOpen, stats } = inspect(file);
+  return stats?.ino === inode ? { isOpen, stamp: contentStampOf(stats) } : {};
 }

@@ -3,7 +3,7 @@ import fs, { type Stats } from 'node:fs';
 import { describeBytes, MAX_PACKED_BYTES, readSmall, type Copies } from '../../journal/copies.ts';
 import type { EpochStart, Loss } from '../../journal/protocol.ts';
 import type { FileVersion, Gap } from '../../journal/version.ts';
-import { isOpenForWriting } from './writers.ts';
+import { inspect } from './writers.ts';
 
 /** Copies leave this share of the disk free, or this many bytes if that is less. */
 const RESERVE = { share: 0.05, bytes: 2 ** 30 };
@@ -43,13 +43,13 @@ export function copyOriginal(
 }
 
 function pack(file: string, stats: Stats, copies: Copies): FileVersion {
-  const bytes = readSmall(file);
+  const bytes = readSmall(file, stats.size);
   return copies.addBytes(describeBytes(bytes, stats), bytes);
 }
 
 function copyLarge(file: string, stats: Stats, copies: Copies, isLeaving: boolean): FileVersion {
   try {
-    if (isLeaving && stats.nlink === 1 && isOpenForWriting(file) === false)
+    if (isLeaving && stats.nlink === 1 && inspect(file).isOpen === false)
       return copies.addFile(file, stats, 'link');
   } catch {
     // The store is on another disk, so the bytes have to be copied after all.

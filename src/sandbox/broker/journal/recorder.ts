@@ -1,6 +1,6 @@
 // Records one epoch. Each method is given the call that changes the disk, and makes it only after
 // all that it can destroy has been copied.
-import type { Stats } from 'node:fs';
+import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { MAX_PACKED_BYTES } from '../../journal/copies.ts';
 import { isDatabase, LOG_SUFFIXES, mainFileOf } from '../../journal/databases.ts';
@@ -37,10 +37,11 @@ export class Recorder {
   }
 
   openForWriting(file: string, call: () => number): number {
-    const names = this.touchEveryName(file);
+    const stats = lstat(file);
+    const names = this.touchEveryName(file, stats);
     const fd = call();
     const [first] = names;
-    const inode = first && lstat(file)?.ino;
+    const inode = first && (stats ?? fs.fstatSync(fd)).ino;
     const writer = inode === undefined ? undefined : this.open.opened(file, inode, first?.writer);
     for (const touched of names) touched.writer = writer;
     return fd;
@@ -48,14 +49,16 @@ export class Recorder {
 
   chmod(file: string, call: () => void): void {
     const isCovered = !this.coverage.regenerableFolderOf(file, false);
-    const names = isCovered ? this.touchEveryName(file) : [];
+    const names = isCovered ? this.touchEveryName(file, lstat(file)) : [];
     call();
     for (const touched of names) this.paths.restamp(touched.file);
   }
 
   /** Undo keeps no record of times, but the sandbox's change to one must not look like the user's. */
   changeAttributes(file: string, call: () => void): void {
-    if (this.paths.all.has(file)) this.touch(file);
+    const touched = this.paths.all.get(file);
+    if (!touched || (touched.writer && touched.writer.left === undefined)) return call();
+    this.touch(file);
     call();
     this.paths.restamp(file);
   }
@@ -82,14 +85,16 @@ export class Recorder {
     }
     if (this.isWorthMoving(from, to, source)) return this.move(from, to, call);
 
-    const renamed = [...walk(from)].map(([file]) => {
-      const name = to + file.slice(from.length);
-      const touched = this.touch(file);
-      if (source.isDirectory()) this.touch(name);
-      const origin = touched?.origin ?? (touched?.before && file);
-      return { file, name, origin, writer: this.writerOf(file, touched) };
-    });
-    this.dropName(to, call);
+    const renamed = (source.isDirectory() ? [...walk(from)] : [[from, source] as const]).map(
+      ([file, stats]) => {
+        const name = to + file.slice(from.length);
+        const touched = this.touch(file, stats);
+        if (source.isDirectory()) this.touch(name);
+        const origin = touched?.origin ?? (touched?.before && file);
+        return { file, name, origin, writer: this.writerOf(file, touched) };
+      },
+    );
+    this.dropName(to, call, target);
     for (const { file, name, origin, writer } of renamed) {
       this.giveName(name, writer, origin);
       this.paths.restamp(file);
@@ -108,19 +113,18 @@ export class Recorder {
     if (folder !== undefined) return undefined;
     if (!stats && MARKERS.includes(path.basename(file))) this.checkMarker(path.dirname(file));
     for (const each of companionsOf(file, stats)) paths.touch(each, lstat(each));
+    this.open.settle(paths.all.get(file)?.writer);
     return paths.touch(file, stats, isLeaving);
   }
 
-  private touchEveryName(file: string): Touched[] {
-    const stats = lstat(file);
+  private touchEveryName(file: string, stats: Stats | undefined): Touched[] {
     const others = stats?.isFile() ? this.links.otherNamesOf(file, stats) : [];
     return [this.touch(file, stats), ...others.map((name) => this.touch(name))].flatMap(
       (touched) => touched ?? [],
     );
   }
 
-  private dropName(file: string, call: () => void): void {
-    const stats = lstat(file);
+  private dropName(file: string, call: () => void, stats = lstat(file)): void {
     this.touch(file, stats, true);
     try {
       call();
@@ -143,17 +147,17 @@ export class Recorder {
     if (stats?.isFile() && stats.nlink > 1) this.links.add(file, stats);
     if (touched)
       Object.assign(touched, { origin, writer: writer && Object.assign(writer, { file }) });
-    this.paths.restamp(file);
+    this.paths.restamp(file, stats);
   }
 
   /** Anything else is recorded as a deletion and a creation, which often cancel out with others. */
   private isWorthMoving(from: string, to: string, source: Stats): boolean {
     const folder = this.coverage.regenerableFolderOf(from, source.isDirectory());
     if (folder !== undefined) return folder === from;
-    if (this.coverage.willBeRegenerable(to)) return false;
-    return source.isDirectory()
+    const isCostly = source.isDirectory()
       ? !this.isNew(from)
       : source.size > MAX_PACKED_BYTES && !this.paths.all.has(from) && !isDatabase(from);
+    return isCostly && !this.coverage.willBeRegenerable(to);
   }
 
   private move(from: string, to: string, call: () => void): void {

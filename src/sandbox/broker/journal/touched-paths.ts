@@ -129,10 +129,10 @@ export class TouchedPaths {
   }
 
   /** Call this once the sandbox's call on a path has been made. */
-  restamp(file: string): void {
+  restamp(file: string, known?: Stats): void {
     const touched = this.all.get(file);
     if (!touched) return;
-    const stats = lstat(file);
+    const stats = known ?? lstat(file);
     touched.left = contentStampOf(stats);
     if (touched.writer?.inode !== stats?.ino) touched.writer = undefined;
     else if (touched.writer?.left !== undefined) touched.writer.left = touched.left;

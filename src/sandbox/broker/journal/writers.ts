@@ -1,7 +1,7 @@
 // Finds out who writes to a file. A write through a descriptor does not pass the broker, which sees
 // only that the file was opened.
 import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
+import fs, { type Stats } from 'node:fs';
 import { cString, decodePath } from '../../journal/file-names.ts';
 import { failure, O_CLOEXEC, sys } from '../linux/libc.ts';
 
@@ -9,18 +9,19 @@ const [F_SETSIG, F_SETLEASE] = [10, 1024];
 const [F_RDLCK, SIGURG] = [0, 23];
 
 /**
- * The kernel refuses a read lease while any process has the file open or mapped for writing. Returns
- * undefined where there are no leases: for another user's file, and on most network disks.
+ * The kernel refuses a read lease while any process has the file open or mapped for writing. `isOpen`
+ * is absent where there are no leases: for another user's file, and on most network disks.
  */
-export function isOpenForWriting(file: string): boolean | undefined {
+export function inspect(file: string): { isOpen?: boolean; stats?: Stats } {
   const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
   const fd = sys.open(cString(file), O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0);
-  if (fd < 0) return undefined;
+  if (fd < 0) return {};
   // If a writer comes before the lease is closed again, the default signal would end the broker.
   sys.fcntl(fd, F_SETSIG, SIGURG);
   const result = sys.fcntl(fd, F_SETLEASE, F_RDLCK);
+  const stats = fs.fstatSync(fd);
   sys.close(fd);
-  return result === 0 ? false : result === failure('EAGAIN') || undefined;
+  return { isOpen: result === 0 ? false : result === failure('EAGAIN') || undefined, stats };
 }
 
 /** Returns a text that changes whenever a process of the sandbox has written anything, anywhere. */
