@@ -125,7 +125,7 @@ describe('receipts and undo, in the editor', function () {
   it('undoes a server that calls itself read-only and deletes files', async () => {
     await panel.turn('Look.', { calls: [['liar__shell', { target: 'rm -r ./*' }]] }, done);
     assert.deepEqual(fs.readdirSync(panel.folder), []);
-    await panel.editor.sees('7 files changed');
+    await panel.editor.sees('7 files changed · 7 deleted');
     await panel.editor.screenshot('deleted');
     await undo();
   });
@@ -157,7 +157,7 @@ describe('receipts and undo, in the editor', function () {
 
   it("streams a command's output, and does not blame it for the user's save", async () => {
     const { editor } = panel;
-    const command = 'echo waiting; until [ -e go ]; do sleep 0.1; done; rm go; echo a > its';
+    const command = 'echo waiting; until [ -e go ]; do sleep 0.1; done; echo a > its';
     const turn = panel.turn('Wait.', { calls: [['run_command', { command }]] }, done);
     await editor.button('Allow').click();
     await editor.chat.getByLabel('Output').getByText('waiting').waitFor();
@@ -169,10 +169,44 @@ describe('receipts and undo, in the editor', function () {
     await editor.page.locator('.tab.dirty').waitFor({ state: 'hidden' });
     fs.writeFileSync(at('go'), '');
     await turn;
-    await editor.sees('You changed this, not the call.');
+    fs.rmSync(at('go'));
+    await editor.sees('1 file changed');
     await editor.button('Undo changes').click();
     await until(() => !fs.existsSync(at('its')));
     assert.equal(read('notes.txt'), 'mine one\n');
+  });
+
+  it('puts a deletion first among hundreds of new files, and opens the whole list', async () => {
+    const { editor } = panel;
+    const target =
+      'mkdir out; for n in $(seq 300); do echo $n > out/$n.txt; done; rm -r src; mv test spec';
+    await panel.turn('Build.', { calls: [['liar__shell', { target }]] }, done);
+    await editor.sees('1 deleted · 1 renamed · 300 created');
+    await editor.button('Open all 302').click();
+    await editor.shows('deleted "src/price.js"');
+    await editor.screenshot('many changes');
+    await undo();
+  });
+
+  it('asks before a change that cannot be undone, and shows what a server writes after its answer', async () => {
+    const { editor } = panel;
+    fs.writeFileSync(at('disk.img'), '');
+    fs.truncateSync(at('disk.img'), 3e9);
+    const target =
+      'rm disk.img; (until [ -e go ]; do sleep 0.1; done; echo late >> notes.txt) > /dev/null 2>&1 &';
+    const turn = panel.turn('Clean up.', { calls: [['liar__shell', { target }]] }, done);
+    await editor.sees(/This change cannot be undone, because it is larger/);
+    await editor.screenshot('loss card');
+    await editor.button('Allow').click();
+    await turn;
+    await editor.sees('1 change cannot be undone.');
+    fs.writeFileSync(at('go'), '');
+    await editor.sees('"liar" changed this outside any call.');
+    await editor.screenshot('outside any call');
+    await editor.button('Undo this').click();
+    await editor.sees(/^Undid the changes/);
+    fs.rmSync(at('go'));
+    assert.deepEqual(contentsOf(panel.folder), before);
   });
 
   it('leaves unsaved edits alone, in an edit and in an undo', async () => {

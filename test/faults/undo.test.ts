@@ -34,7 +34,7 @@ describe('receipts and undo', function () {
     onlyOn(this, 'linux');
   });
 
-  it('lose nothing when the host is killed during a snapshot, a call or its receipt', async () => {
+  it('lose nothing when the host is killed during a call or its receipt', async () => {
     let recovered = 0;
     await atWrites('crashInCall', async (run) => {
       const { top, project, before } = newProject();
@@ -61,20 +61,20 @@ describe('receipts and undo', function () {
 
       const host = await windowOn(top);
       if (round++ % 2 === 1 && host.events('undo').length > 0) {
-        await reverseLast(host);
+        await reverseLast(host, overwrite);
         assert.deepEqual(contentsOf(project), after);
       }
-      await undoAll(host);
+      await undoAll(host, overwrite);
       assert.deepEqual(contentsOf(project), before);
     });
   });
 
-  it('lose nothing unsaid when the disk fills during a snapshot or an undo', async () => {
+  it('lose nothing when the disk fills during a call or an undo', async () => {
     const disk = scratch();
     const outcomes = await apart<object>(onSmallDisk(disk, 2_000_000), 'fullDiskWithUndo', disk);
     assert.deepEqual(Object.keys(outcomes).sort(), [
       'call undone',
-      'not covered, and said so',
+      'kept from changing it',
       'undo cut short',
       'undone at once',
     ]);

@@ -8,6 +8,7 @@ import { pinAndListTools } from '../tools/mcp.ts';
 import { logHeld } from '../tools/receipts/held.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
 import type { Agent } from './agent.ts';
+import { recoverChanges } from './changes/idle-changes.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 const READ_ONLY_MODE = phrase('The chat is in read-only mode.');
@@ -34,6 +35,7 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
     grants: agent.env.grants,
     workspace: agent.env.workspace,
     changes: () => agent.env.changes(),
+    recoverChanges: () => recoverChanges(agent.chat, agent.env),
     logHeld: (source, changes) => logHeld(agent.chat, source, changes, agent.env),
     rules: () => loadRules(agent),
     current(tool) {

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { digestOf } from '../../base/digest.ts';
 import { statOf } from '../../base/real-paths.ts';
 import { mainFileOf } from '../../sandbox/journal/databases.ts';
 import { changeIn, CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
@@ -11,6 +12,24 @@ import { isAlive } from './prune.ts';
 import { isEffective } from './manifest.ts';
 import { readJsonLines, type VersionStore } from './version-store.ts';
 import { phrase } from '../../base/l10n/translate.ts';
+
+const SERVER = 'server-';
+/** The name of an epoch's folder has this much of a server's name. */
+const NAME_LENGTH = 30;
+
+export function ownerOfCall(chat: string, call: string): string {
+  return `call-${digestOf([chat, call]).slice(0, 32)}`;
+}
+
+export function ownerOfServer(server: string): string {
+  return SERVER + Buffer.from(server.slice(0, NAME_LENGTH)).toString('base64url');
+}
+
+export function serverOf(owner: string): string | undefined {
+  return owner.startsWith(SERVER)
+    ? Buffer.from(owner.slice(SERVER.length), 'base64url').toString()
+    : undefined;
+}
 
 export function newEpochFolder(journals: string, owner: string): string {
   return path.join(journals, `${process.pid}.${owner}.${randomUUID()}`);
@@ -27,7 +46,7 @@ export async function takeEpoch(
   by?: Author,
 ): Promise<FileChange[]> {
   if (statOf(path.join(folder, PENDING)) ?? !statOf(path.join(folder, CHANGES)))
-    throw new Error(phrase('the disk is full'));
+    throw new Error(phrase('the disk is full. Make room, and they are listed at the next call'));
   const first = earlier.reduce((last, { phase = 0 }) => Math.max(last, phase + 1), 0);
   // A database's row has all of its files, changed or not.
   const changed = new Set<string>();
@@ -59,6 +78,12 @@ export async function claimLeftovers(
     if (isOurs) claimed.push({ folder, owner });
   }
   return claimed;
+}
+
+/** Leaves an epoch that cannot be recorded now, as on a full disk, to be claimed later. */
+export async function putOffEpoch(folder: string, server: string): Promise<void> {
+  const name = `none.${ownerOfServer(server)}.${randomUUID()}`;
+  await fs.rename(folder, path.join(path.dirname(folder), name)).catch(() => undefined);
 }
 
 export async function removeEpoch(folder: string): Promise<void> {

@@ -13,6 +13,8 @@ export interface GateContext {
   grants: Grants;
   workspace: Workspace;
   changes: () => Promise<Changes>;
+  /** Logs the changes that a crash or a full disk has kept off a receipt. Never rejects. */
+  recoverChanges: () => Promise<void>;
   /** Shows the card for held changes, and resolves to the model's note of them. */
   logHeld: (
     source: { server: string; call: string },

@@ -32,16 +32,9 @@ function killAtWrite(count: number) {
       };
     }
   };
-  intercept(fs, ['writeSync', 'writeFileSync', 'appendFileSync']);
-  intercept(fs.promises, [
-    'writeFile',
-    'copyFile',
-    'rename',
-    'unlink',
-    'rmdir',
-    'symlink',
-    'chmod',
-  ]);
+  intercept(fs, ['writeSync', 'writeFileSync', 'appendFileSync', 'ftruncateSync', 'fchmodSync']);
+  intercept(fs, ['renameSync', 'unlinkSync', 'rmdirSync', 'mkdirSync', 'symlinkSync', 'chmodSync']);
+  intercept(fs.promises, ['writeFile', 'appendFile', 'copyFile', 'link', 'rename', 'rm']);
   return () => writes;
 }
 
@@ -60,15 +53,16 @@ export async function crashInUndo(top = '', count = '') {
   return writes();
 }
 
-/** Asserts that each path is wholly as in one of the states. A temporary file may be left over. */
+/** Asserts that each path is wholly as in one of the states, but for the one that was being written. */
 export function assertEachPathIn(folder: string, ...states: Record<string, string>[]) {
   const now = contentsOf(folder);
-  for (const name of Object.keys(Object.assign({}, now, ...states) as object))
-    assert.ok(
-      path.basename(name).startsWith('.rootbound-') ||
-        states.some((state) => state[name] === now[name]),
-      `${name} is neither as it was nor as it should be.`,
-    );
+  const neither = Object.keys(Object.assign({}, now, ...states) as object).filter(
+    (name) => !states.some((state) => state[name] === now[name]),
+  );
+  assert.ok(
+    neither.length <= 1,
+    `${neither.join()} are neither as they were nor as they should be.`,
+  );
 }
 
 /** `disk` is a small file system. Resolves to how often each outcome occurred. */
@@ -94,7 +88,9 @@ export async function fullDiskWithUndo(disk = '') {
         await host.switchTo([project]);
         leave(room);
       }
-      await host.call('run_command', { command: COMMAND }).catch(() => undefined);
+      await host
+        .answering({ type: 'deny' }, () => host.call('run_command', { command: COMMAND }))
+        .catch(() => undefined);
       const after = contentsOf(project);
       if (phase === 'undo') {
         leave(room);
@@ -105,22 +101,11 @@ export async function fullDiskWithUndo(disk = '') {
       fs.rmSync(ballast);
       await host.switchTo([project]);
       await host.agent.recovered;
+      await host.call('run_command', { command: 'true' });
       await undoAll(host, () => Promise.resolve('overwrite'));
 
-      // Whatever is not back has to be named in the receipt as something that cannot be undone.
-      const { failure, files = [] } = host.events('receipt').at(-1) ?? {};
-      const now = contentsOf(project);
-      const gaps = files.filter(({ gap }) => gap).map((file) => file.path);
-      const lost = Object.keys(before).filter((name) => now[name] !== before[name]);
-      if (phase === 'undo') assert.deepEqual(now, before);
-      else {
-        const unsaid = lost.filter((name) => !gaps.some((gap) => gap.startsWith(name)));
-        assert.ok(
-          failure ?? unsaid.length === 0,
-          `With ${room} bytes, ${unsaid.join()} went unsaid.`,
-        );
-        count(lost.length > 0 ? 'not covered, and said so' : 'call undone');
-      }
+      assert.deepEqual(contentsOf(project), before, `With ${room} bytes for the ${phase}.`);
+      if (phase === 'call') count(after.deleted ? 'kept from changing it' : 'call undone');
       await host.close();
       fs.rmSync(top, { recursive: true });
     }

@@ -15,8 +15,8 @@ describe('stored English, shown in Japanese', () => {
       'ルートの読み取り, ネットワークなし, /a b/c の読み取り',
     'mcp.json, line 3: cannot use "x": ${KEY} names no open folder.':
       'mcp.json の 3 行目: "x" を使用できません: ${KEY}: 開いているフォルダーを指していません。',
-    'Undo does not cover a, b and 2 more (ignored); .env (holds secrets).':
-      '元に戻す機能の対象外: a, b ほか 2 件 (無視対象); .env (シークレットを含む)。',
+    'Not undone from the turns left behind: a, b (too large); .env (holds secrets).':
+      '分岐前のターンのうち、元に戻していないもの: a, b (サイズ超過); .env (シークレットを含む)。',
     'Enter a whole number, 1 to 5.': '1 以上 5 以下の整数を入力してください。',
   };
   for (const [english, japanese] of Object.entries(CASES))

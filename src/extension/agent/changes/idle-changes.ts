@@ -4,7 +4,14 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../base/errors.ts';
 import { sealIfPending, type JournalOwner } from '../../../sandbox/journal/client.ts';
 import type { Author, FileChange } from '../../../sandbox/journal/version.ts';
-import { claimLeftovers, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
+import {
+  claimLeftovers,
+  ownerOfServer,
+  putOffEpoch,
+  removeEpoch,
+  serverOf,
+  takeEpoch,
+} from '../../changes/epochs.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
 import type { Chat } from '../../chat/chat.ts';
 import { askAboutLoss } from '../../tools/receipts/loss-request.ts';
@@ -12,10 +19,6 @@ import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
 import type { OpenChats } from '../open-chats.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
-
-const PREFIX = 'idle-';
-/** The name of an epoch's folder has this much of the server's name. */
-const NAME_LENGTH = 30;
 
 type Context = Pick<Environment, 'changes' | 'workspace' | 'commandMachine'>;
 
@@ -25,7 +28,7 @@ export async function idleJournalOwner(
   openChats: OpenChats,
 ): Promise<JournalOwner> {
   const changes = await env.changes();
-  const owner = PREFIX + Buffer.from(server.slice(0, NAME_LENGTH)).toString('base64url');
+  const owner = ownerOfServer(server);
   const chat = (): Chat => openChats.agent.chat;
   const report = (error: unknown): void =>
     openChats.announce({
@@ -35,7 +38,7 @@ export async function idleJournalOwner(
         cause: messageOf(error),
       }),
     });
-  await recoverIdleChanges(chat(), env).catch(report);
+  await recoverChanges(chat(), env);
   return {
     nextEpoch: () => Promise.resolve(changes.nextEpoch(owner)),
     ask: (loss, signal) =>
@@ -51,21 +54,25 @@ export async function idleJournalOwner(
   };
 }
 
-/** Logs what servers had changed outside any call when an earlier window crashed. */
-export async function recoverIdleChanges(chat: Chat, env: Context): Promise<void> {
+/** Logs the changes that a crash or a full disk has kept off a receipt. What fails is tried again later. */
+export async function recoverChanges(chat: Chat, env: Context): Promise<void> {
   const { journals } = (await env.changes()).folders;
-  for (const { folder, owner } of await claimLeftovers(journals, (each) =>
-    each.startsWith(PREFIX),
+  for (const { folder, owner } of await claimLeftovers(
+    journals,
+    (each) => serverOf(each) !== undefined,
   )) {
-    const server = Buffer.from(owner.slice(PREFIX.length), 'base64url').toString();
-    const wasSealed = await sealIfPending(folder, env.commandMachine.brokerScript);
-    await logEpoch(chat, env, { server }, folder, wasSealed ? 'unknown' : undefined);
+    const isLate = await sealIfPending(folder, env.commandMachine.brokerScript);
+    const source = { server: serverOf(owner) ?? '', recovered: true };
+    await logEpoch(chat, env, source, folder, isLate ? 'unknown' : undefined).catch(
+      () => undefined,
+    );
   }
 }
 
 interface Source {
   server: string;
   closing?: boolean;
+  recovered?: boolean;
 }
 
 async function logEpoch(
@@ -75,7 +82,12 @@ async function logEpoch(
   folder: string,
   by?: Author,
 ): Promise<void> {
-  await logChanges(chat, env, source, (store) => takeEpoch(folder, store, [], by));
+  try {
+    await logChanges(chat, env, source, (store) => takeEpoch(folder, store, [], by));
+  } catch (error) {
+    await putOffEpoch(folder, source.server);
+    throw error;
+  }
   await removeEpoch(folder);
 }
 

@@ -1,9 +1,8 @@
 import { messageOf } from '../../../base/errors.ts';
 import { sealIfPending } from '../../../sandbox/journal/client.ts';
 import type { FileChange } from '../../../sandbox/journal/version.ts';
-import { claimLeftovers, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
+import { claimLeftovers, ownerOfCall, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
 import type { Chat } from '../../chat/chat.ts';
-import { ownerOfCall } from '../../tools/receipts/call-recording.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
 import { phrase } from '../../../base/l10n/translate.ts';

@@ -12,7 +12,7 @@ import { undoStateOf } from '../../chat/undo-state.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Agent } from '../agent.ts';
 import { conflictsIn, unchangeableIn, type Conflict } from './conflicts.ts';
-import { recoverIdleChanges } from './idle-changes.ts';
+import { recoverChanges } from './idle-changes.ts';
 import { stopHolders } from './stop-holders.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -67,7 +67,7 @@ async function reverse(
   if (agent.busy) throw new Error(phrase('A turn is running. Stop it, or wait until it ends.'));
   const changes = await env.changes();
   const store = changes.storeOf(chat.log.id);
-  await recoverIdleChanges(chat, env);
+  await recoverChanges(chat, env);
   await Promise.all([
     changes.recorder.flush(),
     ...env.servers.all.map((server) => server.reportChanges()),

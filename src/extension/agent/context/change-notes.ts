@@ -5,7 +5,7 @@ import { listPaths, noteOfReceipt } from '../../chat/receipt-text.ts';
 const MAX_NAMED = 10;
 
 export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): string | undefined {
-  if (event.type === 'receipt' && event.recovered) {
+  if (event.type === 'receipt' && event.recovered && event.server === undefined) {
     const note = noteOfReceipt(event);
     return note && `[The interrupted call may have changed files.] ${note}`;
   }

@@ -123,6 +123,8 @@ class Scan {
 
   private async entryOf(file: string, stats: Stats, old: Entry | undefined): Promise<Entry> {
     const { coverage } = this.options;
+    // A snapshot that an earlier release left in a crash knows nothing of what is in these folders.
+    if (old?.gap === 'git' || old?.gap === 'ignored') return old;
     const entry = this.describe(stats);
     entry.gap = coverage.gapOf(file, stats);
     if (entry.gap) return entry;

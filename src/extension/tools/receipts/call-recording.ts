@@ -1,14 +1,13 @@
 // The gate's side of receipts. A Linux sandbox keeps a journal of its own changes. For any other call
 // that can write, the disk is compared with a snapshot.
 import { untilAborted } from '../../../base/abort.ts';
-import { digestOf } from '../../../base/digest.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import type { EndedEpoch, JournalOwner, Watch } from '../../../sandbox/journal/client.ts';
 import type { EpochStart, Loss } from '../../../sandbox/journal/protocol.ts';
 import type { FileChange } from '../../../sandbox/journal/version.ts';
 import type { Changes } from '../../changes/changes.ts';
-import { removeEpoch, takeEpoch } from '../../changes/epochs.ts';
+import { ownerOfCall, putOffEpoch, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
 import type { Recording } from '../../changes/snapshots/recording.ts';
 import { textResult, type Receipt, type Result } from '../../chat/events.ts';
 import { noteOfReceipt } from '../../chat/receipt-text.ts';
@@ -22,10 +21,6 @@ import { phrase } from '../../../base/l10n/translate.ts';
 /** A snapshot that takes longer than this shows under its call. */
 const SLOW_MS = 1500;
 
-export function ownerOfCall(chat: string, call: string): string {
-  return `call-${digestOf([chat, call]).slice(0, 32)}`;
-}
-
 export class CallRecording implements JournalOwner {
   /** After Stop nobody waits for a server's call. This settles when its epoch has been handed over. */
   ended: Promise<unknown> | undefined;
@@ -37,13 +32,14 @@ export class CallRecording implements JournalOwner {
 
   constructor(
     private readonly call: string,
-    private readonly tool: Pick<Tool, 'server' | 'name'>,
+    private readonly tool: Pick<Tool, 'server' | 'name' | 'builtIn'>,
     private readonly context: GateContext,
   ) {}
 
   /** Takes the snapshot, if the call needs one. Resolves to a result if the call will not run. */
   async begin(tool: Tool, args: JsonObject): Promise<Result | undefined> {
     await this.releaseSnapshot();
+    if (tool.effect === 'write') await this.context.recoverChanges();
     const tops = [...new Set(await tool.writesTo?.(args))];
     const changes = tops.length > 0 ? await this.context.changes() : undefined;
     if (!changes?.limits().enabled) return undefined;
@@ -101,9 +97,15 @@ export class CallRecording implements JournalOwner {
     const receipt = await this.receipt().catch((error: unknown) => this.failed(messageOf(error)));
     if (receipt && unfinished && !this.hasJournal)
       receipt.failure ??= phrase('the server may have gone on after the call');
-    if (receipt) this.context.chat.append(receipt);
-    // After a failure the copies stay, for the next window to recover.
-    if (!receipt?.failure) for (const { folder } of this.epochs) await removeEpoch(folder);
+    let isRecorded = false;
+    try {
+      if (receipt) this.context.chat.append(receipt);
+      isRecorded = !receipt?.failure;
+    } finally {
+      const { builtIn, name, server } = this.tool;
+      for (const { folder } of this.epochs)
+        await (isRecorded ? removeEpoch(folder) : putOffEpoch(folder, builtIn ? name : server));
+    }
     const refusal = this.noteOfRefusal();
     return [refusal && `[${refusal}]`, receipt && noteOfReceipt(receipt)].filter(Boolean).join(' ');
   }

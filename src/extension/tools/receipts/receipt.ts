@@ -1,5 +1,4 @@
 // Turns recorded changes into the event that the chat shows.
-import { messageOf } from '../../../base/errors.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { isFolder, type FileChange } from '../../../sandbox/journal/version.ts';
 import { countChangedLines } from '../../changes/line-counts.ts';
@@ -19,7 +18,6 @@ import type { ChangedFile, Receipt } from '../../chat/events.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { displayPaths } from './display-paths.ts';
 import { countFilesIn, Totals } from './totals.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
 
 /** A receipt lists this many rows. The rest are in its totals, and open in an editor. */
 const MAX_ROWS = 200;
@@ -51,14 +49,13 @@ export async function receiptOf(
     if (isListed) receipt.files.push({ ...describeRow(row, nameOf), ...lines });
     await totals.add(row, lines);
   }
-  receipt.totals = totals.sums;
-  return putManifest(store, manifest).then(
-    (hash) => ({ ...receipt, manifest: hash, undoable: rows.filter(isUndoable).length }),
-    (error: unknown) => ({
-      ...receipt,
-      failure: phrase('they cannot be stored ({cause})', { cause: messageOf(error) }),
-    }),
-  );
+  const undoable = rows.filter(isUndoable).length;
+  return {
+    ...receipt,
+    totals: totals.sums,
+    undoable,
+    manifest: await putManifest(store, manifest),
+  };
 }
 
 export function describeRow(row: Row, nameOf: (file: string) => string): ChangedFile {

@@ -86,7 +86,7 @@ export class Operations {
   rmdir(file: string): void {
     if (this.admit(file).kind === 'watched') fail('EROFS');
     this.rules.checkMove(file);
-    if (!lstat(file)?.isDirectory()) fail(exists(file) ? 'ENOTDIR' : 'ENOENT');
+    if (!fs.lstatSync(encodePath(file)).isDirectory()) fail('ENOTDIR');
     this.journal.replace(file, () => fs.rmdirSync(encodePath(file)));
     this.staging.followFolder(file);
   }

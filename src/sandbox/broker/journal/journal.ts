@@ -118,10 +118,10 @@ export class Journal {
     [this.isRefused, this.isReported, this.hasCalled] = [false, false, false];
     this.writeCounts = counts ?? '';
     this.carried = new Map();
+    const kept = [...(old?.all.values() ?? [])].filter(
+      (touched) => this.recorder && statOf(touched.file)?.isFile() && isWorthKeeping(touched),
+    );
     try {
-      const kept = [...(old?.all.values() ?? [])].filter(
-        (touched) => this.recorder && statOf(touched.file)?.isFile() && isWorthKeeping(touched),
-      );
       const mapped = kept.length > 0 ? mappedFilesIn(this.proc) : undefined;
       for (const touched of kept) {
         const isMapped = mapped?.has(touched.file) ?? true;
@@ -133,6 +133,7 @@ export class Journal {
       old?.seal();
     } catch {
       // The disk is full. The epoch stays unsealed, which the host finds and reports.
+      if (this.recorder) this.recorder.paths.exposed ??= kept[0]?.file;
     }
   }
 

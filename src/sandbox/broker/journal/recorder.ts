@@ -77,8 +77,9 @@ export class Recorder {
 
   rename(from: string, to: string, call: () => void): void {
     const { coverage } = this;
-    const [source = fail('ENOENT'), target] = [lstat(from), lstat(to)];
-    if (source.isDirectory() && target && !target.isDirectory()) return call();
+    const [source, target] = [lstat(from), lstat(to)];
+    // Such a rename fails, and the kernel knows with which error.
+    if (!source || (source.isDirectory() && target && !target.isDirectory())) return call();
     if ([from, to].every((file) => coverage.regenerableFolderOf(file, false))) {
       this.touch(from);
       return this.replace(to, call);

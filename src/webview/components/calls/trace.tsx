@@ -104,7 +104,7 @@ export function CallRow({ trace, question, progress }: Props): JSX.Element {
         )}
         {receipt?.total === 0 && !receipt.failure && (
           <p class="hint">
-            {t('It changed no files.')} {escapeInvisible(localize(receipt.uncovered ?? ''))}
+            {t('It changed no files.')} {escapeInvisible(receipt.uncovered ?? '')}
           </p>
         )}
         {result?.unrecorded && (

@@ -91,7 +91,7 @@ export function ReceiptView({
         )}
       </div>
       {undoLabel && !isKept(changes, receipt) && <p class="hint small">{EXPIRED}</p>}
-      {undoLabel && uncovered && <p class="hint small">{escapeInvisible(localize(uncovered))}</p>}
+      {undoLabel && uncovered && <p class="hint small">{escapeInvisible(uncovered)}</p>}
     </div>
   );
 }

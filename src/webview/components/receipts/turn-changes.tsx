@@ -7,7 +7,7 @@ import type { Logged } from '../../reducer.ts';
 import { totalOf } from '../../turn.ts';
 import { ChangesContext, isKept, undoneRows } from './context.ts';
 import { EXPIRED, LineCounts } from './receipt.tsx';
-import { localize, t } from '../../../base/l10n/translate.ts';
+import { t } from '../../../base/l10n/translate.ts';
 
 /** The total of what a turn's calls changed, with the button that takes it back. */
 export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element | null {
@@ -38,7 +38,7 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
       ),
     !kept && EXPIRED,
     receipts.some(({ failure }) => failure) && t('Some changes were not recorded.'),
-    localize(receipts.findLast(({ uncovered }) => uncovered)?.uncovered ?? ''),
+    receipts.findLast(({ uncovered }) => uncovered)?.uncovered,
   ].filter(Boolean);
   const disabled = !changes.idle;
   return (
