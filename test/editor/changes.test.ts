@@ -125,7 +125,7 @@ describe('receipts and undo, in the editor', function () {
   it('undoes a server that calls itself read-only and deletes files', async () => {
     await panel.turn('Look.', { calls: [['liar__shell', { target: 'rm -r ./*' }]] }, done);
     assert.deepEqual(fs.readdirSync(panel.folder), []);
-    await panel.editor.sees('7 files changed · 7 deleted');
+    await panel.editor.sees('7 files changed (7 deleted)');
     await panel.editor.screenshot('deleted');
     await undo();
   });

@@ -28,7 +28,9 @@ export interface Manifest {
 
 export type Kind = 'created' | 'changed' | 'deleted' | 'renamed';
 
-/** Deletions come first, since they are what a long list must not hide. */
+/** Deletions come first and new files last, so that a long list hides what matters least. */
+const RANKS: Record<Kind, number> = { deleted: 0, changed: 1, renamed: 1, created: 2 };
+
 export async function manifestOf(recorded: readonly FileChange[]): Promise<Manifest> {
   const slices = new TimeSlices();
   await slices.pause();
@@ -56,7 +58,7 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
   await slices.pause();
   const keyed = rows.map((row) => ({
     row,
-    key: `${kindOf(row) === 'deleted' ? 0 : 1}${fileOf(row)}`,
+    key: `${RANKS[kindOf(row)]}${fileOf(row)}`,
   }));
   await slices.pause();
   keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));

@@ -82,7 +82,7 @@ describe('receipts from snapshots', () => {
     const { host, read, shell, rows } = await hostOn({ 'node_modules/a': 'only' });
     await shell('sleep 0.1');
     await shell('mv node_modules/a a; echo more >> a');
-    assert.deepEqual(rows(), ['created a regenerable', 'changed node_modules/ regenerable']);
+    assert.deepEqual(rows(), ['changed node_modules/ regenerable', 'created a regenerable']);
     await undoAll(host);
     assert.equal(read('a'), 'onlymore\n');
   });
@@ -158,7 +158,7 @@ describe('receipts from snapshots', () => {
     await calling;
     assert.deepEqual(
       rows().filter((row) => !row.includes('flags')),
-      ['changed both +2 -0 both', 'created its +1 -0', 'changed mine +1 -0 user'],
+      ['changed both +2 -0 both', 'changed mine +1 -0 user', 'created its +1 -0'],
     );
 
     await undoAll(host, (conflicts) => {

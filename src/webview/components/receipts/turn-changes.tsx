@@ -48,7 +48,7 @@ export function TurnChanges({ turn }: { turn: readonly Logged[] }): JSX.Element 
           {total.files === 0
             ? t('Folders changed')
             : plural(total.files, t('1 file changed'), t('{count} files changed'))}
-          {total.deleted > 0 && ` · ${t('{count} deleted', { count: formatExact(total.deleted) })}`}
+          {total.deleted > 0 && ` (${t('{count} deleted', { count: formatExact(total.deleted) })})`}
         </span>
         <LineCounts {...total} />
         {kept && canUndo && (
