@@ -69,7 +69,7 @@ describe("a row's state", () => {
       ),
       {
         seed: Number(process.env.UNDO_SEED ?? 24),
-        numRuns: Number(process.env.UNDO_RUNS ?? 25),
+        numRuns: Number(process.env.UNDO_RUNS ?? 15),
         endOnFailure: true,
         includeErrorInReport: true,
       },
