@@ -38,7 +38,8 @@ export async function versionOf(
 
 export async function describeFile(file: string, stats: Stats): Promise<FileVersion> {
   if (stats.size <= MAX_PACKED_BYTES) return describeBytes(readSmall(file, stats.size), stats);
-  const [reading, slices] = [readLarge(file, stats), new TimeSlices()];
+  const reading = readLarge(file, stats);
+  const slices = new TimeSlices();
   for (;;) {
     const { done, value } = reading.next();
     if (done) return value;

@@ -35,7 +35,9 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
   const slices = new TimeSlices();
   await slices.pause();
   const wholeOf = wholesIn(recorded);
-  const [wholes, parents, single] = [new Map<string, Row>(), new Set<string>(), [] as FileChange[]];
+  const wholes = new Map<string, Row>();
+  const parents = new Set<string>();
+  const single: FileChange[] = [];
   for (const change of recorded) {
     if (slices.over) await slices.pause();
     const whole = wholeOf(change);
@@ -68,7 +70,9 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
 
 /** A deletion and a creation make a rename if the journal says so, or else if the bytes are the same. */
 async function withRenames(changes: readonly FileChange[]): Promise<Row[]> {
-  const [rows, deleted, slices] = [[] as Row[], new Map<string, Row[]>(), new TimeSlices()];
+  const rows: Row[] = [];
+  const deleted = new Map<string, Row[]>();
+  const slices = new TimeSlices();
   for (const change of changes.filter(({ after }) => !after)) {
     if (slices.over) await slices.pause();
     const row: Row = { changes: [change], by: change.by };
@@ -111,11 +115,14 @@ export function putManifest(store: VersionStore, { rows, folders }: Manifest): P
     })),
   );
   const lines: object[] = chunksOf(folders).map((chunk) => ({ rows: [], folders: chunk }));
-  let [line, size] = [[] as object[], Infinity];
+  let line: { rows: object[]; size: number } | undefined;
   for (const part of parts) {
-    if (size >= CHANGES_PER_LINE) lines.push({ rows: (line = []), folders: ((size = 0), []) });
-    line.push(part);
-    size += part.changes.length;
+    if (!line || line.size >= CHANGES_PER_LINE) {
+      line = { rows: [], size: 0 };
+      lines.push({ rows: line.rows, folders: [] });
+    }
+    line.rows.push(part);
+    line.size += part.changes.length;
   }
   return store.putManifest(
     lines,

@@ -159,7 +159,8 @@ export async function readJsonLines<Line>(
   file: string,
   parse: (line: string) => Line | undefined,
 ): Promise<Line[]> {
-  const [lines, slices] = [[] as Line[], new TimeSlices()];
+  const lines: Line[] = [];
+  const slices = new TimeSlices();
   const input = (await fs.open(file)).createReadStream();
   for await (const text of createInterface({ input })) {
     const line = parse(text);

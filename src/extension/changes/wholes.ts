@@ -18,7 +18,9 @@ export interface Whole {
 export function wholesIn(
   changes: readonly FileChange[],
 ): (change: FileChange) => Whole | undefined {
-  const [databases, created, marked] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const databases = new Set<string>();
+  const created = new Set<string>();
+  const marked = new Set<string>();
   for (const { file, before, after } of changes) {
     if ([before, after].some((each) => each?.type === 'file' && each.database)) databases.add(file);
     if (before ?? !after) continue;

@@ -122,7 +122,8 @@ export function sealLeftover(folder: string): void {
       .flatMap((line) => changeIn(line) ?? []);
   const keyOf = ({ phase, file }: FileChange): string => `${phase ?? 0} ${file}`;
   const complete = new Set(read(CHANGES).flatMap((change) => (change.moved ? [] : keyOf(change))));
-  const [epoch, statOf] = [new Epoch(folder), lstatBelowNoLink()];
+  const epoch = new Epoch(folder);
+  const statOf = lstatBelowNoLink();
   for (const change of new Map(read(PENDING).map((each) => [keyOf(each), each])).values()) {
     const { file, before } = change;
     if (!complete.has(keyOf(change)))

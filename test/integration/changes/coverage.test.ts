@@ -86,7 +86,7 @@ describe('what undo covers', () => {
       fs.truncateSync(at(`${n}.bin`), 6e6);
     }
     const sizes = () => new Set(fs.readdirSync(folder).map((name) => fs.statSync(at(name)).size));
-    for (const _ of [1, 2]) await command('for f in *.bin; do echo >> $f; done');
+    for (let round = 0; round < 2; round++) await command('for f in *.bin; do echo >> $f; done');
     assert.deepEqual(sizes(), new Set([6e6 + 2]));
     // Even a limit that is lowered afterwards prunes nothing of today's.
     host.settings.undo.maxStoreMegabytes = 1;

@@ -113,10 +113,10 @@ describe('undo', () => {
         ? at('README.md')
         : file;
     Object.assign(fs, {
-      lstatSync: (file: string, options: object) => lstat(onDisk(String(file)), options),
+      lstatSync: (file: Buffer, options: object) => lstat(onDisk(String(file)), options),
     });
     Object.assign(fs.realpathSync, {
-      native: (file: string, encoding: 'utf8') => native(onDisk(String(file)), encoding),
+      native: (file: Buffer, encoding: 'utf8') => native(onDisk(String(file)), encoding),
     });
     try {
       await shell('mv readme.md README.md');

@@ -26,11 +26,9 @@ export async function conflictsIn(
     isOneRow,
   }: { history: History; unsaved: readonly string[]; isOneRow: boolean },
 ): Promise<Map<string, Conflict>> {
-  const [doubts, names, slices] = [
-    new Map<string, Conflict['why']>(),
-    new Map<string, string>(),
-    new TimeSlices(),
-  ];
+  const doubts = new Map<string, Conflict['why']>();
+  const names = new Map<string, string>();
+  const slices = new TimeSlices();
   const generated = new Set<string>();
   for (const action of actions) {
     if (slices.over) await slices.pause();

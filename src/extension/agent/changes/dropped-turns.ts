@@ -18,7 +18,9 @@ export function effectsFrom(events: readonly ChatEvent[], index: number): Droppe
   const dropped = events.slice(index);
   const names = new Map(dropped.flatMap(callsIn).map(({ id, name }) => [id, name]));
   const offered = new Map(events.flatMap(offersIn).map((tool) => [tool.name, tool]));
-  const [calls, paths, lasting] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const calls = new Set<string>();
+  const paths = new Set<string>();
+  const lasting = new Set<string>();
   const outside = new Set<string>();
 
   for (const event of dropped) {

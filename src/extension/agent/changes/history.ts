@@ -1,6 +1,5 @@
 // The order of all that a chat has done to the disk. A path is only ever taken back to an earlier
-// moment, never past one change while a later one stays, so this is also where each row's state
-// comes from.
+// moment, and never past one change while a later one stays.
 import path from 'node:path';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import type { FileChange } from '../../../sandbox/journal/version.ts';
@@ -39,9 +38,9 @@ export type Request = { calls: readonly string[]; row?: number } | { undos: read
 
 export class History {
   private constructor(
-    private readonly events: readonly ChatEvent[],
-    private readonly request: Request,
-    private readonly actions: Action[],
+    readonly events: readonly ChatEvent[],
+    readonly request: Request,
+    readonly actions: Action[],
   ) {}
 
   /** Reads the manifests that the request can affect. */
@@ -50,27 +49,17 @@ export class History {
     request: Request,
     store: VersionStore,
   ): Promise<History> {
-    const first = events.findIndex((event) => isRequested(event, request));
-    const later = first < 0 ? [] : events.slice(first);
-    const undone =
-      'undos' in request
-        ? later.flatMap((event) => (event.type === 'undo' ? event.calls : []))
-        : [];
-    const [actions, slices] = [[] as Action[], new TimeSlices()];
-    for (const [at, event] of first < 0 ? [] : events.entries()) {
-      const isNeeded =
-        event.type === 'receipt'
-          ? at >= first || undone.includes(event.call)
-          : event.type === 'undo' && at >= first && 'undos' in request;
-      if (!isNeeded || !('manifest' in event) || event.type === 'held' || !event.manifest) continue;
-      if (!store.has({ hash: event.manifest })) {
+    const actions: Action[] = [];
+    const slices = new TimeSlices();
+    for (const { event, at, manifest } of sourcesFor(events, request)) {
+      if (!store.has({ hash: manifest })) {
         if (isRequested(event, request)) throw new NoLongerKept();
         continue;
       }
       const { rows, folders } =
         event.type === 'receipt'
-          ? await readManifest(store, event.manifest)
-          : await manifestOf((await store.readManifest<FileChange[]>(event.manifest)).flat());
+          ? await readManifest(store, manifest)
+          : await manifestOf((await store.readManifest<FileChange[]>(manifest)).flat());
       await slices.pause();
       const source = { event, at, folders, hasLoss: rows.some(isLoss) };
       const inOrder = [...rows.entries()].sort(
@@ -86,8 +75,10 @@ export class History {
 
   /** Returns the requested actions, and the later ones that have built on them. */
   async toReverse(): Promise<Action[]> {
-    const isUndone = this.undoneBefore(this.events.length);
-    const [region, slices, found] = [new Region<true>(), new TimeSlices(), [] as Action[]];
+    const isUndone = undoneIn(this.events);
+    const region = new Region<true>();
+    const slices = new TimeSlices();
+    const found: Action[] = [];
     for (const action of this.actions) {
       if (slices.over) await slices.pause();
       // A row that is undone cancels out with its undo. A redo has to go through both.
@@ -105,68 +96,6 @@ export class History {
       isRequested(source.event, request) && ('undos' in request || (request.row ?? index) === index)
     );
   }
-
-  /** Returns the undone rows of each call that changes once `reversed` are taken back and `kept` not. */
-  async stateAfter(
-    reversed: readonly Action[],
-    kept: readonly Action[],
-  ): Promise<EventOf<'undone'>['rows']> {
-    const [region, untouched, slices] = [
-      new Region<Action>(),
-      new Region<true>(),
-      new TimeSlices(),
-    ];
-    for (const action of reversed) {
-      if (slices.over) await slices.pause();
-      region.add(action.row, action);
-    }
-    for (const { row } of kept) untouched.add(row, true);
-    const states = new Map<number, (action: Action) => boolean>();
-    const undoneAt = (at: number): ((action: Action) => boolean) =>
-      states.get(at) ?? (states.set(at, this.undoneBefore(at)), undoneAt(at));
-    const undos = this.events.flatMap((event, at) =>
-      event.type === 'undo' && isRequested(event, this.request)
-        ? { at, end: this.endOf(event) }
-        : [],
-    );
-
-    const state = undoStateOf(this.events);
-    const changed = new Map<string, Set<number>>();
-    for (const action of this.actions) {
-      if (slices.over) await slices.pause();
-      const { event } = action.source;
-      if (event.type !== 'receipt') continue;
-      const [earliest] = region.marksOf(action.row).sort((a, b) => a.order - b.order);
-      // Rows that cancel out, such as the creation and the deletion of a file, leave no step in an undo.
-      const undo = undos.find(({ at, end }) => undoneAt(at)(action) !== undoneAt(end)(action));
-      const isUndone = earliest
-        ? action.order >= earliest.order || undoneAt(earliest.source.at)(action)
-        : undo && !untouched.overlaps(action.row)
-          ? undoneAt(undo.at)(action)
-          : undefined;
-      if (isUndone === undefined || isUndone === undoneAt(this.events.length)(action)) continue;
-      const rows = changed.get(event.call) ?? undoneRowsOf(state, event.call);
-      changed.set(event.call, rows);
-      if (isUndone) rows.add(action.index);
-      else rows.delete(action.index);
-    }
-    return [...changed].map(([call, rows]) => ({ call, indexes: [...rows] }));
-  }
-
-  /** Returns the index just after an undo's end. An interrupted one has changed no row's state. */
-  private endOf({ id }: EventOf<'undo'>): number {
-    const at = this.events.findIndex((event) => event.type === 'undone' && event.id === id);
-    return at < 0
-      ? this.events.findIndex((event) => event.type === 'undo' && event.id === id)
-      : at + 1;
-  }
-
-  private undoneBefore(at: number): (action: Action) => boolean {
-    const state = undoStateOf(this.events.slice(0, at));
-    const rows = new Map(state.undone.map(({ call }) => [call, undoneRowsOf(state, call)]));
-    return ({ source: { event }, index }) =>
-      event.type === 'receipt' && (rows.get(event.call)?.has(index) ?? false);
-  }
 }
 
 /** Splits off the actions that have one of these files, and all that cannot be reversed without them. */
@@ -174,7 +103,8 @@ export function withoutFiles(
   actions: readonly Action[],
   files: ReadonlySet<string>,
 ): { reversed: Action[]; kept: Action[] } {
-  const [region, kept] = [new Region<true>(), new Set<Action>()];
+  const region = new Region<true>();
+  const kept = new Set<Action>();
   for (let size = files.size > 0 ? -1 : 0; size < kept.size;) {
     size = kept.size;
     for (const action of actions.filter((each) => !kept.has(each))) {
@@ -193,10 +123,8 @@ export function withoutFiles(
 
 /** Returns the actions' changes in the order in which they happened, with the folders that they need. */
 export async function changesOf(actions: readonly Action[]): Promise<FileChange[]> {
-  const [bySource, slices] = [
-    new Map<Source, { changes: FileChange[]; parents: Set<string> }>(),
-    new TimeSlices(),
-  ];
+  const bySource = new Map<Source, { changes: FileChange[]; parents: Set<string> }>();
+  const slices = new TimeSlices();
   for (const { source, row } of actions) {
     if (slices.over) await slices.pause();
     const found = bySource.get(source) ?? { changes: [], parents: new Set() };
@@ -213,6 +141,34 @@ export async function changesOf(actions: readonly Action[]): Promise<FileChange[
       .concat(folders.filter(({ file }) => parents.has(file)))
       .sort((a, b) => rankOf(a) - rankOf(b)),
   );
+}
+
+/** Returns a test for the rows that are undone at the end of these events. */
+export function undoneIn(events: readonly ChatEvent[]): (action: Action) => boolean {
+  const state = undoStateOf(events);
+  const rows = new Map(state.undone.map(({ call }) => [call, undoneRowsOf(state, call)]));
+  return ({ source: { event }, index }) =>
+    event.type === 'receipt' && (rows.get(event.call)?.has(index) ?? false);
+}
+
+/** An undo needs the receipts from its own on. A redo also needs the undos, and the receipts they are about. */
+function sourcesFor(
+  events: readonly ChatEvent[],
+  request: Request,
+): (Pick<Source, 'event' | 'at'> & { manifest: string })[] {
+  const first = events.findIndex((event) => isRequested(event, request));
+  if (first < 0) return [];
+  const undos =
+    'undos' in request ? events.slice(first).filter((event) => event.type === 'undo') : [];
+  const undoneCalls = new Set(undos.flatMap(({ calls }) => calls));
+  return events.flatMap((event, at) => {
+    if (event.type === 'undo')
+      return undos.includes(event) ? { event, at, manifest: event.manifest } : [];
+    if (event.type !== 'receipt' || !event.manifest) return [];
+    return at >= first || undoneCalls.has(event.call)
+      ? { event, at, manifest: event.manifest }
+      : [];
+  });
 }
 
 function rankOf({ phase = 0, moved }: FileChange): number {

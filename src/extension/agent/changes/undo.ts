@@ -13,6 +13,7 @@ import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Agent } from '../agent.ts';
 import { conflictsIn, unchangeableIn, type Conflict } from './conflicts.ts';
 import { recoverChanges } from './idle-changes.ts';
+import { undoneRowsAfter } from './row-states.ts';
 import { stopHolders } from './stop-holders.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -108,7 +109,9 @@ async function agreeOn(
     planReversal(await changesOf(actions), store);
   const all = await history.toReverse();
   for (const { row } of all) await addUnrecorded(row);
-  let [steps, reversed, kept] = [await plan(all), all, [] as Action[]];
+  let steps = await plan(all);
+  let reversed = all;
+  let kept: Action[] = [];
   const left = new Map<string, string>();
   async function keep(
     reasons: Map<string, string>,
@@ -140,7 +143,11 @@ async function agreeOn(
       new Map([...conflicts.keys()].map((file) => [file, phrase('you kept it')])),
       conflicts,
     );
-  return { steps: steps.filter(isEffective), left, rows: await history.stateAfter(reversed, kept) };
+  return {
+    steps: steps.filter(isEffective),
+    left,
+    rows: await undoneRowsAfter(history, reversed, kept),
+  };
 }
 
 async function carryOut(

@@ -9,7 +9,8 @@ import type { Row } from '../manifest.ts';
  */
 export async function addUnrecorded({ whole, changes }: Row): Promise<void> {
   if (whole?.kind !== 'generated' || !exactLstat()(whole.path)) return;
-  const [known, slices] = [new Set(changes.map(({ file }) => file)), new TimeSlices()];
+  const known = new Set(changes.map(({ file }) => file));
+  const slices = new TimeSlices();
   for (const [file] of walk(whole.path)) {
     if (slices.over) await slices.pause();
     if (!known.has(file)) changes.push({ file, phase: changes[0].phase });

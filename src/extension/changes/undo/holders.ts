@@ -11,7 +11,8 @@ export interface Holder {
 }
 
 export async function holdersOf(isWanted: (file: string) => boolean): Promise<Holder[]> {
-  const [holders, slices] = [[] as Holder[], new TimeSlices()];
+  const holders: Holder[] = [];
+  const slices = new TimeSlices();
   for (const id of fs
     .readdirSync('/proc')
     .map(Number)

@@ -34,7 +34,9 @@ export async function planReversal(
   changes: readonly FileChange[],
   store: VersionStore,
 ): Promise<Step[]> {
-  const [lstat, slices, steps] = [exactLstat(), new TimeSlices(), [] as Step[]];
+  const lstat = exactLstat();
+  const slices = new TimeSlices();
+  const steps: Step[] = [];
   // Each step finds the disk as the earlier steps will have left it.
   const moves: [from: string, to: string][] = [];
   const planned = new Map<string, Version | undefined>();
@@ -93,8 +95,10 @@ export function isUnchangedSincePlan({ found }: Step, stats: Stats | undefined):
 
 /** Splits the changes after each move, and merges those to one path between two moves. */
 async function phasesOf(changes: readonly FileChange[]): Promise<Phase[]> {
-  const [phases, slices] = [[] as Phase[], new TimeSlices()];
-  let [merged, renamedTo] = [new Map<string, Merged>(), new Map<string, string>()];
+  const phases: Phase[] = [];
+  const slices = new TimeSlices();
+  let merged = new Map<string, Merged>();
+  let renamedTo = new Map<string, string>();
   for (const change of changes) {
     if (slices.over) await slices.pause();
     const { file, after, moved, origin } = change;

@@ -11,7 +11,8 @@ export class Region<Mark> {
   private readonly above = new Map<string, Mark>();
 
   static async of(rows: readonly Row[]): Promise<Region<true>> {
-    const [region, slices] = [new Region<true>(), new TimeSlices()];
+    const region = new Region<true>();
+    const slices = new TimeSlices();
     for (const row of rows) {
       if (slices.over) await slices.pause();
       region.add(row, true);

@@ -2,7 +2,6 @@
 // this is interrupted, and after a failure the steps so far are taken back.
 import fs, { type Stats } from 'node:fs';
 import { messageOf } from '../../../base/errors.ts';
-import { temporaryOf } from '../../../base/replace-file.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { MAX_PACKED_BYTES, readSmall } from '../../../sandbox/journal/copies.ts';
 import {
@@ -12,14 +11,13 @@ import {
   mainFileOf,
 } from '../../../sandbox/journal/databases.ts';
 import { encodePath, exists, lstat } from '../../../sandbox/journal/file-names.ts';
-import { isSameVersion, type FileVersion, type Version } from '../../../sandbox/journal/version.ts';
+import { isSameVersion, type Version } from '../../../sandbox/journal/version.ts';
 import { versionOf } from '../disk.ts';
 import { PinnedFolder } from './pinned-folder.ts';
 import { isUnchangedSincePlan, planReversal, type Step } from './plan.ts';
 import type { VersionStore } from '../version-store.ts';
+import { writeVersion } from './write-version.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
-
-const { COPYFILE_EXCL, COPYFILE_FICLONE, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = fs.constants;
 
 export class StepFailed extends Error {
   constructor(
@@ -36,7 +34,8 @@ export class StepFailed extends Error {
 /** Copies into the store each file that the steps would replace, and notes the copy in its step. */
 export function backUp(steps: readonly Step[], store: VersionStore): Promise<void> {
   return store.withPack(async (copies) => {
-    const [{ dev }, slices] = [fs.statSync(store.folder), new TimeSlices()];
+    const { dev } = fs.statSync(store.folder);
+    const slices = new TimeSlices();
     for (const step of steps) {
       if (slices.over) await slices.pause();
       const { before, found } = step;
@@ -143,77 +142,7 @@ class Restoration {
     );
     this.taken.add(step);
     if (after.type === 'folder') return stats ? undefined : fs.mkdirSync(encodePath(file));
-    if (after.type === 'file' && (await this.writeInPlace(file, stats, after))) return;
-    await this.replace(file, stats, after);
-  }
-
-  /**
-   * A write in place keeps the file's owner, attributes and other names, and is far quicker than a
-   * new file. A large file is replaced instead, so that it is never seen half written.
-   */
-  private async writeInPlace(
-    file: string,
-    stats: Stats | undefined,
-    version: FileVersion,
-  ): Promise<boolean> {
-    const isLinked = stats !== undefined && stats.nlink > 1;
-    const isLarge = !version.pack && (version.size ?? Infinity) > MAX_PACKED_BYTES;
-    if (isLinked ? stats.ino !== version.inode : isLarge || stats?.isFile() === false) return false;
-    const bytes = isLarge ? undefined : await this.store.read(version);
-    let fd;
-    try {
-      fd = fs.openSync(encodePath(file), stats ? O_WRONLY | O_NOFOLLOW | O_NONBLOCK : 'wx', 0o600);
-    } catch {
-      // A file that is read-only, or is running, can still be replaced.
-      return false;
-    }
-    try {
-      let size = 0;
-      for await (const piece of bytes
-        ? [bytes]
-        : (fs.createReadStream(this.store.pathOf(version.hash)) as AsyncIterable<Buffer>)) {
-        fs.writeFileSync(fd, piece);
-        size += piece.length;
-      }
-      if (stats && stats.size > size) fs.ftruncateSync(fd, size);
-      if (!stats || (stats.mode & 0o7777) !== version.mode) fs.fchmodSync(fd, version.mode);
-      if (!stats && version.mtimeMs) fs.futimesSync(fd, new Date(), version.mtimeMs / 1000);
-      return true;
-    } finally {
-      fs.closeSync(fd);
-    }
-  }
-
-  private async replace(
-    file: string,
-    stats: Stats | undefined,
-    version: Extract<Version, { type: 'file' | 'link' }>,
-  ): Promise<void> {
-    const temporary = encodePath(temporaryOf(file));
-    fs.rmSync(temporary, { force: true });
-    try {
-      if (version.type === 'link') fs.symlinkSync(encodePath(version.target), temporary);
-      else {
-        if (version.pack)
-          fs.writeFileSync(temporary, await this.store.read(version), { flag: 'wx' });
-        else
-          await fs.promises.copyFile(
-            this.store.pathOf(version.hash),
-            temporary,
-            COPYFILE_EXCL | COPYFILE_FICLONE,
-          );
-        const handle = await fs.promises.open(
-          temporary,
-          O_NOFOLLOW | O_NONBLOCK | (process.platform === 'win32' ? O_WRONLY : 0),
-        );
-        if (stats) await handle.chown(stats.uid, stats.gid).catch(() => undefined);
-        else if (version.mtimeMs) await handle.utimes(new Date(), version.mtimeMs / 1000);
-        await handle.chmod(version.mode).finally(() => handle.close());
-      }
-      fs.renameSync(temporary, encodePath(file));
-    } finally {
-      fs.rmSync(temporary, { force: true });
-    }
+    await writeVersion(file, stats, after, this.store);
   }
 
   /** SQLite trusts its index in shared memory, which describes the log as it was before the undo. */

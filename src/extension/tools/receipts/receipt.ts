@@ -40,7 +40,8 @@ export async function receiptOf(
   const receipt: Receipt = { type: 'receipt', call, files: [], total: rows.length, undoable: 0 };
   if (rows.length === 0) return receipt;
 
-  const [nameOf, slices] = [displayPaths(workspace), new TimeSlices()];
+  const nameOf = displayPaths(workspace);
+  const slices = new TimeSlices();
   const totals = new Totals(isOfTurn ? chat : undefined);
   for (const row of rows) {
     if (slices.over) await slices.pause();
