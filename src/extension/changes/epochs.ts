@@ -9,6 +9,7 @@ import { mainFileOf } from '../../sandbox/journal/databases.ts';
 import { changeIn, CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
 import type { Author, FileChange } from '../../sandbox/journal/version.ts';
 import { isAlive } from './prune.ts';
+import { holdersOf } from './holders.ts';
 import { isEffective } from './manifest.ts';
 import { readJsonLines, type VersionStore } from './version-store.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -57,8 +58,19 @@ export async function takeEpoch(
     return Object.assign(change, { by: change.by ?? by, phase: first + (change.phase ?? 0) });
   });
   const kept = changes.filter(({ file }) => changed.has(mainFileOf(file) ?? file));
+  await markShared(kept.filter((change) => change.stillOpen && isEffective(change)));
   if (kept.length > 0) await store.adopt(kept, folder);
   return earlier.concat(kept);
+}
+
+/** A broker learns of another writer only when that closes the file. */
+async function markShared(open: readonly FileChange[]): Promise<void> {
+  if (open.length === 0) return;
+  const files = new Map(open.map((change) => [change.file, change]));
+  for (const { file, writes, isConfined } of await holdersOf((each) => files.has(each))) {
+    const change = files.get(file);
+    if (change && writes && !isConfined) change.by ??= 'both';
+  }
 }
 
 /** Takes over the epochs of windows that have gone. The rename keeps two windows from taking the same. */

@@ -43,9 +43,9 @@ export async function manifestOf(recorded: readonly FileChange[]): Promise<Manif
     const whole = wholeOf(change);
     if (isEffective(change)) for (const file of pathsOf(change)) parents.add(path.dirname(file));
     else if (whole?.kind !== 'database') continue;
-    const key = whole && `${change.phase ?? 0} ${whole.path}`;
-    if (!key) single.push(change);
-    else if (!wholes.get(key)?.changes.push(change)) wholes.set(key, { changes: [change], whole });
+    if (!whole) single.push(change);
+    else if (!wholes.get(whole.path)?.changes.push(change))
+      wholes.set(whole.path, { changes: [change], whole });
   }
   const isImplied = ({ file, before, after }: FileChange): boolean =>
     parents.has(file) && !(before && after) && (before ?? after)?.type === 'folder';
@@ -158,13 +158,13 @@ export function fileOf({ whole, changes: [first, second = first] }: Row): string
 }
 
 /** Returns the change that says what became of the row's own path. */
-function headOf({ whole, changes }: Row): FileChange | undefined {
+export function headOf({ whole, changes }: Row): FileChange | undefined {
   return whole ? changes.find(({ file }) => file === whole.path) : changes[0];
 }
 
 export function kindOf(row: Row): Kind {
   const head = headOf(row);
-  if (head?.moved || (!row.whole && row.changes.length > 1)) return 'renamed';
+  if (head?.moved ?? (row.whole ? head?.origin : row.changes.length > 1)) return 'renamed';
   return !head || (head.before && head.after) ? 'changed' : head.after ? 'created' : 'deleted';
 }
 
@@ -173,6 +173,10 @@ export function sidesOf({
   changes: [first, last = first],
 }: Row): Pick<FileChange, 'before' | 'after'> {
   return { before: last.before ?? first.before, after: last.after };
+}
+
+export function isNewFolder({ whole, changes: [{ before, after }] }: Row): boolean {
+  return !whole && !before && after?.type === 'folder';
 }
 
 export function isReplacing({ whole, changes: [, second] }: Row): boolean {

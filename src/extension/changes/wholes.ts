@@ -1,6 +1,7 @@
 // Finds the files that make sense only together, and so share a row of a receipt.
 import path from 'node:path';
 import { LOG_SUFFIXES, mainFileOf } from '../../sandbox/journal/databases.ts';
+import { isWithin } from '../../sandbox/journal/file-names.ts';
 import { MARKERS } from '../../sandbox/journal/regenerable.ts';
 import type { FileChange } from '../../sandbox/journal/version.ts';
 import { GIT_DIRECTORY_MARKS, RUN_BY_GIT } from '../../sandbox/runnable/runnable-files.ts';
@@ -19,9 +20,12 @@ export function wholesIn(
   changes: readonly FileChange[],
 ): (change: FileChange) => Whole | undefined {
   const databases = new Set<string>();
+  const renamedTo = new Map<string, string>();
   const created = new Set<string>();
   const marked = new Set<string>();
-  for (const { file, before, after } of changes) {
+  for (const { file, before, after, origin } of changes) {
+    if (origin !== undefined && after?.type === 'file' && after.database)
+      renamedTo.set(origin, file);
     if ([before, after].some((each) => each?.type === 'file' && each.database)) databases.add(file);
     if (before ?? !after) continue;
     const name = path.basename(file);
@@ -40,15 +44,19 @@ export function wholesIn(
     return generated.get(file);
   };
 
-  return ({ file, moved }) => {
+  return ({ file, before, moved }) => {
+    if (before?.type === 'gap' && before.gap === 'regenerable') return undefined;
     const folder =
       marked.size > 0 && (generatedFolderOf(file) ?? generatedFolderOf(path.dirname(file)));
-    if (folder && !moved) return { kind: 'generated', path: folder };
+    if (folder && (!moved || isWithin(folder, moved.from)))
+      return { kind: 'generated', path: folder };
     const repository = repositoryOf(file);
     if (repository && (!moved || repositoryOf(moved.from) === repository))
       return { kind: 'repository', path: repository };
     const main = mainFileOf(file) ?? file;
-    return databases.has(main) && !moved ? { kind: 'database', path: main } : undefined;
+    return databases.has(main) && !moved
+      ? { kind: 'database', path: renamedTo.get(main) ?? main }
+      : undefined;
   };
 }
 

@@ -18,6 +18,10 @@ export function describeGap(files: string, gap: keyof typeof GAP_REASONS): strin
 
 export function whyNoCopy(gap: keyof typeof GAP_REASONS): string {
   if (gap === 'secret') return phrase('no copy is made of a file that holds secrets');
+  if (gap === 'regenerable')
+    return phrase(
+      'it marks a folder with your files as one that can be regenerated, of which no copies are kept',
+    );
   if (gap === 'large') return phrase('it is larger than rootbound.undo.maxFileMegabytes');
   return gap === 'full'
     ? phrase('a copy does not fit on the disk, or in rootbound.undo.maxStoreMegabytes')

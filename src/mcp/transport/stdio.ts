@@ -11,7 +11,7 @@ import { messagesIn } from './read-messages.ts';
 import { readLines } from '../../base/read-lines.ts';
 import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
-import { innerGroupOf, killTree, signalGroup } from '../../sandbox/process/tree.ts';
+import { innerGroupOf, killSandbox, killTree, signalGroup } from '../../sandbox/process/tree.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 import type { Warn } from '../mend/warnings.ts';
 
@@ -99,9 +99,10 @@ export class ProcessTransport implements Transport {
     if (process.platform === 'win32') {
       if (running()) await killTree(pid);
     } else {
-      const leader = (this.launch.pipe && innerGroupOf(pid)) || pid;
-      if (signalGroup(leader, 'SIGTERM')) await grace(() => signalGroup(leader, 0));
-      await killTree(pid);
+      const hasBroker = this.launch.attach !== undefined;
+      const leader = this.launch.pipe ? (innerGroupOf(pid) ?? (!hasBroker && pid)) : pid;
+      if (leader && signalGroup(leader, 'SIGTERM')) await grace(() => signalGroup(leader, 0));
+      await (hasBroker ? killSandbox(child) : killTree(pid));
     }
     // A child that left the group may still hold the pipes.
     setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), GRACE_MS).unref();

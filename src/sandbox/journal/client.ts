@@ -16,8 +16,8 @@ const DELAY_MS = { first: 1000, longest: 600_000 };
 
 export interface EndedEpoch {
   folder: string;
-  /** Another call to the same server ran in it too. */
-  shared: boolean;
+  /** Another call to the same server ran in it too, or its broker was killed before it could seal it. */
+  isDoubtful: boolean;
   /** It ended with the sandbox. */
   last: boolean;
 }
@@ -183,8 +183,8 @@ export class JournalClient {
   private async handOver(folder: string, owner: JournalOwner, last: boolean): Promise<void> {
     if (!statOf(folder) || this.handedOver === folder) return;
     this.handedOver = folder;
-    await sealIfPending(folder, this.brokerScript);
-    await owner.record({ folder, shared: this.shared, last });
+    const isLate = await sealIfPending(folder, this.brokerScript);
+    await owner.record({ folder, isDoubtful: this.shared || isLate, last });
   }
 }
 

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { isDatabaseHeader } from './databases.ts';
 import { encodePath } from './file-names.ts';
+import { withOwnerAccess } from './owner-access.ts';
 import { stagedDigestOf } from './staged-digest.ts';
 import { permissionsOf, type FileVersion } from './version.ts';
 
@@ -38,7 +39,11 @@ export class Copies {
     const temporary = path.join(this.folder, randomUUID());
     try {
       if (how === 'link') fs.linkSync(encodePath(file), temporary);
-      else fs.copyFileSync(encodePath(file), temporary, COPYFILE_FICLONE);
+      else
+        withOwnerAccess(file, 'read', () =>
+          fs.copyFileSync(encodePath(file), temporary, COPYFILE_FICLONE),
+        );
+      fs.chmodSync(temporary, how === 'link' ? stats.mode | 0o400 : 0o600);
       const version = describeLarge(temporary, stats);
       fs.renameSync(temporary, path.join(this.folder, version.hash));
       return version;
@@ -81,12 +86,18 @@ export function readPacked(pack: number, { offset = 0, size = 0 }: FileVersion):
 
 /** Knowing the size saves two system calls. The file may have grown, or become a link or a pipe. */
 export function readSmall(file: string, size = 0): Buffer {
-  return withOpen(fs.openSync(encodePath(file), O_NOFOLLOW | O_NONBLOCK), (fd) => {
+  return withOpen(openForReading(file), (fd) => {
     const bytes = Buffer.allocUnsafe(size + 1);
     return fs.readSync(fd, bytes, 0, size + 1, 0) === size
       ? bytes.subarray(0, size)
       : fs.readFileSync(fd);
   });
+}
+
+function openForReading(file: string): number {
+  return withOwnerAccess(file, 'read', () =>
+    fs.openSync(encodePath(file), O_NOFOLLOW | O_NONBLOCK),
+  );
 }
 
 function withOpen<T>(fd: number, use: (fd: number) => T): T {
@@ -118,7 +129,7 @@ export function describeLarge(file: string, stats: Attributes): FileVersion {
 
 /** This yields after each piece of the file, so that a caller can let other work run. */
 export function* readLarge(file: string, stats: Attributes): Generator<void, FileVersion> {
-  const fd = fs.openSync(encodePath(file), O_NOFOLLOW | O_NONBLOCK);
+  const fd = openForReading(file);
   try {
     const [hash, piece] = [createHash('sha256'), Buffer.allocUnsafe(MAX_PACKED_BYTES)];
     let [size, header] = [0, Buffer.alloc(0)];

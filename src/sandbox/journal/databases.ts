@@ -29,7 +29,10 @@ export function isDatabase(file: string): boolean {
  */
 export function isBlankSidecar(file: string, size: number, read = headerOf): boolean {
   if (file.endsWith(SHARED_MEMORY_SUFFIX))
-    return size < 4 || [0, WAL_INDEX_VERSION].includes(read(file).readUInt32LE());
+    return (
+      exists(file.slice(0, -SHARED_MEMORY_SUFFIX.length)) &&
+      (size < 4 || [0, WAL_INDEX_VERSION].includes(read(file).readUInt32LE()))
+    );
   const main = size === 0 && mainFileOf(file);
   return main ? exists(main) : false;
 }

@@ -7,6 +7,7 @@ import path from 'node:path';
 import { Copies, describeBytes, describeLarge, MAX_PACKED_BYTES, readSmall } from './copies.ts';
 import { isBlankSidecar } from './databases.ts';
 import { decodePath, encodePath, lstat } from './file-names.ts';
+import { withOwnerAccess } from './owner-access.ts';
 import { isSameVersion, permissionsOf, withoutCopy } from './version.ts';
 import type { FileChange, FileVersion, Version } from './version.ts';
 
@@ -49,7 +50,7 @@ export class Epoch {
   /** Returns what the sandbox has left at a path, which held `before`. */
   outcomeAt(file: string, stats: Stats | undefined, before?: Version): Version | undefined {
     if (before?.type === 'gap' && before.gap === 'regenerable')
-      return stats && { ...before, stamp: 'changed' };
+      return stats && { ...before, stamp: 'changed', at: Date.now() };
     try {
       return versionAt(file, stats, (found) => {
         if (before?.type === 'gap') return withoutCopy(before.gap, found);
@@ -105,7 +106,9 @@ export function lstatBelowNoLink(): (file: string) => Stats | undefined {
     if (parent !== file && !folders.has(parent))
       folders.set(parent, attempt(parent)?.isDirectory() === true);
     try {
-      return parent === file || folders.get(parent) ? lstat(file) : undefined;
+      return parent === file || folders.get(parent)
+        ? withOwnerAccess(file, 'stat', () => lstat(file))
+        : undefined;
     } catch {
       return undefined;
     }

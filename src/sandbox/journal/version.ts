@@ -29,15 +29,24 @@ export type Version =
   | { type: 'folder'; mode: number }
   /**
    * `stamp` changes whenever the file does. `moved` means that the call moved the file here from a
-   * path of which no copy is kept, so this is the only one.
+   * path of which no copy is kept, so this is the only one. For a regenerable folder, `at` is the time.
    */
-  | { type: 'gap'; gap: Gap; folder: boolean; stamp: string; moved?: true };
+  | { type: 'gap'; gap: Gap; folder: boolean; stamp: string; moved?: true; at?: number };
 
 /**
  * Who made a change, when that was not simply the call. `both` is the call and the user, `sibling`
  * the call or another of the same chat, and `unknown` anyone.
  */
 export type Author = 'user' | 'both' | 'sibling' | 'unknown';
+
+export interface Move {
+  from: string;
+  folder: boolean;
+  files: number;
+  /** These tell what was moved from something else that has its name by now. */
+  identity?: string;
+  mtimeMs?: number;
+}
 
 export interface FileChange {
   /** The absolute path, with no links on the way to it. */
@@ -46,7 +55,9 @@ export interface FileChange {
   after?: Version;
   by?: Author;
   /** A folder or a large file was renamed to `file`. That needs no copy, so it has no versions. */
-  moved?: { from: string; folder: boolean; files: number };
+  moved?: Move;
+  /** The sandbox still had the file open at the end, when another program may have had it open too. */
+  stillOpen?: boolean;
   /** The file was renamed from this path, which has a change of its own. */
   origin?: string;
   /** Changes of one phase can be reversed in any order. A move is the last change of its phase. */
@@ -64,6 +75,11 @@ export function stampOf({ ino, size, ctimeMs, mtimeMs }: Stamp): string {
 export function contentStampOf(stats: Stats | undefined): string {
   if (!stats || stats.isDirectory()) return String(stats?.mode);
   return `${stats.mode} ${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+}
+
+/** The inode alone is not enough, because a new file often gets the one that was just freed. */
+export function identityOf({ dev, ino, birthtimeMs }: Stats): string {
+  return `${dev} ${ino} ${birthtimeMs}`;
 }
 
 export function permissionsOf({ mode }: Pick<Stats, 'mode'>): number {

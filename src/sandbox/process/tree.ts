@@ -1,7 +1,10 @@
 // Ends a process together with its children. `spawnLaunch` makes each process a group's leader.
-import { execFile } from 'node:child_process';
+import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const SEAL_MS = 5000;
 
 /** Signals a process group, and returns whether any process was there to receive the signal. */
 export function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
@@ -34,4 +37,18 @@ export function innerGroupOf(leader: number): number | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Kills the programs in a broker's sandbox, and gives the broker time to seal its journal. */
+export async function killSandbox(broker: ChildProcess): Promise<void> {
+  const { pid } = broker;
+  if (pid === undefined) return;
+  const deadline = Date.now() + SEAL_MS;
+  // The sandbox may still be being set up, and then has no group of its own yet.
+  while (broker.exitCode === null && broker.signalCode === null && Date.now() < deadline) {
+    const inner = innerGroupOf(pid);
+    if (inner) signalGroup(inner, 'SIGKILL');
+    await sleep(10);
+  }
+  await killTree(pid);
 }

@@ -16,6 +16,7 @@ import {
   undoReceipt,
   waiting,
 } from '../../support/disk.ts';
+import { apart } from '../../support/apart/run.ts';
 import { onlyOn, until, writeFiles } from '../../support/scratch.ts';
 import { rogue } from '../../support/servers/entries.ts';
 
@@ -96,6 +97,14 @@ describe('what undo covers', () => {
     assert.deepEqual(sizes(), new Set([6e6]));
   });
 
+  it("restores what a call has taken its owner's rights from", async () => {
+    // Root has every right, so the job runs without root's capabilities.
+    await apart(
+      ['bwrap', '--dev-bind', '/', '/', '--unshare-user', '--uid', '1000', '--gid', '1000'],
+      'lockedFiles',
+    );
+  });
+
   it('restores every name of a file that has several', async () => {
     const { host, folder, at, command, rows } = await hostOn({ a: 'a\n', 'node_modules/keep': '' });
     for (const name of ['b', 'node_modules/c']) fs.linkSync(at('a'), at(name));
@@ -156,7 +165,7 @@ describe('what undo covers', () => {
     it('is removed whole by the undo of the call that created it', async () => {
       const { host, folder, command, rows } = await hostOn({});
       await command(
-        'mkdir -p app/node_modules/a; echo 1 | tee app/node_modules/a/b app/node_modules/c',
+        'mkdir -p app/node_modules/a; sleep 1.2; echo 1 | tee app/node_modules/a/b app/node_modules/c',
       );
       assert.deepEqual(rows(), ['created app/node_modules/ (2)']);
       await command('echo 2 | tee app/node_modules/c app/node_modules/d');
@@ -167,6 +176,18 @@ describe('what undo covers', () => {
       assert.deepEqual(contentsOf(folder), after);
     });
 
+    it('asks before that undo removes what the user has put there', async () => {
+      const { host, at, read, command } = await hostOn({ 'env/.gitkeep': '' });
+      await command('touch env/pyvenv.cfg; mkdir app; touch app/pyvenv.cfg');
+      writeFiles(at('app'), { 'main.py': 'mine' });
+      const keep = answering('skip');
+      await undoAll(host, keep);
+      assert.deepEqual(
+        [keep.asked, read('app/main.py'), fs.readdirSync(at('env'))],
+        [['app changed'], 'mine', ['.gitkeep']],
+      );
+    });
+
     for (const trick of [
       'touch data/CACHEDIR.TAG',
       'mv other data/pyvenv.cfg',
@@ -175,6 +196,7 @@ describe('what undo covers', () => {
       'mkdir x; touch x/pyvenv.cfg; mv data x',
       'mkdir x; mv data x; mv x node_modules',
       'mv data cache/data',
+      'rm -rf cache; mkdir cache; mv data cache; rm cache/data/a',
     ])
       it(`cannot be made of the user's data by \`${trick}\``, async () => {
         const { host, read, shell } = await hostOn({
@@ -182,7 +204,7 @@ describe('what undo covers', () => {
           other: '',
           'cache/CACHEDIR.TAG': TAG,
         });
-        await shell(`${trick}; true`);
+        await host.answering({ type: 'deny' }, () => shell(`${trick}; true`));
         await shell('rm -rf data x node_modules cache/data');
         await undoAll(host, answering('overwrite'));
         assert.equal(read('data/a'), 'only');

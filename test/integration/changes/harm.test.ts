@@ -109,6 +109,58 @@ describe('undo does no harm', function () {
     assert.equal(inTerminal(COUNT), '10');
   });
 
+  it("to a row that a program of the user's has added during a call, and keeps open", async () => {
+    const { entry, query, rows } = await onDatabase(0);
+    const own = spawn(entry.command, entry.args);
+    defer(() => own.kill());
+    own.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+    await once(own.stdout, 'data');
+    await query('DELETE FROM orders WHERE id > 10');
+    assert.deepEqual(rows(), ['changed app.db both']);
+  });
+
+  it('to a database that was renamed', async () => {
+    const { host, folder, command, rows } = await onDatabase(0);
+    host.settings.servers = {};
+    await command('mv app.db old.db');
+    assert.deepEqual(rows(), ['renamed app.db old.db']);
+    await undoAll(host);
+    assert.deepEqual(fs.readdirSync(folder), ['app.db']);
+  });
+
+  it("to the user's edit during a command that is then stopped", async () => {
+    const { host, at, command, rows } = await hostOn({ ...FLAGS, a: '', opened: '' });
+    const running = command(waiting('echo call >> a; : >> opened'));
+    await until(() => fs.existsSync(at('flags/begun')));
+    for (const name of ['a', 'opened']) fs.appendFileSync(at(name), 'mine\n');
+    await host.agent.stop();
+    await running;
+    assert.deepEqual(rows(), ['changed a +2 -0 both', 'created flags/begun +0 -0']);
+  });
+
+  it("to the user's commits in a repository that a call created", async () => {
+    const { host, at, command } = await hostOn({ 'p/a': 'a' });
+    await command('git init -q p');
+    commitAll(at('p'));
+    const keep = answering('skip');
+    await undoAll(host, keep);
+    assert.deepEqual(
+      [keep.asked, git(at('p'), 'log', '--format=%s')],
+      [['p/.git changed'], 'First\n'],
+    );
+  });
+
+  it("to a file of the user's that has taken the name of a moved one", async () => {
+    const { host, at, read, command } = await hostOn({ raw: Buffer.alloc(2e6) });
+    fs.utimesSync(at('raw'), 1e9, 1e9);
+    await command('mv raw final');
+    fs.renameSync(at('final'), at('keep'));
+    fs.writeFileSync(at('final'), 'mine');
+    const keep = answering('skip');
+    await undoAll(host, keep);
+    assert.deepEqual([keep.asked, read('final')], [['final changed'], 'mine']);
+  });
+
   it("to the user's checkout during a call", async () => {
     const { host, folder, at, read, command, rows } = await hostOn({
       ...FLAGS,

@@ -92,7 +92,7 @@ describe('receipts', () => {
   it('still sees a folder that the call adds to .gitignore', async () => {
     const { shell, rows } = await hostOn({ 'src/a': 'a\n' });
     await shell('echo src > .gitignore; echo b > src/a');
-    assert.deepEqual(rows(), ['created .gitignore +1 -0', 'changed src/a +1 -1']);
+    assert.deepEqual(rows(), ['changed src/a +1 -1', 'created .gitignore +1 -0']);
   });
 
   it('does not blame a call for what changed before it began', async () => {

@@ -57,6 +57,18 @@ describe("a row's state", () => {
     );
   });
 
+  it('is not "undone" while its folder stays', async () => {
+    const { host, at, shell } = await hostOn({});
+    await shell('mkdir d');
+    await shell('echo > d/x');
+    fs.writeFileSync(at('d/mine'), '');
+    await undoAll(host);
+    assert.deepEqual([fs.readdirSync(at('d')), undoneOf(host)], [['mine'], [[false], [true]]]);
+    fs.rmSync(at('d/mine'));
+    await undoAll(host);
+    assert.deepEqual([fs.existsSync(at('d')), undoneOf(host)], [false, [[true], [true]]]);
+  });
+
   it('is true, and every byte can be restored, after any mix of writes, undos and edits', async function () {
     this.timeout(1_800_000);
     const { host, folder } = await hostOn({}, { servers: { s: rogue, h: await holder() } });

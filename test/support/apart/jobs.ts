@@ -6,12 +6,13 @@ import { startHost } from '../host.ts';
 import { cleanUp } from '../scratch.ts';
 
 import { attempts } from './network-jobs.ts';
-import { crashInCall, crashInUndo, fullDiskWithUndo } from './undo-jobs.ts';
+import { crashInCall, crashInUndo, lockedFiles, fullDiskWithUndo } from './undo-jobs.ts';
 
 const JOBS = {
   attempts,
   crashInCall,
   crashInUndo,
+  lockedFiles,
   fullDiskWithUndo,
 
   async floods() {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { ALLOW_ACTING, contentsOf, undoAll } from '../disk.ts';
+import { ALLOW_ACTING, contentsOf, hostOn, undoAll } from '../disk.ts';
 import { startHost } from '../host.ts';
 import { writeFiles } from '../scratch.ts';
 
@@ -51,6 +51,24 @@ export async function crashInUndo(top = '', count = '') {
   const writes = killAtWrite(Number(count));
   await undoAll(host);
   return writes();
+}
+
+export async function lockedFiles() {
+  const { host, folder, at, command, rows } = await hostOn({ 'ro/f': 'f', 'w/d/f': 'f\n', g: 'g' });
+  fs.chmodSync(at('ro'), 0o555);
+  const before = contentsOf(folder);
+  await command('chmod u+w ro; rm ro/f; chmod u-w ro; echo 2 >> w/d/f; chmod 644 w/d w; chmod 0 g');
+  assert.deepEqual(rows(), [
+    'deleted ro/f +0 -1',
+    'changed g +0 -0',
+    'changed w/',
+    'changed w/d/',
+    'changed w/d/f +1 -0',
+  ]);
+  await undoAll(host);
+  assert.deepEqual(contentsOf(folder), before);
+  fs.chmodSync(at('ro'), 0o755);
+  return true;
 }
 
 /** Asserts that each path is wholly as in one of the states, but for the one that was being written. */

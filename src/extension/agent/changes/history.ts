@@ -14,6 +14,7 @@ import {
   type Row,
 } from '../../changes/manifest.ts';
 import { Region } from '../../changes/undo/region.ts';
+import { regenerationsIn, type Regeneration } from '../../changes/undo/unrecorded.ts';
 import { NoLongerKept, type VersionStore } from '../../changes/version-store.ts';
 
 /** A receipt or an undo. */
@@ -41,6 +42,7 @@ export class History {
     readonly events: readonly ChatEvent[],
     readonly request: Request,
     readonly actions: Action[],
+    readonly regenerations: Regeneration[],
   ) {}
 
   /** Reads the manifests that the request can affect. */
@@ -50,6 +52,7 @@ export class History {
     store: VersionStore,
   ): Promise<History> {
     const actions: Action[] = [];
+    const regenerations: Regeneration[] = [];
     const slices = new TimeSlices();
     for (const { event, at, manifest } of sourcesFor(events, request)) {
       if (!store.has({ hash: manifest })) {
@@ -61,6 +64,7 @@ export class History {
           ? await readManifest(store, manifest)
           : await manifestOf((await store.readManifest<FileChange[]>(manifest)).flat());
       await slices.pause();
+      regenerations.push(...regenerationsIn(rows));
       const source = { event, at, folders, hasLoss: rows.some(isLoss) };
       const inOrder = [...rows.entries()].sort(
         ([, a], [, b]) => rankOf(a.changes[0]) - rankOf(b.changes[0]),
@@ -70,7 +74,7 @@ export class History {
         if (isUndoable(row)) actions.push({ source, row, index, order: actions.length });
       }
     }
-    return new History(events, request, actions);
+    return new History(events, request, actions, regenerations);
   }
 
   /** Returns the requested actions, and the later ones that have built on them. */

@@ -43,8 +43,14 @@ export async function idleJournalOwner(
     nextEpoch: () => Promise.resolve(changes.nextEpoch(owner)),
     ask: (loss, signal) =>
       askAboutLoss({ chat: chat(), workspace: env.workspace, server }, loss, signal),
-    record: ({ folder, last }) =>
-      logEpoch(chat(), env, { server, closing: last || undefined }, folder).catch(report),
+    record: ({ folder, last, isDoubtful }) =>
+      logEpoch(
+        chat(),
+        env,
+        { server, closing: last || undefined },
+        folder,
+        isDoubtful ? 'unknown' : undefined,
+      ).catch(report),
     watch: (tops) =>
       changes.recorder.watch(server, tops, (recording, servers) =>
         logChanges(chat(), env, { server: servers.join(', ') }, (store) =>

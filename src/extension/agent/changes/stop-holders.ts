@@ -2,7 +2,7 @@
 import type { Server } from '../../../mcp/server.ts';
 import { isDatabase, mainFileOf } from '../../../sandbox/journal/databases.ts';
 import type { Row } from '../../changes/manifest.ts';
-import { holdersOf } from '../../changes/undo/holders.ts';
+import { holdersOf } from '../../changes/holders.ts';
 import { Region } from '../../changes/undo/region.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Environment } from '../environment.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isFolder, type FileChange } from '../../../sandbox/journal/version.ts';
 import { chunksOf, fileOf, isEffective, manifestOf } from '../../changes/manifest.ts';
-import { addUnrecorded } from '../../changes/undo/generated.ts';
+import { addUnrecorded, isRegenerated } from '../../changes/undo/unrecorded.ts';
 import { changesOf, History, withoutFiles, type Action, type Request } from './history.ts';
 import { planReversal, type Step } from '../../changes/undo/plan.ts';
 import { backUp, restore, StepFailed } from '../../changes/undo/restore.ts';
@@ -11,7 +11,7 @@ import type { EventOf } from '../../chat/events.ts';
 import { undoStateOf } from '../../chat/undo-state.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Agent } from '../agent.ts';
-import { conflictsIn, unchangeableIn, type Conflict } from './conflicts.ts';
+import { conflictsIn, occupiedFoldersIn, unchangeableIn, type Conflict } from './conflicts.ts';
 import { recoverChanges } from './idle-changes.ts';
 import { undoneRowsAfter } from './row-states.ts';
 import { stopHolders } from './stop-holders.ts';
@@ -105,8 +105,11 @@ async function agreeOn(
   resolve: (conflicts: Conflict[]) => ReturnType<ResolveConflicts>,
 ): Promise<Reversal | undefined> {
   const nameOf = displayPaths(env.workspace);
-  const plan = async (actions: Action[]): Promise<Step[]> =>
-    planReversal(await changesOf(actions), store);
+  async function plan(actions: Action[]): Promise<Step[]> {
+    const planned = await planReversal(await changesOf(actions), store);
+    for (const step of planned) step.diverged &&= !isRegenerated(step, history.regenerations);
+    return planned;
+  }
   const all = await history.toReverse();
   for (const { row } of all) await addUnrecorded(row);
   let steps = await plan(all);
@@ -127,7 +130,7 @@ async function agreeOn(
     steps = (await plan(reversed)).filter(({ file }) => !left.has(file));
   }
 
-  await keep(unchangeableIn(steps, all, nameOf));
+  await keep(unchangeableIn(steps, nameOf));
   const conflicts = await conflictsIn(steps, reversed, {
     history,
     unsaved: env.workspace.unsaved(),
@@ -143,6 +146,10 @@ async function agreeOn(
       new Map([...conflicts.keys()].map((file) => [file, phrase('you kept it')])),
       conflicts,
     );
+  for (const action of occupiedFoldersIn(steps, reversed)) {
+    left.set(fileOf(action.row), phrase('it holds other files by now'));
+    reversed = reversed.filter((other) => other !== action);
+  }
   return {
     steps: steps.filter(isEffective),
     left,

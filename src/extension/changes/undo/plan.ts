@@ -1,9 +1,14 @@
 // Works out the steps that reverse some changes, from what the disk holds now. It changes nothing.
 import type { Stats } from 'node:fs';
 import { TimeSlices } from '../../../base/time-slices.ts';
-import { isWithin } from '../../../sandbox/journal/file-names.ts';
-import { contentStampOf, isSameVersion, stampOf } from '../../../sandbox/journal/version.ts';
-import type { FileChange, Version } from '../../../sandbox/journal/version.ts';
+import { isWithin, walk } from '../../../sandbox/journal/file-names.ts';
+import {
+  contentStampOf,
+  identityOf,
+  isSameVersion,
+  stampOf,
+} from '../../../sandbox/journal/version.ts';
+import type { FileChange, Move, Version } from '../../../sandbox/journal/version.ts';
 import { exactLstat, versionOf } from '../disk.ts';
 import { NoLongerKept, type VersionStore } from '../version-store.ts';
 import { repositoryOf } from '../wholes.ts';
@@ -48,11 +53,12 @@ export async function planReversal(
     if (move?.moved && (isTaken(move.file) || !isTaken(move.moved.from))) {
       const { file, moved } = move;
       const blocked = !isTaken(file) || isTaken(moved.from);
+      const stats = planned.has(placeOf(file)) ? undefined : lstat(placeOf(file));
       steps.push({
         file: moved.from,
-        moved: { ...moved, from: file },
+        moved: { ...moved, from: file, identity: stats && identityOf(stats) },
         phase: moves.length,
-        diverged: false,
+        diverged: stats !== undefined && !isWhatWasMoved(placeOf(file), stats, moved),
         blocked,
       });
       moves.push([moved.from, file]);
@@ -113,6 +119,15 @@ async function phasesOf(changes: readonly FileChange[]): Promise<Phase[]> {
     }
   }
   return [...phases, { merged, renamedTo }];
+}
+
+/** An undo or a redo may have made it anew, with the same time or the same number of files. */
+function isWhatWasMoved(file: string, stats: Stats, moved: Move): boolean {
+  if (stats.isDirectory() !== moved.folder) return false;
+  if ([undefined, identityOf(stats)].includes(moved.identity)) return true;
+  return moved.folder
+    ? [...walk(file)].filter(([, each]) => !each.isDirectory()).length === moved.files
+    : Math.abs(stats.mtimeMs - (moved.mtimeMs ?? 0)) < 2;
 }
 
 /** A new object stays in a repository that stays, because one of the user's commits may share it. */

@@ -1,13 +1,14 @@
 import path from 'node:path';
 import { TimeSlices } from '../../../base/time-slices.ts';
-import { pathsOf, type Row } from '../manifest.ts';
+import { isNewFolder, pathsOf, type Row } from '../manifest.ts';
 import { orderKeyOf } from '../wholes.ts';
 
 /** The paths of some rows. It tells whether another row depends on one of them, or they on it. */
 export class Region<Mark> {
   private readonly keys = new Map<string, Mark>();
-  /** The two ends of each move, and the folders above every path. */
-  private readonly moved = new Map<string, Mark>();
+  /** The paths on which all that lies below them depends: the two ends of a move, and a new folder. */
+  private readonly trees = new Map<string, Mark>();
+  /** Every path, and the folders above it. */
   private readonly above = new Map<string, Mark>();
 
   static async of(rows: readonly Row[]): Promise<Region<true>> {
@@ -21,13 +22,13 @@ export class Region<Mark> {
   }
 
   /** A path keeps the mark of the first row that had it. */
-  add({ changes }: Row, mark: Mark): void {
+  add(row: Row, mark: Mark): void {
     const setOnce = (map: Map<string, Mark>, key: string): boolean =>
       !map.has(key) && Boolean(map.set(key, mark));
-    for (const change of changes)
+    for (const change of row.changes)
       for (const file of pathsOf(change)) {
         setOnce(this.keys, orderKeyOf(file));
-        if (change.moved) setOnce(this.moved, file);
+        if (change.moved ?? isNewFolder(row)) setOnce(this.trees, file);
         for (let up = file; setOnce(this.above, up);) up = path.dirname(up);
       }
   }
@@ -39,8 +40,8 @@ export class Region<Mark> {
       for (const file of pathsOf(change)) {
         marks.add(this.keys.get(orderKeyOf(file)));
         if (change.moved) marks.add(this.above.get(file));
-        for (let up = file; this.moved.size > 0 && up !== path.dirname(up); up = path.dirname(up))
-          marks.add(this.moved.get(up));
+        for (let up = file; this.trees.size > 0 && up !== path.dirname(up); up = path.dirname(up))
+          marks.add(this.trees.get(up));
       }
     return [...marks].filter((mark) => mark !== undefined);
   }

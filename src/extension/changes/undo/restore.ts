@@ -1,6 +1,7 @@
 // Takes the steps of a plan. Whatever they replace is in the store first, so nothing is lost wherever
 // this is interrupted, and after a failure the steps so far are taken back.
 import fs, { type Stats } from 'node:fs';
+import path from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { MAX_PACKED_BYTES, readSmall } from '../../../sandbox/journal/copies.ts';
@@ -13,6 +14,7 @@ import {
 import { encodePath, exists, lstat } from '../../../sandbox/journal/file-names.ts';
 import { isSameVersion, type Version } from '../../../sandbox/journal/version.ts';
 import { versionOf } from '../disk.ts';
+import { pathsOf } from '../manifest.ts';
 import { PinnedFolder } from './pinned-folder.ts';
 import { isUnchangedSincePlan, planReversal, type Step } from './plan.ts';
 import type { VersionStore } from '../version-store.ts';
@@ -75,6 +77,8 @@ class Restoration {
   readonly taken = new Set<Step>();
   private readonly folder = new PinnedFolder();
   private readonly slices = new TimeSlices();
+  /** The folders that hold the steps' paths, each with its mode if that had to be widened. */
+  private readonly parents = new Map<string, number | undefined>();
 
   constructor(private readonly store: VersionStore) {}
 
@@ -87,8 +91,10 @@ class Restoration {
       await this.pass(deepestFirst, (step) => this.removeOld(step));
       await this.pass(phase, (step) => this.createNew(step));
       await this.pass(phase, (step) => this.removeBlankSidecars(step));
+      this.lockParents();
       await this.pass(deepestFirst, (step) => this.setFolderMode(step));
       await this.pass(steps.slice(to, to + 1), (step) => this.move(step));
+      this.lockParents();
     }
   }
 
@@ -101,7 +107,7 @@ class Restoration {
       try {
         await act(step);
       } catch (error) {
-        this.folder.release();
+        this.lockParents();
         throw new StepFailed(step.file, error);
       }
     }
@@ -110,9 +116,26 @@ class Restoration {
 
   /** A folder that is not writable would keep its files from being restored. */
   private unlockFolder(step: Step): void {
+    this.unlockParentOf(step.file);
     if (step.before?.type !== 'folder') return;
     this.taken.add(step);
     fs.chmodSync(this.folder.pin(step.file), step.before.mode | 0o700);
+  }
+
+  private unlockParentOf(file: string): void {
+    const parent = path.dirname(file);
+    if (this.parents.has(parent)) return;
+    const stats = lstat(parent);
+    const isLocked = stats?.isDirectory() && (stats.mode & 0o300) !== 0o300;
+    this.parents.set(parent, isLocked ? stats?.mode : undefined);
+    if (isLocked && stats) fs.chmodSync(this.folder.pin(parent), stats.mode | 0o300);
+  }
+
+  private lockParents(): void {
+    for (const [parent, mode] of [...this.parents].reverse())
+      if (mode !== undefined && exists(parent)) fs.chmodSync(this.folder.pin(parent), mode);
+    this.parents.clear();
+    this.folder.release();
   }
 
   private async removeOld(step: Step): Promise<void> {
@@ -162,6 +185,7 @@ class Restoration {
 
   private move(step: Step): void {
     const source = new PinnedFolder();
+    for (const file of pathsOf(step)) this.unlockParentOf(file);
     try {
       const [from, to] = [source.pathTo(step.moved?.from ?? ''), this.folder.pathTo(step.file)];
       if (exists(to)) throw new Error(phrase('its old name is taken'));

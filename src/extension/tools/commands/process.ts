@@ -1,7 +1,7 @@
 // Runs one command to its end, and leaves none of its processes behind.
 import { once } from 'node:events';
 import type { Command } from '../../../sandbox/process/command.ts';
-import { killTree } from '../../../sandbox/process/tree.ts';
+import { killSandbox, killTree } from '../../../sandbox/process/tree.ts';
 import { spawnLaunch } from '../../../sandbox/process/spawn.ts';
 import type { Output } from './output.ts';
 
@@ -29,7 +29,10 @@ export async function runProcess(launch: Command, options: RunOptions): Promise<
   child.stdin.on('error', () => undefined).end();
 
   let cut: Exit | undefined;
-  const kill = (): void => void (child.pid && killTree(child.pid).catch(() => undefined));
+  const kill = (): void =>
+    void (
+      child.pid && (launch.attach ? killSandbox(child) : killTree(child.pid)).catch(() => undefined)
+    );
   const end = (type: 'stopped' | 'timeout' | 'flood'): void => {
     cut ??= { type };
     kill();

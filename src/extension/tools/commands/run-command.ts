@@ -168,14 +168,16 @@ async function execute(
 
 /** The timeout starts again after the user has been asked about a host or a file. */
 function runToExit(shell: Shell, output: Output, seconds: number, run: RunContext): Promise<Exit> {
-  const { signal, requester } = run;
+  const { signal, requester, journalOwner } = run;
   const timer = new SilenceTimer(seconds * 1000);
   const asking = pausingWhileAsking(requester, () => timer.pause());
   const journal = shell.confinement?.journal;
   if (journal) journal.pauseTimers = () => timer.pause();
   const onOutput = (): void => run.onProgress({ done: 0, output: output.live() });
-  const work = (): Promise<Exit> =>
+  const start = (): Promise<Exit> =>
     runProcess(shell.launch, { output, timeout: timer.signal, signal, onOutput });
+  const work = (): Promise<Exit> =>
+    journal && journalOwner ? journal.during(journalOwner, start) : start();
   const filtered = shell.confinement?.filter?.during(asking, [], work);
   return (filtered ?? work()).finally(() => timer.pause());
 }

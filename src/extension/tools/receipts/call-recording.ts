@@ -141,8 +141,8 @@ export class CallRecording implements JournalOwner {
     const store = (await context.changes()).storeOf(context.chat.log.id);
     const failure = await snapshot?.changes.recorder.end(snapshot.recording);
     let changes: FileChange[] = (await snapshot?.recording.save(store)) ?? [];
-    for (const { folder, shared } of this.epochs)
-      changes = await takeEpoch(folder, store, changes, shared ? 'unknown' : undefined);
+    for (const { folder, isDoubtful } of this.epochs)
+      changes = await takeEpoch(folder, store, changes, isDoubtful ? 'unknown' : undefined);
     return { failure, ...(await receiptOf(this.call, changes, { ...context, store }, true)) };
   }
 

@@ -5,6 +5,7 @@ import { countChangedLines } from '../../changes/line-counts.ts';
 import {
   fileOf,
   gapOf,
+  headOf,
   isReplacing,
   isUndoable,
   kindOf,
@@ -75,7 +76,7 @@ export function describeRow(row: Row, nameOf: (file: string) => string): Changed
     kind,
     by,
     gap: gapOf(row),
-    ...(kind === 'renamed' && { from: named(moved?.from ?? file) }),
+    ...(kind === 'renamed' && { from: named(moved?.from ?? headOf(row)?.origin ?? file) }),
     ...(isReplacing(row) && { replaced: true }),
     ...(isOfFolder && countFilesIn(row) > 0 && { count: countFilesIn(row) }),
   };

@@ -13,6 +13,7 @@ import {
   type RunnableKind,
 } from '../../runnable/runnable-files.ts';
 import { encodePath, exists, isWithin, lstat } from '../../journal/file-names.ts';
+import { identityOf } from '../../journal/version.ts';
 import type { FilePolicy } from '../job.ts';
 import { fail } from '../linux/libc.ts';
 
@@ -113,9 +114,4 @@ function isGitName(file: string): boolean {
 
 function isAtOrBelowAny(folded: ReadonlySet<string>, file: string): boolean {
   return folded.size > 0 && [file, ...ancestorsOf(file)].some((place) => folded.has(fold(place)));
-}
-
-/** The inode alone is not enough, because a new file often gets the one that was just freed. */
-function identityOf({ dev, ino, birthtimeMs }: Stats): string {
-  return `${dev} ${ino} ${birthtimeMs}`;
 }

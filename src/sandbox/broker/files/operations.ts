@@ -13,6 +13,7 @@ import {
 import type { Journal } from '../journal/journal.ts';
 import type { AccessRules } from './access-rules.ts';
 import { encodePath, exists, lstat, walk } from '../../journal/file-names.ts';
+import { permissionsOf } from '../../journal/version.ts';
 import { check, fail, O_PATH, sys } from '../linux/libc.ts';
 import type { Content, Staging } from './staging.ts';
 import { openExactly } from '../linux/view.ts';
@@ -136,7 +137,10 @@ export class Operations {
       const content = this.staging.contentOf(file);
       if (content.type !== 'file') fail('ENOENT');
       this.staging.propose(file, { ...content, mode: mode & 0o777 });
-    } else this.changeAttributes(file, (real) => fs.chmodSync(encodePath(real), mode), 'chmod');
+    } else {
+      const how = stats && permissionsOf(stats) === mode ? 'changeAttributes' : 'chmod';
+      this.changeAttributes(file, (real) => fs.chmodSync(encodePath(real), mode), how);
+    }
   }
 
   /** `change` must not follow a link. */

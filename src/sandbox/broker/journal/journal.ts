@@ -96,14 +96,20 @@ export class Journal {
       this.seal(message.next);
       this.channel.send({ type: 'sealed', exposed: this.recorder?.paths.exposed });
     }
-    if (this.carried.size === 0 || this.isReported) return;
+    if (this.carried.size === 0 || this.isReported || this.open.needsReview) return;
     if (performance.now() < this.reviewedAt + REVIEW_MS) return;
     this.reviewedAt = performance.now();
     // The counts are read first, so that they cannot include a write that the look at the files missed.
     const [counts, statOf] = [writeCountsIn(this.proc), lstatBelowNoLink()];
-    const isChanged = ({ file, found }: Touched): boolean => contentStampOf(statOf(file)) !== found;
-    if ([...this.carried.keys()].some(isChanged)) this.report();
-    else this.writeCounts = counts;
+    const changed = [...this.carried.keys()].filter(
+      ({ file, found }) => contentStampOf(statOf(file)) !== found,
+    );
+    if (changed.length === 0) this.writeCounts = counts;
+    // A file that the user has written to as well waits for the next call, so that saves make no notices.
+    else if (
+      changed.some(({ file, writer }) => !writer?.isShared && writer?.inode === statOf(file)?.ino)
+    )
+      this.report();
   }
 
   /** With no `next`, the sandbox has ended. */
@@ -111,9 +117,11 @@ export class Journal {
     const [old, statOf] = [this.recorder?.paths, lstatBelowNoLink()];
     this.open.review(true, true);
     const counts = next && old?.all.size ? writeCountsIn(this.proc) : undefined;
-    // If the sandbox has written nothing at all, a change to a file that it has open is the user's.
-    if (counts === this.writeCounts && !this.hasCalled)
-      for (const [touched, isMapped] of this.carried) touched.isUsers = !isMapped;
+    // A change to an open file is the user's if the sandbox has written nothing at all, or to another inode.
+    for (const [touched, isMapped] of this.hasCalled ? [] : this.carried)
+      touched.isUsers =
+        (counts === this.writeCounts && !isMapped) ||
+        touched.writer?.inode !== statOf(touched.file)?.ino;
     this.recorder = next && this.recorderFor(next);
     [this.isRefused, this.isReported, this.hasCalled] = [false, false, false];
     this.writeCounts = counts ?? '';

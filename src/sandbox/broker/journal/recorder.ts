@@ -7,15 +7,15 @@ import { isDatabase, LOG_SUFFIXES, mainFileOf } from '../../journal/databases.ts
 import { exists, isWithin, lstat, walk } from '../../journal/file-names.ts';
 import type { EpochStart } from '../../journal/protocol.ts';
 import { MARKERS } from '../../journal/regenerable.ts';
-import type { Version } from '../../journal/version.ts';
+import { identityOf } from '../../journal/version.ts';
 import type { FilePolicy } from '../job.ts';
-import { fail } from '../linux/libc.ts';
 import { Coverage } from './coverage.ts';
 import { HardLinks } from './hard-links.ts';
 import { isStillOpen, newWriter, type OpenFiles, type Writer } from './open-files.ts';
+import { CannotCopy } from './originals.ts';
 import { TouchedPaths, type Touched } from './touched-paths.ts';
 
-const REGENERABLE: Version = { type: 'gap', gap: 'regenerable', folder: true, stamp: '' };
+const REGENERABLE = { type: 'gap', gap: 'regenerable', folder: true, stamp: '' } as const;
 /** Every database's size is a multiple of this, so few other files have to be opened to find out. */
 const SMALLEST_PAGE = 512;
 
@@ -28,7 +28,7 @@ export class Recorder {
     start: Required<EpochStart>,
     policy: FilePolicy,
     private readonly open: OpenFiles,
-    mayLose: (file: string) => boolean,
+    private readonly mayLose: (file: string) => boolean,
   ) {
     this.coverage = new Coverage(policy, (file) => this.isNew(file));
     this.links = new HardLinks(this.coverage);
@@ -70,7 +70,7 @@ export class Recorder {
   }
 
   link(from: string, to: string, call: () => void): void {
-    const writer = this.writerOf(from, this.touch(from));
+    const writer = this.writerOf(from, this.paths.all.get(from));
     this.replace(to, call);
     this.giveName(to, writer);
   }
@@ -84,7 +84,7 @@ export class Recorder {
       this.touch(from);
       return this.replace(to, call);
     }
-    if (this.isWorthMoving(from, to, source)) return this.move(from, to, call);
+    if (this.isWorthMoving(from, to, source)) return this.move(from, to, source, call);
 
     const renamed = (source.isDirectory() ? [...walk(from)] : [[from, source] as const]).map(
       ([file, stats]) => {
@@ -110,7 +110,8 @@ export class Recorder {
   private touch(file: string, stats = lstat(file), isLeaving = false): Touched | undefined {
     const { coverage, paths } = this;
     const folder = coverage.regenerableFolderOf(file, stats?.isDirectory() === true);
-    if (folder !== undefined && !paths.all.has(folder)) paths.add(folder, undefined, REGENERABLE);
+    if (folder !== undefined && !paths.all.has(folder))
+      paths.add(folder, undefined, { ...REGENERABLE, at: Date.now() });
     if (folder !== undefined) return undefined;
     if (!stats && MARKERS.includes(path.basename(file))) this.checkMarker(path.dirname(file));
     for (const each of companionsOf(file, stats)) paths.touch(each, lstat(each));
@@ -137,7 +138,7 @@ export class Recorder {
     }
   }
 
-  /** Nobody follows the descriptors in a regenerable folder, so a file from there may be open. */
+  /** Nobody follows the descriptors in a regenerable folder, so a file with no record may be open. */
   private writerOf(file: string, touched: Touched | undefined): Writer | undefined {
     const stats = touched ? undefined : lstat(file);
     return stats?.isFile() ? newWriter(file, stats.ino) : touched?.writer;
@@ -158,10 +159,11 @@ export class Recorder {
     const isCostly = source.isDirectory()
       ? !this.isNew(from)
       : source.size > MAX_PACKED_BYTES && !this.paths.all.has(from) && !isDatabase(from);
-    return isCostly && !this.coverage.willBeRegenerable(to);
+    const { coverage } = this;
+    return isCostly && !coverage.regenerableFolderOf(to, false) && !coverage.willBeRegenerable(to);
   }
 
-  private move(from: string, to: string, call: () => void): void {
+  private move(from: string, to: string, source: Stats, call: () => void): void {
     const { paths } = this;
     const moving = [...walk(from)].filter(([, stats]) => !stats.isDirectory());
     this.dropName(to, call);
@@ -172,7 +174,13 @@ export class Recorder {
     paths.completeAll(affected, (file) =>
       isWithin(to, file) ? undefined : isWithin(from, file) ? moved(file) : file,
     );
-    paths.addMove(to, { from, folder: moving[0]?.[0] !== from, files: moving.length });
+    paths.addMove(to, {
+      from,
+      folder: source.isDirectory(),
+      files: moving.length,
+      identity: identityOf(source),
+      mtimeMs: source.mtimeMs,
+    });
     this.coverage.forgetBelow(from, to);
     this.links.forget();
     for (const { file, writer } of affected)
@@ -185,9 +193,15 @@ export class Recorder {
   /** A marker would make later epochs keep no copy of the user's files in its folder. */
   private checkMarker(folder: string): void {
     const { coverage } = this;
-    if (!coverage.canBeRegenerable(folder) || coverage.willBeRegenerable(folder)) return;
+    if (
+      this.mayLose(folder) ||
+      !coverage.canBeRegenerable(folder) ||
+      coverage.willBeRegenerable(folder)
+    )
+      return;
     for (const [file, stats] of walk(folder))
-      if (!stats.isDirectory() && !this.isNew(file)) fail('EPERM');
+      if (stats.isFile() && stats.size > 0 && !this.isNew(file))
+        throw new CannotCopy(folder, 'regenerable');
   }
 
   private isNew(file: string): boolean {

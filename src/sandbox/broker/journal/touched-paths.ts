@@ -163,7 +163,8 @@ export class TouchedPaths {
       : stats && stampOf(stats) === touched.unchanged;
     const after = isUntouched || touched.isUsers ? before : read();
     const by = isOthers || writer?.isShared ? 'both' : undefined;
-    this.epoch.complete({ file, before, after, phase, origin, by });
+    const stillOpen = (writer && writer.left === undefined) || undefined;
+    this.epoch.complete({ file, before, after, phase, origin, by, stillOpen });
     this.all.delete(file);
   }
 

@@ -1,10 +1,13 @@
 // Finds the processes that have files open. Only Linux tells that without a further program.
 import fs from 'node:fs';
-import { TimeSlices } from '../../../base/time-slices.ts';
-import { decodePath } from '../../../sandbox/journal/file-names.ts';
+import { TimeSlices } from '../../base/time-slices.ts';
+import { decodePath } from '../../sandbox/journal/file-names.ts';
 
 export interface Holder {
   file: string;
+  writes: boolean;
+  /** The process has a process namespace of its own, as a sandbox does. */
+  isConfined: boolean;
   program: string;
   /** The ids of the process and of those above it. */
   lineage: number[];
@@ -18,12 +21,22 @@ export async function holdersOf(isWanted: (file: string) => boolean): Promise<Ho
     .map(Number)
     .filter((each) => each && each !== process.pid)) {
     if (slices.over) await slices.pause();
-    const files = (ifStillThere(() => fs.readdirSync(`/proc/${id}/fd`)) ?? []).flatMap(
-      (fd) =>
-        ifStillThere(() => decodePath(fs.readlinkSync(`/proc/${id}/fd/${fd}`, 'buffer'))) ?? [],
-    );
-    for (const file of files.filter(isWanted))
-      holders.push({ file, program: fieldOf(id, 'Name'), lineage: lineageOf(id) });
+    for (const fd of ifStillThere(() => fs.readdirSync(`/proc/${id}/fd`)) ?? []) {
+      const link = `/proc/${id}/fd/${fd}`;
+      const file = ifStillThere(() => decodePath(fs.readlinkSync(link, 'buffer')));
+      if (file === undefined || !isWanted(file)) continue;
+      const writes = Boolean(
+        (ifStillThere(() => fs.lstatSync(link).mode) ?? 0) & fs.constants.S_IWUSR,
+      );
+      const isConfined = fieldOf(id, 'NSpid').includes('\t');
+      holders.push({
+        file,
+        writes,
+        isConfined,
+        program: fieldOf(id, 'Name'),
+        lineage: lineageOf(id),
+      });
+    }
   }
   return holders;
 }
