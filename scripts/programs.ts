@@ -107,6 +107,13 @@ export async function ensureBubblewrap(): Promise<void> {
 }
 
 /** The browser that shows code-server in tests. */
+/** Chromium without its windows draws the editor's pages at a lower cost. Any Chromium will do instead. */
+export async function findHeadlessChromium(): Promise<string> {
+  const name = 'chromium-headless-shell';
+  if (!which(name)) await aptInstall(name, 'fonts-noto-cjk');
+  return which(name) ?? findChromium();
+}
+
 export async function findChromium(): Promise<string> {
   const find = (): string | undefined => {
     const mac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';

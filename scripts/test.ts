@@ -1,7 +1,13 @@
 // `npm test [-- unit|integration|faults|conformance|editor|live … mocha options]`
 import { pinnedOllama } from './ollama.ts';
 import { fail, run, say } from './processes.ts';
-import { buildPackage, ensureBubblewrap, findChromium, findEditor, node22 } from './programs.ts';
+import {
+  buildPackage,
+  ensureBubblewrap,
+  findHeadlessChromium,
+  findEditor,
+  node22,
+} from './programs.ts';
 
 // The slowest first, so that both jobs end together.
 const OFFLINE = ['editor', 'integration', 'faults', 'conformance', 'unit'];
@@ -35,7 +41,7 @@ function needsEditor(suite: string): boolean {
 async function prepareEditor(): Promise<void> {
   await buildPackage();
   const editor = await findEditor();
-  if (editor.type === 'code-server') await findChromium();
+  if (editor.type === 'code-server') await findHeadlessChromium();
   say(
     `Editor tests use ${editor.type === 'desktop' ? 'desktop VS Code' : 'code-server in Chromium'}`,
   );

@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import { _electron, chromium } from 'playwright-core';
 import { profileFlags, startCodeServer } from '../../../scripts/code-server.ts';
 import { run, type Command } from '../../../scripts/processes.ts';
-import { findChromium, findEditor, packageFile } from '../../../scripts/programs.ts';
+import { findHeadlessChromium, findEditor, packageFile, TOOLS } from '../../../scripts/programs.ts';
 import { ENDPOINTS } from '../../../src/extension/models/providers.ts';
 import { deadAddress, defer, scratch, writeFiles } from '../scratch.ts';
 import manifest from '../../../package.json' with { type: 'json' };
@@ -33,6 +33,7 @@ const QUIET = {
   'chat.disableAIFeatures': true,
   'chat.mcp.access': 'none',
   'git.enabled': false,
+  'typescript.tsserver.useSyntaxServer': 'never',
   'telemetry.telemetryLevel': 'off',
   'typescript.disableAutomaticTypeAcquisition': true,
   'update.mode': 'none',
@@ -77,7 +78,13 @@ export function environmentOf(profile: string, extra = {}): Record<string, strin
   const kept = names.flatMap((name): [string, string][] =>
     process.env[name] ? [[name, process.env[name]]] : [],
   );
-  return { ...Object.fromEntries(kept), HOME: profile, USERPROFILE: profile, ...extra };
+  return {
+    ...Object.fromEntries(kept),
+    NODE_COMPILE_CACHE: path.join(TOOLS, 'compile-cache'),
+    HOME: profile,
+    USERPROFILE: profile,
+    ...extra,
+  };
 }
 
 export async function launchEditor({
@@ -151,7 +158,7 @@ export async function serveInBrowser(
 
 async function openBrowser() {
   const browser = await chromium.launch({
-    executablePath: await findChromium(),
+    executablePath: await findHeadlessChromium(),
     args: [
       '--disable-background-networking',
       '--disable-quic',
@@ -160,5 +167,10 @@ async function openBrowser() {
     ],
   });
   defer(() => browser.close());
-  return browser.newPage({ viewport: { width: 1200, height: 760 }, colorScheme: null });
+  // Without a graphics card, a spinner alone keeps a core busy.
+  return browser.newPage({
+    viewport: { width: 1200, height: 760 },
+    colorScheme: null,
+    reducedMotion: 'reduce',
+  });
 }
