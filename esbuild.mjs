@@ -34,7 +34,7 @@ const results = await Promise.all([
   }),
 ]);
 copyNativeModules('dist/node_modules');
-// Where `require` finds them: see tools/documents/pdf.ts.
+// Where `require` finds them: see tools/documents/pdf/text.ts.
 await cp(CHARACTER_MAPS, `dist/${CHARACTER_MAPS}`, { recursive: true });
 await writeFile(
   'dist/THIRD-PARTY-NOTICES.txt',

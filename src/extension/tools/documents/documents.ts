@@ -12,10 +12,10 @@ const MAX_CACHED_CHARACTERS = 50_000_000;
 type Read = (bytes: Uint8Array) => string | Promise<string>;
 
 const FORMATS: [extension: RegExp, load: () => Promise<Read>][] = [
-  [/^\.do[ct][xm]$/, async () => (await import('./word.ts')).wordText],
-  [/^\.xl[st][xm]$/, async () => (await import('./excel.ts')).excelText],
+  [/^\.do[ct][xm]$/, async () => (await import('./word/text.ts')).wordText],
+  [/^\.xl[st][xm]$/, async () => (await import('./excel/text.ts')).excelText],
   [/^\.p(pt|ps|ot)[xm]$/, async () => (await import('./powerpoint.ts')).powerPointText],
-  [/^\.pdf$/, async () => (await import('./pdf.ts')).pdfText],
+  [/^\.pdf$/, async () => (await import('./pdf/text.ts')).pdfText],
 ];
 
 const cache = new Map<string, { stamp: string; text: string | DocumentError }>();

@@ -7,6 +7,7 @@ import { DocumentError } from './document-error.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
 const MAX_UNPACKED_MEGABYTES = 200;
+const BATCH_BYTES = 100_000;
 /** An encrypted document is a compound file, as are those of Office 2003. */
 const COMPOUND_FILE = 'd0cf11e0';
 
@@ -19,7 +20,9 @@ export interface Node {
 }
 
 export interface Part {
-  root: Node;
+  readonly root: Node;
+  /** Reads the elements in `container` a few at a time, so that a large sheet is never one tree. */
+  stream(container: string, element: string): { rest: Node; batches: Iterable<Node[]> };
   /** Returns the part that a relationship's id leads to. */
   byId(id: string | undefined): Part | undefined;
   /** Returns the parts whose relationship is of this type, such as `styles`. */
@@ -37,40 +40,45 @@ export function openOffice(bytes: Uint8Array, rootName: string): Part {
         ? phrase('it is encrypted, with a password or by rights management')
         : phrase('it is in the format of Office 2003. Save it again in the current one'),
     );
+  const entries = new Map<string, string>();
   let unpacked = 0;
-  const files = unzipSync(bytes, {
+  unzipSync(bytes, {
     filter({ name, originalSize }) {
       if (!/\.(xml|rels)$/i.test(name)) return false;
-      if ((unpacked += originalSize) <= MAX_UNPACKED_MEGABYTES * 2 ** 20) return true;
-      throw new DocumentError(
-        phrase('it unpacks to more than {limit} MB of XML', { limit: MAX_UNPACKED_MEGABYTES }),
-      );
+      if ((unpacked += originalSize) > MAX_UNPACKED_MEGABYTES * 2 ** 20)
+        throw new DocumentError(
+          phrase('it unpacks to more than {limit} MB of XML', { limit: MAX_UNPACKED_MEGABYTES }),
+        );
+      entries.set(`/${name.replaceAll('\\', '/').toLowerCase()}`, name);
+      return false;
     },
   });
-  const byName = new Map(
-    Object.entries(files).map(([name, file]) => [
-      `/${name.replaceAll('\\', '/').toLowerCase()}`,
-      file,
-    ]),
-  );
-  const rootAt = (name: string): Node | undefined => {
-    const file = byName.get(name.toLowerCase());
-    return file && parseXml(file);
-  };
+  function xmlAt(name: string): Buffer {
+    const entry = entries.get(name.toLowerCase()) ?? '';
+    const file =
+      unzipSync(bytes, { filter: (each) => each.name === entry })[entry] ?? new Uint8Array();
+    const encoding = markedEncoding(file) ?? 'utf-8';
+    return encoding === 'utf-8'
+      ? Buffer.from(file.buffer, file.byteOffset, file.length)
+      : Buffer.from(new TextDecoder(encoding, { fatal: true }).decode(file));
+  }
 
-  function partAt(name: string, root: Node): Part {
+  function partAt(name: string): Part {
     const { dir, base } = path.posix.parse(name);
-    const links =
-      rootAt(path.posix.join(dir, '_rels', `${base}.rels`))?.children.map(
-        ({ attributes }) => attributes,
-      ) ?? [];
+    const relations = path.posix.join(dir, '_rels', `${base}.rels`);
+    const links = entries.has(relations.toLowerCase())
+      ? parseXml(xmlAt(relations)).children.map(({ attributes }) => attributes)
+      : [];
     const open = ({ Target = '' }): Part[] => {
       const target = path.posix.resolve(dir, Target);
-      const found = rootAt(target);
-      return found ? [partAt(target, found)] : [];
+      return entries.has(target.toLowerCase()) ? [partAt(target)] : [];
     };
+    let root: Node | undefined;
     return {
-      root,
+      get root() {
+        return (root ??= parseXml(xmlAt(name)));
+      },
+      stream: (container, element) => streamOf(xmlAt(name), container, element),
       byId: (id) => links.filter(({ Id }) => Id === id).flatMap(open)[0],
       related: (type) => links.filter(({ Type }) => Type?.endsWith(`/${type}`)).flatMap(open),
       linkOf: (id) =>
@@ -78,15 +86,39 @@ export function openOffice(bytes: Uint8Array, rootName: string): Part {
     };
   }
 
-  const [main] = partAt('/', nodeOf({ tagName: '', attributes: {}, children: [] })).related(
-    'officeDocument',
-  );
+  const [main] = partAt('/').related('officeDocument');
   if (main?.root.name !== rootName) throw new Error(`it holds no ${rootName}`);
   return main;
 }
 
+/** A `<` in text is always escaped, so the bytes can be cut at tags without being parsed. */
+function streamOf(xml: Buffer, container: string, element: string): ReturnType<Part['stream']> {
+  const closing = xml.lastIndexOf(`${container}>`);
+  const end = xml.lastIndexOf('</', Math.max(closing, 0));
+  const prefix = xml.toString('utf8', end + 2, closing);
+  if (closing < 0 || !/^(\w+:)?$/.test(prefix)) return { rest: parseXml(xml), batches: [] };
+  const start = xml.indexOf('>', xml.indexOf(`<${prefix}${container}`)) + 1;
+  const endTag = `</${prefix}${element}>`;
+  function* batches(): Generator<Node[]> {
+    for (let from = start, to; from < end; from = to) {
+      const found = xml.indexOf(endTag, from + BATCH_BYTES);
+      to = found < 0 || found > end ? end : found + endTag.length;
+      const batch = Buffer.concat([
+        Buffer.from('<all>'),
+        xml.subarray(from, to),
+        Buffer.from('</all>'),
+      ]);
+      yield all(parseXml(batch), element);
+    }
+  }
+  return {
+    rest: parseXml(Buffer.concat([xml.subarray(0, start), xml.subarray(end)])),
+    batches: batches(),
+  };
+}
+
 function parseXml(bytes: Uint8Array): Node {
-  const xml = new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
+  const xml = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   const options = {
     keepWhitespace: true,
     decodeEntities: true,
@@ -126,13 +158,11 @@ export function all(node: Node | undefined, name: string): Node[] {
   return node?.children.flatMap((each) => (each.name === name ? [each] : all(each, name))) ?? [];
 }
 
-export function tableRow(cells: string[]): string {
-  return `| ${cells
-    .map((cell) =>
-      cell
-        .trim()
-        .replaceAll('|', '\\|')
-        .replace(/\s*\n\s*/g, ' <br> '),
-    )
-    .join(' | ')} |`;
+/** Office writes a switch as 1, true or on. An element that has no value is switched on. */
+export function isOn(value = '1'): boolean {
+  return /^(1|true|on)$/.test(value);
+}
+
+export function isSet(setting: Node | undefined): boolean {
+  return setting !== undefined && isOn(setting.attributes.val);
 }

@@ -10,8 +10,14 @@ export function powerPointText(bytes: Uint8Array): string {
       .related('notesSlide')
       .map((part) => drawingText(part.root, part))
       .join('');
+    const comments = slide
+      .related('comments')
+      .flatMap((part) =>
+        all(part.root, 'cm').map((each) => child(each, 'text')?.text ?? drawingText(each, part)),
+      )
+      .map((text) => `[Comment] ${text.trim()}\n`);
     const hidden = /^(0|false)$/.test(slide.root.attributes.show ?? '') ? ', hidden' : '';
-    return `[Slide ${index + 1}${hidden}]\n${drawingText(slide.root, slide)}${notes && `[Notes] ${notes}`}`;
+    return `[Slide ${index + 1}${hidden}]\n${drawingText(slide.root, slide)}${notes && `[Notes] ${notes}`}${comments.join('')}`;
   });
   return slides.join('');
 }

@@ -26,11 +26,12 @@ export async function runJob(
     if (isDocument(source.real)) onFile?.(index);
     const contents = await contentsOf(source);
     const lines = linesOf(contents.text);
+    const wraps = /\.pdf$/i.test(source.real);
     // A whole file is redacted, because lines from the middle of a private key do not look like a
     // secret. It is matched again afterwards, or else searches could spell out a secret.
-    const shown = !matcher || matcher(lines).length > 0 ? secrets.redactLines(lines) : [];
+    const shown = !matcher || matcher(lines, wraps).length > 0 ? secrets.redactLines(lines) : [];
     const text = matcher ? '' : shown.map((line) => `${line}\n`).join('');
-    outcomes.push({ ...contents, text, matches: matcher?.(shown) ?? [] });
+    outcomes.push({ ...contents, text, matches: matcher?.(shown, wraps) ?? [] });
   }
   return outcomes;
 }

@@ -2,6 +2,9 @@
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { untilAborted } from '../../../base/abort.ts';
+import { statOf } from '../../../base/real-paths.ts';
+import { stampOf } from '../../../sandbox/journal/version.ts';
+import { isDocument } from '../documents/documents.ts';
 import type { Job, Outcome } from './reader-jobs.ts';
 import type { ThreadMessage } from './reader-thread.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
@@ -11,6 +14,8 @@ const HEAP_MEGABYTES = 1024;
 const IDLE_MS = 600_000;
 
 const oneAtATime = pLimit(1);
+/** The documents that were too much for the thread. They are not tried again until they change. */
+const overruns = new Map<string, { stamp: string | undefined; why: string }>();
 let thread: Worker | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 
@@ -28,12 +33,18 @@ class Overrun extends Error {
 export async function runOnThread(script: URL, job: Job, signal: AbortSignal): Promise<Outcome[]> {
   if (job.sources.length === 0) return [];
   try {
+    for (const [at, { real }] of overruns.size > 0 ? job.sources.entries() : []) {
+      const known = overruns.get(real);
+      if (known && known.stamp === stampAt(real)) throw new Overrun(at, known.why);
+    }
     return await untilAborted(
       oneAtATime(() => send(script, job, signal)),
       signal,
     );
   } catch (error) {
     if (!(error instanceof Overrun)) throw error;
+    const { real = '' } = job.sources[error.at] ?? {};
+    if (isDocument(real)) overruns.set(real, { stamp: stampAt(real), why: error.message });
     const rest = await runOnThread(
       script,
       { ...job, sources: job.sources.toSpliced(error.at, 1) },
@@ -46,6 +57,11 @@ export async function runOnThread(script: URL, job: Job, signal: AbortSignal): P
       why: error.message,
     });
   }
+}
+
+function stampAt(file: string): string | undefined {
+  const stats = statOf(file);
+  return stats && stampOf(stats);
 }
 
 export function startThread(script: URL): Worker {

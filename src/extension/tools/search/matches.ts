@@ -4,32 +4,52 @@ import type { Query } from './query.ts';
 
 export const MAX_MATCHES = 100;
 const CONTEXT = 120;
+const MAX_WRAPPED_LINES = 3;
 
 /**
  * Returns a function that searches lines for the query, and gives `number: text` for each line that
- * matches.
+ * matches. With `wraps`, as in a PDF, a phrase can go on in the next line.
  */
-export function matcherOf({ required, expression }: Query): (lines: readonly string[]) => string[] {
+export function matcherOf({
+  required,
+  expression,
+}: Query): (lines: readonly string[], wraps?: boolean) => string[] {
   const literal = new RegExp(required, 'iu');
   const pattern = expression === undefined ? literal : new RegExp(expression, 'i');
-  const find = (lines: readonly string[]): string[] => {
+  const search = (text: string): number => (literal.test(text) ? text.search(pattern) : -1);
+  const find = (lines: readonly string[], wraps: boolean): string[] => {
     const matches: string[] = [];
     for (const [index, line] of lines.entries()) {
-      const at = literal.test(line) ? line.search(pattern) : -1;
-      if (at >= 0 && matches.push(`${index + 1}: ${snippetAt(line, at)}`) > MAX_MATCHES) break;
+      const texts = wraps
+        ? [line, ...unwrapped(lines.slice(index, index + MAX_WRAPPED_LINES))]
+        : [line];
+      const text = texts.find(
+        (each) => search(each) >= 0 && (each === line || search(each) < line.length),
+      );
+      if (
+        text !== undefined &&
+        matches.push(`${index + 1}: ${snippetAt(text, search(text))}`) > MAX_MATCHES
+      )
+        break;
     }
     return matches;
   };
-  return (lines) => {
+  return (lines, wraps = false) => {
     try {
-      if (!lines.some((line) => literal.test(line))) return [];
-      return expression ? withDeadline(1000, () => find(lines)) : find(lines);
+      if (!wraps && !lines.some((line) => literal.test(line))) return [];
+      return expression ? withDeadline(1000, () => find(lines, wraps)) : find(lines, wraps);
     } catch (error) {
       throw error instanceof DeadlineError
         ? new Error('The pattern is too slow. Use a simpler one.')
         : error;
     }
   };
+}
+
+/** Japanese has no space where it wraps. A hyphen there may be part of the word, or only divide it. */
+function unwrapped(lines: readonly string[]): string[] {
+  const text = lines.join('\n').replace(/(?<=[\u3000-\uffef])\n|\n(?=[\u3000-\uffef])/g, '');
+  return ['-', ''].map((hyphen) => text.replaceAll('-\n', hyphen).replaceAll('\n', ' '));
 }
 
 /**

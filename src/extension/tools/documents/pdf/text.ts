@@ -1,19 +1,14 @@
 import fs from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import type { TextContent, TextItem } from 'pdfjs-dist/types/src/display/api.js';
-import { DocumentError } from './document-error.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import type { PDFPageProxy } from 'pdfjs-dist/types/src/display/api.js';
+import { DocumentError } from '../document-error.ts';
+import { fieldsIn, xfaText, type Annotation, type XfaNode } from './forms.ts';
+import { pageText } from './layout.ts';
+import { phrase } from '../../../../base/l10n/translate.ts';
 
 /** A font that does not say which characters its glyphs are gives control and private characters. */
 const UNMAPPED = /[^\P{Cc}\s]|[\p{Co}\ufffd]/gu;
 const MAX_UNMAPPED_SHARE = 0.2;
-
-interface Annotation {
-  subtype?: string;
-  fieldName?: string;
-  fieldValue?: unknown;
-  contentsObj?: { str: string };
-}
 
 /** Many Japanese PDFs name one of Adobe's character maps, and do not embed it. */
 class CharacterMaps {
@@ -37,6 +32,8 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
     BinaryDataFactory: CharacterMaps,
     useWorkerFetch: false,
     isEvalSupported: false,
+    // Without this, an XFA form has only the page that asks for another viewer.
+    enableXfa: true,
     useSystemFonts: false,
     verbosity: 0,
   });
@@ -45,10 +42,11 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
     const pages: string[] = [];
     for (let number = 1; number <= document.numPages; number++) {
       const page = await document.getPage(number);
-      const fields = fieldsIn((await page.getAnnotations()) as Annotation[]);
-      pages.push([textIn(await page.getTextContent()), ...fields].join('\n').trim());
+      pages.push((await textOf(page)).trim());
       page.cleanup();
     }
+    if (!pages.some(Boolean) && document.isPureXfa)
+      throw new DocumentError(phrase('it is an XFA form in which no text was found'));
     if (!pages.some(Boolean))
       throw new DocumentError(phrase('it has no text, and is probably a scan. It needs OCR'));
     return pages
@@ -63,37 +61,16 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
   }
 }
 
-function textIn({ items }: TextContent): string {
-  let [text, gap] = ['', ''];
-  let last: TextItem | undefined;
-  for (const item of items) {
-    if (!('str' in item)) continue;
-    if (item.str.trim()) {
-      text += (last && continuesColumn(last, item) ? '' : gap) + item.str;
-      [last, gap] = [item, ''];
-    } else gap += item.str;
-    if (item.hasEOL) gap += '\n';
-  }
-  // A font often maps a character to a radical or a vertical form that looks the same, as ⽇ for 日.
-  return text.replace(
-    /[\u2e80-\u2fdf\ufe10-\ufe19\ufe30-\ufe48]/g,
-    (form) => RADICALS[form] ?? form.normalize('NFKC'),
+async function textOf(page: PDFPageProxy): Promise<string> {
+  const form: XfaNode | null = await page.getXfa();
+  if (form) return xfaText(form);
+  const fields = fieldsIn((await page.getAnnotations()) as Annotation[]);
+  // A font often maps a character to a radical, or a vertical or joined form, that looks the same, as ⽇ for 日.
+  const text = pageText(await page.getTextContent()).replace(
+    /[\u2e80-\u2fdf\ufe10-\ufe19\ufe30-\ufe48\ufb50-\ufdff\ufe70-\ufefc]/g,
+    (each) => RADICALS[each] ?? each.normalize('NFKC'),
   );
-}
-
-/** Vertical Japanese is often set one character at a time, each of which then looks like a line. */
-function continuesColumn(above: TextItem, below: TextItem): boolean {
-  const [, , , , x = 0, y = 0] = above.transform as number[];
-  const [, , , , nextX = 0, nextY = 0] = below.transform as number[];
-  const size = Math.max(above.width, above.height);
-  const isLetter = ({ str }: TextItem): boolean => /^[^\0-\x7f]$/u.test(str);
-  return (
-    isLetter(above) &&
-    isLetter(below) &&
-    Math.abs(x - nextX) < size &&
-    y > nextY &&
-    y - nextY < 1.3 * size
-  );
+  return [text, ...fields].join('\n');
 }
 
 /** Unicode gives these Japanese radicals no equivalent under normalisation. */
@@ -113,17 +90,6 @@ const RADICALS: Record<string, string | undefined> = {
   '⼾': '戸',
   '⿊': '黒',
 };
-
-/** What people have typed into a form or a note is not part of the page's own text. */
-function fieldsIn(annotations: Annotation[]): string[] {
-  return annotations.flatMap(({ fieldName, fieldValue, contentsObj, subtype = '' }) => {
-    if (typeof fieldValue === 'string' && !/^(Off)?$/.test(fieldValue))
-      return `[Field ${fieldName ?? ''}] ${fieldValue}`;
-    return contentsObj?.str && !/^(Popup|Link)$/.test(subtype)
-      ? `[Comment] ${contentsObj.str}`
-      : [];
-  });
-}
 
 function faultOf(text: string): string {
   if (!text) return ', which has no text and may be a scan';

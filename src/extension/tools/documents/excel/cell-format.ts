@@ -1,6 +1,8 @@
 // Shows a number as Excel does, by its cell's format.
 import { format, isDateFormat } from 'numfmt';
 
+/** These are the ways to write a negative number. A minus in an exponent is none of them. */
+const NEGATIVE = /(?<!\de)[-−－]|[▲△]|[(（].*\d.*[)）]/i;
 const DAY_MS = 86_400_000;
 /** The serial number of 1970-01-01, and the days between Excel's two systems of dates. */
 const UNIX_EPOCH = 25_569;
@@ -71,7 +73,12 @@ export function formatCell(value: number, pattern: string | undefined, offset: n
       isDateFormat(withJapaneseDates(readable, 1)) || withJapaneseDates(readable, 1) !== readable;
     const serial = isDate && !/\[[hms]+\]/i.test(readable) ? value + offset : value;
     const shown = format(withJapaneseDates(readable, serial), serial).trim();
-    return /^#+$/.test(shown) ? plain : shown;
+    if (!shown) return value === 0 ? '' : `[Hidden: ${plain}]`;
+    if (/^#+$/.test(shown)) return plain;
+    // Many formats show a loss only by its colour.
+    return value < 0 && !isDate && /[1-9]/.test(shown) && !NEGATIVE.test(shown)
+      ? `-${shown}`
+      : shown;
   } catch {
     return plain;
   }
