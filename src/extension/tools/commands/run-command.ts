@@ -185,6 +185,8 @@ function runToExit(shell: Shell, output: Output, seconds: number, run: RunContex
 /** A read meets the end of the input at once, so only the last output shows that one was tried. */
 function mayHaveWantedInput(text: string, exit: Exit): boolean {
   if (exit.type !== 'exited') return exit.type === 'timeout';
+  // A shell gives these codes to a program that could not start, or that a signal ended.
+  if (exit.code === null || exit.code >= 126) return false;
   const endsInPrompt = text !== '' && !text.endsWith('\n') && /[:?>\])] ?$/.test(text);
   return endsInPrompt || (exit.code !== 0 && (text === '' || WANTS_INPUT.test(text.slice(-500))));
 }
