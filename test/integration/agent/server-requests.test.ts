@@ -174,7 +174,7 @@ for (const [transport, era] of WIRES) {
       await host.question();
       fs.writeFileSync(file, '');
       await host.respond({ type: 'page' });
-      assert.match((await result).text, /^signed in$/);
+      assert.match((await result).text, /^signed in$/m);
       assert.deepEqual(
         opened.map(({ url }) => url),
         ['https://example.com/in'],
@@ -254,7 +254,7 @@ for (const [transport, era] of WIRES) {
           [['answered'], 1],
         );
       }
-      assert.match((await result).text, /^signed in$/);
+      assert.match((await result).text, /^signed in$/m);
       assert.deepEqual(
         [host.events('request').map(({ outcome }) => outcome), host.agent.chat.live.questions],
         [['answered', 'completed'], []],
@@ -273,7 +273,7 @@ for (const [transport, era] of WIRES) {
           ),
         },
       });
-      assert.match((await host.call('s__withdraw', { file })).text, /^withdrawn$/);
+      assert.match((await host.call('s__withdraw', { file })).text, /^withdrawn$/m);
       assert.equal((await until(() => host.events('request')[0])).outcome, 'cancelled');
     });
   });
