@@ -106,7 +106,6 @@ export async function ensureBubblewrap(): Promise<void> {
   if (missing.length > 0) await aptInstall(...missing.map(([, name]) => name));
 }
 
-/** The browser that shows code-server in tests. */
 /** Chromium without its windows draws the editor's pages at a lower cost. Any Chromium will do instead. */
 export async function findHeadlessChromium(): Promise<string> {
   const name = 'chromium-headless-shell';
@@ -114,6 +113,7 @@ export async function findHeadlessChromium(): Promise<string> {
   return which(name) ?? findChromium();
 }
 
+/** The browser that shows code-server in tests. */
 export async function findChromium(): Promise<string> {
   const find = (): string | undefined => {
     const mac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
