@@ -15,6 +15,8 @@ import { rootsToTell, unconfinedPolicy, type EffectivePolicy } from './effective
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import { networkVariables } from '../sandbox/environment.ts';
 import { DATABASE_PORTS, portsMentionedIn } from '../sandbox/network/ports.ts';
+import { confinedFetchServer } from './known-servers/fetch.ts';
+import { withLastingMemory } from './known-servers/memory.ts';
 import { proposedFolder } from './proposed-folder.ts';
 import { pausingWhileAsking } from '../sandbox/network/approvals.ts';
 import { SilenceTimer } from './session/silence-timer.ts';
@@ -77,13 +79,14 @@ async function resolveInputs(
   return launch;
 }
 
-async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
+async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
   const { config, roots, policy, host, signal } = start;
+  const { machine } = host;
+  const store = path.join(machine.storage, config.identity);
+  const launch = await withLastingMemory(written, store, policy.kind === 'confined', machine);
   if (policy.kind !== 'confined') return runUnconfined(launch, start);
   const { confine } = await import('../sandbox/confine.ts');
   const { isGitServer } = await import('../sandbox/git-index.ts');
-  const { machine } = host;
-  const store = path.join(machine.storage, config.identity);
   const mentioned = portsMentionedIn(JSON.stringify([launch.args, launch.env]), { local: true });
   const requester = await host.features.idleRequester(config);
   // The time limit of the start does not run while the user is asked about a host.
@@ -92,6 +95,7 @@ async function startStdio(launch: StdioLaunch, start: Start): Promise<Run> {
   const network = { idle, ports: [...DATABASE_PORTS, ...mentioned] };
   const confinement = await confine({
     launch,
+    ...confinedFetchServer(launch, policy),
     reach: policy,
     runsGit: isGitServer(launch),
     network,

@@ -31,6 +31,8 @@ export interface ConfineOptions extends Task {
   network: { idle: Requester; ports: readonly number[] };
   /** Who gets its changes to the user's files outside any call. */
   journalOwner?: JournalOwner;
+  /** Python code with which the install step makes a `uvx` package fetch what it needs from npm. */
+  firstUse?: string;
   /** A folder that belongs to this command, and holds its private home. */
   store: string;
 }
@@ -77,7 +79,8 @@ async function build(
     for (const folder of temporary)
       releases.push(() => fs.rmSync(folder, { recursive: true, force: true }));
     const online = reach.network === true;
-    const installation = installationFor(launch, store, online, hostPathsOf(launch, machine));
+    const hostPaths = hostPathsOf(launch, machine);
+    const installation = installationFor(launch, store, online, hostPaths, options.firstUse);
     const browsers = browsersFor(launch, machine);
     const env = {
       HOME: home,

@@ -7,6 +7,7 @@ import type { Requester } from './network/approvals.ts';
 import { NetworkFilter } from './network/filter.ts';
 import { portsOfPatterns } from './network/ports.ts';
 import { prepare, type Task } from './prepare.ts';
+import type { Command } from './process/command.ts';
 import { runToEnd } from './process/spawn.ts';
 import { installerVariables, whyNotInstalled, type Installation } from './programs/installation.ts';
 import { registryHosts } from './programs/registries.ts';
@@ -23,7 +24,7 @@ interface Setting {
 }
 
 export async function install(
-  { folder, marker, steps, read, env: caches }: Installation,
+  { folder, marker, steps, read, runsNpm, env: caches }: Installation,
   task: Task,
   { sandbox, store, temporary, requester }: Setting,
 ): Promise<void> {
@@ -44,9 +45,13 @@ export async function install(
   const signal = AbortSignal.any([task.signal, AbortSignal.timeout(INSTALL_LIMIT_MS)]);
   const [mailbox, filter] = [new Mailbox(store), new NetworkFilter(network, requester, machine)];
   try {
-    const registries = await registryHosts({ ...inner, args: steps.flat() }, async (args) => {
-      return (await runToEnd(sandbox.wrap(plan, { ...inner, args }, mailbox), signal)).output;
-    });
+    const outputOf = async (command: Command): Promise<string> =>
+      (await runToEnd(sandbox.wrap(plan, command, mailbox), signal)).output;
+    const installers = [{ ...inner, args: steps.flat() }];
+    if (runsNpm) installers.push({ ...inner, command: 'npm', args: [] });
+    const registries: string[] = [];
+    for (const each of installers)
+      registries.push(...(await registryHosts(each, (args) => outputOf({ ...each, args }))));
     await filter.open(portsOfPatterns(registries)).catch((error: unknown) => {
       throw new Error(whyNotInstalled(messageOf(error)));
     });

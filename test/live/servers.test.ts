@@ -6,7 +6,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { findChromium, TOOLS } from '../../scripts/programs.ts';
-import { grantNeed } from '../../src/extension/agent/grant-need.ts';
 import { textOf } from '../../src/extension/chat/events.ts';
 import { startHost } from '../support/host.ts';
 import { listen, scratch, sendJson } from '../support/scratch.ts';
@@ -109,7 +108,7 @@ const SERVERS: Record<string, Case> = {
   fetch: ({ service }) => ({
     entry: uvx('mcp-server-fetch'),
     tool: 'fetch',
-    args: { url: `${service.replace('127.0.0.1', 'weather.localhost')}/page` },
+    args: { url: `${service}/page` },
     expected: /晴れ/,
     online: true,
   }),
@@ -185,29 +184,16 @@ describe('real servers, confined', function () {
       });
       const asked: string[] = [];
       const { port } = new URL(service);
-      // The fetch server installs an npm package when it first simplifies a page.
-      const registry =
-        name === 'fetch' &&
-        new URL(String(execFileSync('npm', ['config', 'get', 'registry']))).hostname;
       host.openChats.listen(() => {
         for (const card of host.agent.chat.live.questions) {
           if (card.type !== 'host') continue;
           asked.push(card.host);
-          const isNeeded = card.host.endsWith(`:${port}`) || card.host.split(':')[0] === registry;
+          const isNeeded = card.host.endsWith(`:${port}`);
           host.agent.chat.answer(card.id, { type: isNeeded ? 'host' : 'deny' });
         }
       });
       const server = await host.servers.ready('s');
       await host.run(`s__${tool}`, args);
-      // The fetch server refuses a loopback address, so it gets a name that leads to one.
-      if (name === 'fetch') {
-        await grantNeed(host.agent, {
-          call: host.events('result')[0]!.call,
-          index: 0,
-          scope: 'chat',
-        });
-        await host.run(`s__${tool}`, args);
-      }
       if (asked.length > 0) console.log(`      It asked for ${[...new Set(asked)].join(', ')}.`);
       const { outcome, parts, hosts = [] } = host.events('result').at(-1)!;
       assert.match(textOf(parts), expected, `${textOf(parts)}\n${host.log.join('\n')}`);

@@ -8,6 +8,7 @@ import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import type { Command } from '../../sandbox/process/command.ts';
 import { MAX_MESSAGE_BYTES, MAX_SCANNED_LINE, TOO_LARGE } from './message-limits.ts';
 import { messagesIn } from './read-messages.ts';
+import { errorExcerpt, MAX_EXCERPT } from '../../base/error-excerpt.ts';
 import { readLines } from '../../base/read-lines.ts';
 import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
@@ -16,7 +17,6 @@ import { phrase } from '../../base/l10n/translate.ts';
 import type { Warn } from '../mend/warnings.ts';
 
 const GRACE_MS = 500;
-const SHOWN_OUTPUT = 600;
 
 /**
  * A server as a child process. Unlike the SDK's transport, it ends the whole process tree and
@@ -64,7 +64,7 @@ export class ProcessTransport implements Transport {
       const how = signal
         ? phrase('it was ended by {signal}', { signal })
         : phrase('it exited with code {code}', { code: code ?? 0 });
-      const output = this.redact(this.stderrTail).slice(-SHOWN_OUTPUT).trim();
+      const output = errorExcerpt(this.redact(this.stderrTail));
       this.cause ??= output
         ? `${how}. ${phrase('Its last output:\n{output}', { output })}`
         : `${how}.`;
@@ -129,7 +129,7 @@ export class ProcessTransport implements Transport {
     // A character takes up to three bytes.
     readLines(stderr, 3 * MAX_SCANNED_LINE, (line, whole) => {
       // The end of a line that was cut may be half of a secret.
-      const kept = whole ? line : redactStart(line, SHOWN_OUTPUT, this.redact);
+      const kept = whole ? line : redactStart(line, MAX_EXCERPT, this.redact);
       this.stderrTail = `${this.stderrTail}\n${kept}`.slice(-MAX_SCANNED_LINE);
       this.log(line);
     });

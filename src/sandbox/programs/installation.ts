@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
 import { PACKAGE_NOT_FOUND } from '../../base/error-patterns.ts';
+import { errorExcerpt } from '../../base/error-excerpt.ts';
 import { isInsideAny } from '../../base/folders.ts';
 import { realPath, statOf } from '../../base/real-paths.ts';
 import type { Command } from '../process/command.ts';
@@ -23,6 +24,8 @@ export interface Installation {
   /** The installer's arguments for each of its runs, and what else it reads. */
   steps: string[][];
   read: string[];
+  /** Whether a Python package's step runs npm too. */
+  runsNpm?: boolean;
   /** The variables that point both the installer and the server at the packages. */
   env: Record<string, string>;
   /** The further variables of the server. */
@@ -38,6 +41,7 @@ export function installationFor(
   store: string,
   online: boolean,
   host: HostPaths,
+  firstUse?: string,
 ): Installation | undefined {
   const placeOf = (key: unknown): Installation => {
     const folder = path.join(store, 'packages.v1', digestOf(key));
@@ -54,7 +58,7 @@ export function installationFor(
   const uvRun = parseUvRun(launch, host.home);
   if (uvRun) return forUvRun(uvRun, online, host, placeOf);
 
-  const args = online ? undefined : installArguments(launch);
+  const args = online ? undefined : installArguments(launch, firstUse);
   if (!args) return undefined;
   // The first release installed into the private home, and left an empty marker that did not name
   // the package. Such a marker is taken to mean the current package.
@@ -71,7 +75,7 @@ export function installationFor(
       recursive: true,
       verbatimSymlinks: true,
     });
-  return { ...installation, steps: [args] };
+  return { ...installation, steps: [args], runsNpm: firstUse !== undefined };
 }
 
 /** A project outside the workspace is read-only, so uv may write neither its lock nor its .venv. */
@@ -141,5 +145,5 @@ export function whyNotInstalled(errors: string): string {
         'its registry has no package {name}. Check the name. For a private package, set {variable} and its token in the entry\'s "env".',
         { name, variable: npm ? 'npm_config_registry' : 'UV_DEFAULT_INDEX' },
       )
-    : phrase('it could not be installed:\n{output}', { output: errors.slice(-600) });
+    : phrase('it could not be installed:\n{output}', { output: errorExcerpt(errors) });
 }

@@ -1,6 +1,7 @@
 // `npx` and `uvx` fetch a server before they run it, which needs the network.
 import path from 'node:path';
 import type { Command } from '../process/command.ts';
+import { runnerCallOf } from './package-runners.ts';
 import { statOf } from '../../base/real-paths.ts';
 
 /** Without these, npx hangs and uvx fails when there is no network, even with a warm cache. */
@@ -24,42 +25,21 @@ export function cachesIn(folder: string): Record<string, string> {
   };
 }
 
-const TAKES_VALUE =
-  /^(-[pwc]|--(package|registry|from|with|python|index|index-url|default-index|extra-index-url|constraints|prerelease))$/;
-
 /**
  * Returns arguments that make `npx` or `uvx` fetch the server without running it, or undefined if
- * the command fetches nothing.
+ * the command fetches nothing. `uvx` then runs the Python code `firstUse`.
  */
-export function installArguments({ command, args, cwd }: Command): string[] | undefined {
-  const at = args.findIndex(
-    (arg, index) => !arg.startsWith('-') && !TAKES_VALUE.test(args[index - 1] ?? ''),
-  );
-  const [options, name] = [args.slice(0, at).filter((arg) => arg !== '--'), args[at]];
+export function installArguments(launch: Command, firstUse = ''): string[] | undefined {
+  const call = runnerCallOf(launch);
+  if (!call) return undefined;
+  const { runner, options, target } = call;
   const hasOption = (option: RegExp): boolean => options.some((arg) => option.test(arg));
-  if (name === undefined) return undefined;
-
-  switch (path.basename(command)) {
-    case 'npx':
-      if (statOf(path.join(cwd, 'node_modules/.bin', name))) return undefined;
-      return [
-        '--yes',
-        ...options,
-        ...(hasOption(/^(-p|--package)\b/) ? [] : ['--package', name]),
-        '--call',
-        'true',
-      ];
-    case 'uvx':
-      return [
-        ...options,
-        ...(hasOption(/^--from\b/)
-          ? []
-          : ['--from', name.replace(/@latest$/, '').replace('@', '==')]),
-        'python',
-        '-c',
-        '',
-      ];
-    default:
-      return undefined;
+  if (runner === 'uvx') {
+    const requirement = target.replace(/@latest$/, '').replace('@', '==');
+    const from = hasOption(/^--from\b/) ? [] : ['--from', requirement];
+    return [...options, ...from, 'python', '-c', firstUse];
   }
+  if (statOf(path.join(launch.cwd, 'node_modules/.bin', target))) return undefined;
+  const named = hasOption(/^(-p|--package)\b/) ? [] : ['--package', target];
+  return ['--yes', ...options, ...named, '--call', 'true'];
 }

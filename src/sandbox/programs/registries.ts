@@ -30,9 +30,12 @@ export async function registryHosts(
   const registries = addressesIn(settings);
 
   const name = path.basename(command);
-  if (name === 'npx') {
-    if (!settings.some(([key = '']) => /^(npm_config_|--)registry$/i.test(key)))
-      registries.push(...((await ask(['--call', 'npm config get registry'])).match(ADDRESS) ?? []));
+  if (name === 'npx' || name === 'npm') {
+    const question = ['config', 'get', 'registry'];
+    if (!settings.some(([key = '']) => /^(npm_config_|--)registry$/i.test(key))) {
+      const answer = await ask(name === 'npm' ? question : ['--call', `npm ${question.join(' ')}`]);
+      registries.push(...(answer.match(ADDRESS) ?? []));
+    }
   } else {
     if (!settings.some(([key = '']) => REPLACES_INDEX.test(key))) {
       const help = await ask(name === 'uv' ? ['run', '--help'] : ['--help']);

@@ -1,12 +1,14 @@
 import type { Server } from '../../../mcp/server.ts';
 import type { Folder } from '../../../base/folders.ts';
+import { MAX_EXCERPT } from '../../../base/error-excerpt.ts';
 import { redactStart } from '../../../base/redact.ts';
 import { describePolicy } from '../../../mcp/effective-policy.ts';
 import type { Pins } from '../../guard/choices/pins.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 
 const MAX_SERVER_INSTRUCTIONS = 2000;
-const MAX_CAUSE = 300;
+/** This leaves room for the whole excerpt of a server's output, whose last line is often the cause. */
+const MAX_CAUSE = MAX_EXCERPT + 400;
 
 /** A server is tried again for each message, and a time in its error must not change the prompt. */
 const firstFailures = new WeakMap<Server['config'], string>();
