@@ -112,11 +112,23 @@ export function unconfinedPolicy(
   return { kind: 'unconfined', roots, unavailable, notes };
 }
 
-/** A folder that the user has added is a root too, or a server that keeps to its roots refuses it. */
+/**
+ * A path that the user has added is a root too, or a server that keeps to its roots refuses it. Servers
+ * take only folders as roots, so a file brings its folder, in which the sandbox shows nothing else.
+ */
 export function rootsToTell(policy: EffectivePolicy): Folder[] {
-  const added = policy.kind === 'confined' ? new Set([...policy.read, ...policy.write]) : [];
-  const folders = [...added].filter((file) => statOf(realPath(file) ?? file)?.isDirectory());
-  return [...policy.roots, ...folders.map((file) => ({ name: path.basename(file), path: file }))];
+  const folders = addedPaths(policy).flatMap((file) => {
+    const stats = statOf(realPath(file) ?? file);
+    return stats ? [stats.isDirectory() ? file : path.dirname(file)] : [];
+  });
+  const added = [...new Set(folders)].filter(
+    (file) => !policy.roots.some((root) => root.path === file),
+  );
+  return [...policy.roots, ...added.map((file) => ({ name: path.basename(file), path: file }))];
+}
+
+export function addedPaths(policy: EffectivePolicy): string[] {
+  return policy.kind === 'confined' ? [...policy.read, ...policy.write] : [];
 }
 
 /** Returns the policy of a sandbox whose network filter could not be set up. */

@@ -3,7 +3,7 @@ import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/clien
 import { appOf, isVisibleTo } from '../../mcp/apps.ts';
 import type { Server } from '../../mcp/server.ts';
 import { messageOf } from '../../base/errors.ts';
-import { describePolicy, rootsToTell } from '../../mcp/effective-policy.ts';
+import { addedPaths, describePolicy } from '../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../sandbox/journal/client.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { JsonObject } from '../../base/json.ts';
@@ -199,7 +199,7 @@ function basesOf({ config: { launch }, policy }: Server, workspace: Workspace): 
 }
 
 function placesOf({ config: { launch }, policy }: Server): Places {
-  const paths = rootsToTell(policy).map(({ path }) => path);
+  const paths = [...policy.roots.map(({ path }) => path), ...addedPaths(policy)];
   return {
     roots: paths,
     cwd: launch.type === 'stdio' ? launch.cwd : (paths[0] ?? os.homedir()),

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { commitAll, git } from '../../support/disk.ts';
 import { startHost } from '../../support/host.ts';
-import { onlyOn, scratch, writeFiles } from '../../support/scratch.ts';
+import { onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
 import { filesystem, rogue } from '../../support/servers/entries.ts';
 import { tinyRegistry } from '../../support/servers/registry.ts';
 
@@ -79,6 +79,17 @@ describe('what a confined server needs in order to start', function () {
     await host.turn({ text: 'Hello.' });
     assert.equal(host.servers.all[0]!.proposedFolder, `${home}/notes`);
     assert.ok(host.notices().join().includes(`cannot see ${home}/notes`));
+  });
+
+  it('can be a single file, which the filesystem server reads, and nothing beside it', async () => {
+    const home = scratch({ 'notes.txt': 'given', 'diary.txt': 'private' });
+    const entry = { ...filesystem, access: { read: [`${home}/notes.txt`] } };
+    const host = await startHost({ servers: { s: entry }, machine: { home } });
+    const read = (name: string) => host.call('s__read_text_file', { path: `${home}/${name}` });
+    await host.servers.ready('s');
+    await until(() => host.log.join().includes('Updated allowed directories'));
+    assert.equal((await read('notes.txt')).text, 'given');
+    assert.match((await read('diary.txt')).text, /may not see .*diary\.txt/);
   });
 });
 
