@@ -8,17 +8,22 @@ import { documentText } from '../src/extension/tools/documents/documents.ts';
 /** A file agrees if our text has this share of the other reader's words and numbers. */
 const AGREEMENT = 0.98;
 /** The last number has LibreOffice write every sheet, each to a file of its own. */
-const FILTERS = {
+const FILTERS: Record<string, string | undefined> = {
   '.docx': 'txt:Text (encoded):UTF8',
   '.xlsx': 'csv:Text - txt - csv (StarCalc):9,34,76,1,,1033,false,true,true,false,false,-1',
+  // LibreOffice writes no text of slides, so it draws them, and Poppler reads that.
+  '.pptx': 'pdf',
 };
 
 const [folder = '.'] = process.argv.slice(2);
 const expected = path.join(folder, 'expected');
 
 function convert(extension: string, files: string[]): void {
-  const filter = FILTERS[extension as keyof typeof FILTERS] as string | undefined;
+  const filter = FILTERS[extension];
+  const texts = path.join(expected, extension);
+  const pages = path.join(expected, 'pages');
   const profile = `-env:UserInstallation=file://${path.resolve(expected, 'profile')}`;
+  const outdir = filter === 'pdf' ? pages : texts;
   if (filter)
     spawnSync('soffice', [
       profile,
@@ -26,16 +31,15 @@ function convert(extension: string, files: string[]): void {
       '--convert-to',
       filter,
       '--outdir',
-      path.join(expected, extension),
+      outdir,
       ...files,
     ]);
-  else
-    for (const file of files)
-      spawnSync(
-        'pdftotext',
-        ['-raw', file, path.join(expected, extension, `${path.parse(file).name}.txt`)],
-        { timeout: 10_000 },
-      );
+  if (filter && filter !== 'pdf') return;
+  for (const file of files) {
+    const { name } = path.parse(file);
+    const pdf = filter ? path.join(pages, `${name}.pdf`) : file;
+    spawnSync('pdftotext', ['-raw', pdf, path.join(texts, `${name}.txt`)], { timeout: 10_000 });
+  }
 }
 
 /** Chinese and Japanese have no spaces, so each of their characters counts as a word. */
@@ -58,7 +62,7 @@ function missingFrom(ours: string, theirs: string[]): string[] {
   return theirs.filter((word) => (left.set(word, (left.get(word) ?? 0) - 1).get(word) ?? 0) < 0);
 }
 
-for (const extension of ['.docx', '.xlsx', '.pdf']) {
+for (const extension of ['.docx', '.xlsx', '.pptx', '.pdf']) {
   const files = fs
     .readdirSync(folder)
     .flatMap((name) => (name.endsWith(extension) ? path.join(folder, name) : []));

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { excel, paragraph, pdf, shiftJis, word } from '../support/documents.ts';
+import { excel, paragraph, pdf, word } from '../support/documents.ts';
+import { shiftJis } from '../support/shift-jis.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
 import { anthropic } from '../support/models/anthropic.ts';
 import { scripted, type Script } from '../support/models/script.ts';
@@ -55,6 +56,14 @@ describe('a real workspace, in the editor', function () {
     await links.filter({ hasText: /^議事録\/22日\.pdf:4$/ }).click();
     await editor.page.locator('.view-line', { hasText: '負荷を試験した' }).waitFor();
     await editor.screenshot('documents');
+    await links.filter({ hasText: /23日\.txt:1$/ }).click();
+    await editor.page.locator('.view-line', { hasText: '0.3秒になった' }).waitFor();
+    const edit = { path: '議事録/23日.txt', old_text: '秒になった', new_text: '秒に縮んだ' };
+    model.play({ calls: [['edit_file', edit]] }, { text: '直しました。' });
+    await editor.send('直して');
+    await editor.button('Allow').click();
+    await editor.page.locator('.view-line', { hasText: '0.3秒に縮んだ' }).waitFor();
+    await editor.screenshot('shift_jis');
     await editor.command('View: Close All Editors');
   });
 

@@ -61,7 +61,10 @@ export function excel(rows: Cell[][], settings = '') {
   });
 }
 
-export function workbook(sheet: string, { settings = '', strings = '', styles = '' } = {}) {
+export function workbook(
+  sheet: string,
+  { settings = '', strings = '', styles = '', controls = [] as string[] } = {},
+) {
   return office('/xl/workbook.xml', {
     'xl/workbook.xml': `<workbook><workbookPr ${settings}/><sheets><sheet name="進捗" sheetId="1" r:id="r0"/></sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': relations(
@@ -70,6 +73,10 @@ export function workbook(sheet: string, { settings = '', strings = '', styles = 
       ['styles', 'styles.xml'],
     ),
     'xl/sheet.xml': `<worksheet>${sheet}</worksheet>`,
+    'xl/_rels/sheet.xml.rels': relations(
+      ...controls.map((_, at): [string, string] => ['ctrlProp', `control${at}.xml`]),
+    ),
+    ...Object.fromEntries(controls.map((control, at) => [`xl/control${at}.xml`, control])),
     'xl/strings.xml': `<sst>${strings}</sst>`,
     'xl/styles.xml': `<styleSheet>${styles}</styleSheet>`,
   });
@@ -156,16 +163,5 @@ function pdfOf(objects: string[]) {
   const size = objects.length + 1;
   return Buffer.from(
     `${file}xref\n0 ${size}\n0000000000 65535 f \n${offsets.join('')}trailer\n<< /Size ${size} /Root 1 0 R >>\nstartxref\n${file.length}\n%%EOF\n`,
-  );
-}
-
-/** Node can only decode Shift_JIS, so each character's bytes are found by trying them. */
-export function shiftJis(text: string) {
-  const decoder = new TextDecoder('shift_jis');
-  const bytes = new Map<string, number[]>();
-  for (let code = 0xeaff; code >= 0x8140; code--)
-    bytes.set(decoder.decode(Uint8Array.of(code >> 8, code & 0xff)), [code >> 8, code & 0xff]);
-  return Uint8Array.from(
-    Array.from(text).flatMap((each) => (each < '\x80' ? each.charCodeAt(0) : bytes.get(each)!)),
   );
 }

@@ -22,7 +22,7 @@ export function openFileTools(files: Files, ...folders: string[]) {
   const workspace = workspaceOf(
     ...(folders.length > 0 ? folders : ['.']).map((name) => path.join(top, name)),
   );
-  const tools = fileTools(workspace, new Secrets());
+  const tools = fileTools(workspace, new Secrets(), []);
   const context = { ...NO_GATE };
   const partsOf = async (name: string, args = {}) =>
     (await tools.find((tool) => tool.name === name)!.run(args, context)).parts;

@@ -42,7 +42,8 @@ export const editorWorkspace: Workspace = {
       .find(realPath);
   },
   readerScript: new URL('reader-thread.js', import.meta.url),
-  async encode(text, file) {
+  async encode(text, file, encoding) {
+    if (encoding) return vscode.workspace.encode(text, { encoding });
     const uri = vscode.Uri.file(file);
     // Only a document knows the encoding that a byte order mark or a guess has given its file.
     const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);

@@ -16,7 +16,7 @@ export interface BuiltInContext extends CommandContext {
 /** Every built-in tool. A tool that is added here is offered, gated and logged like the rest. */
 export function builtInTools(context: BuiltInContext): Tool[] {
   return [
-    ...fileTools(context.workspace, context.secrets),
+    ...fileTools(context.workspace, context.secrets, context.events),
     ...editTools(context),
     runCommand(context),
     ...resultTools(context.events),

@@ -12,6 +12,7 @@ import {
   until,
   type Files,
 } from '../../support/scratch.ts';
+import { setToShiftJis, shiftJis } from '../../support/shift-jis.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
 
 async function commanding(files: Files = {}, options: Options = {}) {
@@ -114,7 +115,21 @@ describe('run_command', () => {
     const { run } = await commanding();
     for (const command of ['read name', 'printf "Continue? [y/N] "; read a', 'cat /dev/tty'])
       assert.match((await run(command)).text, /Commands get no input/, command);
-    assert.doesNotMatch((await run('echo failed; exit 1')).text, /input/);
+    for (const command of ['echo failed; exit 1', 'exit 137', 'exit 127'])
+      assert.doesNotMatch((await run(command)).text, /input/, command);
+  });
+
+  it('decodes what is not UTF-8 as the editor is set to, or says that it cannot', async () => {
+    const long = 'あ'.repeat(50_000);
+    const { host, run } = await commanding({
+      sjis: shiftJis('表示に失敗\r\n'),
+      utf8: '成功\n',
+      long: Buffer.concat([shiftJis(`x${long}\n`), Buffer.from(`x${long}`)]),
+    });
+    assert.match((await run('cat utf8 sjis')).text, /^成功\n.*\n\[Some bytes could not be decoded/);
+    setToShiftJis(host.workspace, { byDefault: true });
+    assert.equal((await run('cat utf8 sjis utf8')).text, '成功\n表示に失敗\n成功\n[Exit code 0.]');
+    assert.match((await run('cat long')).text, /^xあ+\n\[About \d+ .*\nあ+\n\[Exit code 0\.\]$/);
   });
 
   it('gives the model the start and the end of a long output', async () => {

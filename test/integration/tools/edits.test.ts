@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { contentsOf, hostOn, undoAll } from '../../support/disk.ts';
+import { setToShiftJis, shiftJis } from '../../support/shift-jis.ts';
 import { ALLOW_ALL } from '../../support/host.ts';
 import { onlyOn, scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
@@ -72,19 +73,99 @@ describe('write_file and edit_file', () => {
   });
 
   it('keep every other byte of a file that the editor cannot decode, and name the setting', async () => {
-    const shiftJis = (value: string) =>
+    const withValue = (value: string) =>
       Buffer.from(`// \x93\xfa\x96\x7b\nn = ${value}\n`, 'latin1');
-    const { at, edit } = await editing({ a: shiftJis('1') });
+    const { at, edit } = await editing({ a: withValue('1') });
     await edit('a', 'n = 1', 'n = 2');
     assert.match((await edit('a', '2', '"語"')).text, /files\.encoding/);
-    assert.deepEqual(fs.readFileSync(at('a')), shiftJis('2'));
+    assert.deepEqual(fs.readFileSync(at('a')), withValue('2'));
   });
 
   it('do not take the second byte of a Shift_JIS character for ASCII', async () => {
-    const shiftJis = Buffer.from('a\\b // \x95\x5c\x8e\xa6\n', 'latin1');
-    const { at, edit } = await editing({ a: shiftJis });
+    const bytes = Buffer.from('a\\b // \x95\x5c\x8e\xa6\n', 'latin1');
+    const { at, edit } = await editing({ a: bytes });
     assert.match((await edit('a', '\\', '/', true)).text, /files\.encoding/);
-    assert.deepEqual(fs.readFileSync(at('a')), shiftJis);
+    assert.deepEqual(fs.readFileSync(at('a')), bytes);
+  });
+
+  it('use the encoding that a read or a search has named, also after a reload', async () => {
+    const files = { 'a.txt': shiftJis('単価は100円\r\n'), 'old/b.txt': shiftJis('表示\r\n') };
+    const { host, at, edit } = await editing(files);
+    setToShiftJis(host.workspace, { byDefault: false });
+    assert.match((await edit('a.txt', '単価', '価格')).text, /Read it with read_file and its enc/);
+    await host.call('read_file', { path: 'a.txt', encoding: 'shift_jis' });
+    await host.call('search_files', { query: '表示', path: 'old', encoding: 'cp932' });
+    host.reopen();
+    await edit('./a.txt', '単価は100円', '価格は\n80円');
+    await edit('old/b.txt', '表示', '非表示');
+    assert.match((await edit('a.txt', '円', '円😀')).text, /cannot hold every character.* 😀$/);
+    assert.deepEqual(
+      Object.keys(files).map((name) => fs.readFileSync(at(name))),
+      ['価格は\r\n80円\r\n', '非表示\r\n'].map((text) => Buffer.from(shiftJis(text))),
+    );
+    assert.equal((await host.call('read_file', { path: 'a.txt' })).text, '価格は\n80円');
+  });
+
+  it('change UTF-8 as UTF-8 where the editor is set to Shift_JIS, and keep the second code of 髙', async () => {
+    const name = Buffer.from('\xfb\xfc\x8b\xb4\r\n', 'latin1');
+    const { host, at, read, edit } = await editing({
+      utf8: '単価\n',
+      sjis: Buffer.concat([name, shiftJis('単価\r\n')]),
+    });
+    setToShiftJis(host.workspace, { byDefault: true });
+    for (const file of ['utf8', 'sjis']) await edit(file, '単価', '価格');
+    assert.equal(read('utf8'), '価格\n');
+    assert.deepEqual(fs.readFileSync(at('sjis')), Buffer.concat([name, shiftJis('価格\r\n')]));
+  });
+
+  it('refuse ISO-2022-JP, in which Japanese looks like ASCII', async () => {
+    const { read, edit } = await editing({ a: '\x1b$BF|K\\\x1b(B\n' });
+    assert.match((await edit('a', 'K', 'x')).text, /ISO-2022-JP/);
+    assert.equal(read('a'), '\x1b$BF|K\\\x1b(B\n');
+  });
+
+  it('change line ends when asked to, and show that on the card', async () => {
+    const { host, read, write } = await editing({ a: 'x\r\n', b: 'x\r\n', c: 'x\n' }, []);
+    const writing = write('a', 'x\n');
+    const card = await host.respond({ type: 'call' });
+    assert.deepEqual(card.type === 'call' && card.diff?.lines, ['@1', '-x␍␊', '+x␊']);
+    assert.match((await writing).text, /lines now end in LF/);
+    await host.answering({ type: 'call' }, async () => {
+      await host.call('write_file', { path: 'b', content: 'y\n', line_ends: 'lf' });
+      await write('c', 'y\r\n');
+    });
+    assert.deepEqual(['a', 'b', 'c'].map(read), ['x\n', 'y\n', 'y\r\n']);
+  });
+
+  it('find the lines that read_file gave of a file with CR alone', async () => {
+    const { host, read, edit, write } = await editing({ a: 'one\rtwo\rthree\r', b: 'x\ry\r' });
+    const { text } = await host.call('read_file', { path: 'a' });
+    await edit('a', text.slice(0, 7), '1\n2\n2b');
+    await write('b', 'y\nz\n');
+    assert.deepEqual(['a', 'b'].map(read), ['1\r2\r2b\rthree\r', 'y\rz\r']);
+  });
+
+  it('keep the very file, with its attributes and its other names', async () => {
+    const { host, at, read, rows, edit, write } = await editing({ a: 'one\n', b: 'one\ntwo\n' });
+    fs.linkSync(at('a'), at('twin'));
+    const inodes = () => ['a', 'b'].map((name) => fs.statSync(at(name)).ino);
+    const before = inodes();
+    await write('b', '1\n');
+    assert.match((await edit('a', 'one', 'one and two')).text, /same file as "twin"/);
+    assert.deepEqual([read('twin'), read('b'), inodes()], ['one and two\n', '1\n', before]);
+    assert.deepEqual(rows(), ['changed a +1 -1', 'changed twin +1 -1']);
+    await undoAll(host);
+    assert.deepEqual([read('a'), read('twin'), inodes()[0]], ['one\n', 'one\n', before[0]]);
+  });
+
+  it('never write through a hard link to an outside, secret or runnable file', async () => {
+    const outside = `${scratch({ a: 'one' })}/a`;
+    const { at, read, edit } = await editing({ '.env': 'one', '.vscode/tasks.json': 'one' });
+    for (const [index, other] of [outside, at('.env'), at('.vscode/tasks.json')].entries()) {
+      fs.linkSync(other, at(`link${index}`));
+      assert.match((await edit(`link${index}`, 'one', 'two')).text, /keeps the old text/);
+      assert.deepEqual([read(`link${index}`), fs.readFileSync(other, 'utf8')], ['two', 'one']);
+    }
   });
 
   it('count matches that overlap as several', async () => {

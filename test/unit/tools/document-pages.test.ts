@@ -152,6 +152,17 @@ describe('an Excel sheet', () => {
     );
   });
 
+  it('has its checkboxes, with their places and states', async () => {
+    const control = (at: number) =>
+      `<control r:id="r${at}"><controlPr><anchor><from><xdr:col>1</xdr:col><xdr:row>${at}</xdr:row></from></anchor></controlPr></control>`;
+    const bytes = workbook(`<sheetData/><controls>${control(0)}${control(1)}</controls>`, {
+      controls: ['checked="Checked"', ''].map(
+        (state) => `<formControlPr objectType="CheckBox" ${state}/>`,
+      ),
+    });
+    assert.match(await read('a.xlsx', bytes), /\n\[Checkbox near B1\] ☑\n\[Checkbox near B2\] ☐$/);
+  });
+
   it('is whole although it is read in pieces', async () => {
     const rows = Array.from({ length: 9000 }, (_, at): Cell[] => [`行${at}`, [at, 0]]);
     const { search } = open({ 'a.xlsx': excel(rows) });

@@ -8,10 +8,10 @@ import {
   pdf,
   powerPoint,
   run,
-  shiftJis,
   word,
   type Cell,
 } from '../../support/documents.ts';
+import { shiftJis } from '../../support/shift-jis.ts';
 import { png } from '../../support/images.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
 import { openFileTools as open } from '../../support/tools.ts';

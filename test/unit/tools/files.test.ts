@@ -144,7 +144,7 @@ describe("the workspace's boundary", () => {
   it('does not follow links while it walks', async () => {
     const { paths, search } = linked();
     assert.deepEqual(await paths({ recursive: true }), ['file-out', 'in', 'out', 'src', 'src/a']);
-    assert.equal(await search('secret'), 'No matches.');
+    assert.match(await search('secret'), /^No matches\.\n\[Skipped 2 links, .*: file-out, out\./);
   });
 
   it("begins paths with the folder's name when there are several", async () => {

@@ -4,8 +4,8 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { matcherOf } from '../../../src/extension/tools/search/matches.ts';
 import { queryOf } from '../../../src/extension/tools/search/query.ts';
-import { shiftJis } from '../../support/documents.ts';
-import type { Files } from '../../support/scratch.ts';
+import { shiftJis } from '../../support/shift-jis.ts';
+import { scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
 import { openFileTools } from '../../support/tools.ts';
 
@@ -30,6 +30,33 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
       assert.match(await search('src/a.ts'), /^No matches\.\n\[.*"src\/a\.ts", use read_file/);
       for (const query of ['src', 'src/b.ts', '.env', '../a.ts', 'a\0', 'a'.repeat(5000)])
         assert.equal(await search(query), 'No matches.');
+    });
+
+    it('follows a link that read_file follows, and names one that it does not', async () => {
+      const { top, search } = open({
+        '.gitignore': 'build\nskipped\n',
+        'docs/a.md': 'needle',
+        'lib/shared/b.md': 'needle',
+        'lib/c.txt': 'needle',
+        'build/v2/d.md': 'needle',
+        'keys/.env': 'needle',
+        'other/e.md': 'needle',
+      });
+      for (const [name, target] of Object.entries({
+        shared: '../lib/shared',
+        'c.md': '../lib/c.txt',
+        current: '../build/v2',
+        'key.md': '../keys/.env',
+        skipped: '../other',
+        loop: '.',
+        out: scratch({ 'f.md': 'needle' }),
+      }))
+        fs.symlinkSync(target, path.join(top, 'docs', name));
+      const result = await search('needle', { path: 'docs', include: 'docs/**/*.md' });
+      const found = ['docs/a.md', 'lib/c.txt', 'build/v2/d.md', 'lib/shared/b.md'];
+      assert.deepEqual(filesIn(result), found);
+      assert.match(result, /Skipped 1 link, leading out of the workspace or nowhere: docs\/out\./);
+      assert.deepEqual(filesIn(await search('needle')).sort(), [...found, 'other/e.md'].sort());
     });
 
     it('finds Japanese however it was typed, in either direction', async () => {

@@ -209,7 +209,8 @@ async function versionOf(
   if (bytes && isBlankSidecar(name, bytes.length, () => bytes)) return undefined;
   try {
     if (bytes) return copies.addBytes(describeBytes(bytes, entry), bytes);
-    return { ...(await store.putFile(clone ?? '')), mode, mtimeMs: entry.mtimeMs };
+    const inode = entry.nlink && entry.ino;
+    return { ...(await store.putFile(clone ?? '')), mode, mtimeMs: entry.mtimeMs, inode };
   } catch {
     return without('full');
   }

@@ -163,11 +163,20 @@ class Scan {
     return size > this.options.limits.maxFileMegabytes * MEGABYTE;
   }
 
-  private describe({ ino, size, ctimeMs, mtimeMs, mode }: Stats): Entry {
+  private describe({ ino, size, ctimeMs, mtimeMs, mode, nlink }: Stats): Entry {
     const tick = ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine;
     const racy = ctimeMs > this.began - tick;
     const rest = { offset: undefined, gap: undefined, children: undefined };
-    return { ino, size, ctimeMs, mtimeMs, mode, racy, ...rest };
+    return {
+      ino,
+      size,
+      ctimeMs,
+      mtimeMs,
+      mode,
+      nlink: nlink > 1 ? nlink : undefined,
+      racy,
+      ...rest,
+    };
   }
 
   private async pause(): Promise<void> {

@@ -19,6 +19,8 @@ const JOURNAL_BUFFER = 64 * 1024;
 /** What a snapshot knows of one path. */
 export interface Entry extends Stamp {
   mode: number;
+  /** The number of its names, if there are several. Undo then writes it in place. */
+  nlink?: number;
   /** The place of a file's bytes, or of a link's target, in the pack. A clone has a negative number. */
   offset: number | undefined;
   gap: Gap | undefined;

@@ -5,6 +5,9 @@ import { basename, dirname, join, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { Secrets } from '../../guard/secrets/secrets.ts';
 import { isDocument } from '../../tools/documents/documents.ts';
+import { MAX_TEXT_MEGABYTES } from '../../tools/files/contents.ts';
+import { editorEncoding, standardEncoding } from '../../tools/files/decode.ts';
+import { NamedEncodings } from '../../tools/files/named-encodings.ts';
 import { Reader } from '../../tools/files/reader.ts';
 import type { EditorContext } from '../context.ts';
 import { locate, type WorkspacePath, type Workspace } from '../../tools/files/workspace.ts';
@@ -20,19 +23,23 @@ export async function existingFiles(workspace: Workspace, paths: string[]): Prom
   return paths.filter((_, index) => found[index]);
 }
 
-/** The editor cannot show a document, so that opens as the text which the model has read. */
+/** The editor cannot show a document or ISO-2022-JP, so those open as the text which the model has read. */
 export async function openFile(
-  { workspace, virtualFiles }: EditorContext,
+  { workspace, virtualFiles, openChats }: EditorContext,
   path: string,
   line?: number,
 ): Promise<void> {
   const place = await fileAt(workspace, path);
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  if (!isDocument(place.real))
-    return vscode.commands.executeCommand('vscode.open', await uriOf(workspace, place), {
-      selection,
-    });
-  const text = await documentAt(workspace, place.real, place.displayPath);
+  const named = await NamedEncodings.in(openChats.agent.chat.events, workspace);
+  const encoding = await encodingToOpen(workspace, place, named);
+  if (!isDocument(place.real) && encoding !== 'iso-2022-jp') {
+    const uri = await uriOf(workspace, place);
+    if (encoding)
+      await vscode.workspace.openTextDocument(uri, { encoding: editorEncoding(encoding) });
+    return vscode.commands.executeCommand('vscode.open', uri, { selection });
+  }
+  const text = await documentAt(workspace, place.real, place.displayPath, encoding);
   await virtualFiles.show(`${basename(place.real)}.txt`, place.real, text);
   const editor = vscode.window.activeTextEditor;
   if (!selection || !editor) return;
@@ -40,14 +47,28 @@ export async function openFile(
   editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
 }
 
+/** Returns the encoding in which the model has read a text file, if the editor might use another. */
+async function encodingToOpen(
+  workspace: Workspace,
+  { root, real }: WorkspacePath,
+  named: NamedEncodings,
+): Promise<string | undefined> {
+  const isLarge = (await fs.stat(real)).size > MAX_TEXT_MEGABYTES * 2 ** 20;
+  // The editor refuses to change the encoding of a file that has unsaved edits.
+  if (isLarge || isDocument(real) || workspace.unsaved().includes(real)) return undefined;
+  const encoding = named.encodingOf(real, await fs.readFile(real));
+  return encoding === standardEncoding(workspace.encodingOf(root) ?? '') ? undefined : encoding;
+}
+
 export async function documentAt(
   workspace: Workspace,
   file: string,
   label: string,
+  encoding?: string,
 ): Promise<string> {
   const real = await fs.realpath(file);
   const reader = new Reader(workspace, new Secrets(), new AbortController().signal);
-  const { text, why } = await reader.read({ root: dirname(real), real });
+  const { text, why } = await reader.read({ root: dirname(real), real }, encoding);
   if (why) throw new Error(t('"{label}" {why}.', { label, why: localize(why) }));
   return text;
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Command } from '../../../sandbox/process/command.ts';
 import { killSandbox, killTree } from '../../../sandbox/process/tree.ts';
 import { spawnLaunch } from '../../../sandbox/process/spawn.ts';
+import type { OutputDecoder } from './decoder.ts';
 import type { Output } from './output.ts';
 
 export const MAX_OUTPUT_MEGABYTES = 200;
@@ -14,8 +15,9 @@ export type Exit =
   | { type: 'exited'; code: number | null; signal: string | null }
   | { type: 'stopped' | 'timeout' | 'flood' };
 
-interface RunOptions {
+export interface RunOptions {
   output: Output;
+  decoder: OutputDecoder;
   /** This aborts when the command has run for too long. */
   timeout: AbortSignal;
   signal: AbortSignal;
@@ -23,7 +25,7 @@ interface RunOptions {
 }
 
 export async function runProcess(launch: Command, options: RunOptions): Promise<Exit> {
-  const { output, timeout, signal, onOutput } = options;
+  const { output, decoder, timeout, signal, onOutput } = options;
   if (signal.aborted) return { type: 'stopped' };
   const child = spawnLaunch(launch);
   child.stdin.on('error', () => undefined).end();
@@ -48,11 +50,12 @@ export async function runProcess(launch: Command, options: RunOptions): Promise<
       shown = output.length;
     }, UPDATE_MS),
   ];
-  for (const stream of [child.stdout, child.stderr])
-    stream.setEncoding('utf8').on('data', (text: string) => {
+  const reading = [child.stdout, child.stderr].map((stream) =>
+    decoder.read(stream, (text) => {
       output.add(text);
       if (!cut && output.length > MAX_OUTPUT_MEGABYTES * 2 ** 20) end('flood');
-    });
+    }),
+  );
   child.on('exit', () => {
     // On Windows the id of a process that has ended may already be another's.
     if (process.platform !== 'win32') kill();
@@ -60,7 +63,7 @@ export async function runProcess(launch: Command, options: RunOptions): Promise<
   });
 
   try {
-    await once(child, 'close');
+    await Promise.all([once(child, 'close'), ...reading]);
     return cut ?? { type: 'exited', code: child.exitCode, signal: child.signalCode };
   } finally {
     signal.removeEventListener('abort', stop);

@@ -18,9 +18,10 @@ import { builtIn } from '../built-in.ts';
 import { locate } from '../files/workspace.ts';
 import { missingAccess } from '../access/missing-access.ts';
 import type { RunContext, Tool } from '../tool.ts';
+import { OutputDecoder } from './decoder.ts';
 import { Output } from './output.ts';
 import { commandPolicy, type CommandContext } from './policy.ts';
-import { MAX_OUTPUT_MEGABYTES, runProcess, type Exit } from './process.ts';
+import { MAX_OUTPUT_MEGABYTES, runProcess, type Exit, type RunOptions } from './process.ts';
 import { confinedShell, unconfinedShell, type Shell } from './shell.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -135,7 +136,8 @@ async function execute(
   if (policy !== intended) run.onNotice(`run_command: ${policy.notes.at(-1) ?? ''}`);
 
   const output = new Output(context.secrets);
-  const exit = await runToExit(shell, output, timeout, run).finally(async () => {
+  const decoder = new OutputDecoder(context.workspace, place);
+  const exit = await runToExit(shell, { output, decoder }, timeout, run).finally(async () => {
     const held = await shell.release();
     run.onHeld?.(held);
   });
@@ -152,6 +154,8 @@ async function execute(
         why: missing.lacked,
         access: describePolicy(policy),
       }),
+    decoder.hasFailed &&
+      'Some bytes could not be decoded, and show as \ufffd. If they are Shift_JIS, pipe the command through "iconv -f cp932 -t utf-8", or ask the user to set files.encoding.',
     mayHaveWantedInput(text, exit) &&
       'Commands get no input. If this one waited for some, pass it with a flag or a pipe.',
     describeExit(exit, timeout),
@@ -167,7 +171,12 @@ async function execute(
 }
 
 /** The timeout starts again after the user has been asked about a host or a file. */
-function runToExit(shell: Shell, output: Output, seconds: number, run: RunContext): Promise<Exit> {
+function runToExit(
+  shell: Shell,
+  { output, decoder }: Pick<RunOptions, 'output' | 'decoder'>,
+  seconds: number,
+  run: RunContext,
+): Promise<Exit> {
   const { signal, requester, journalOwner } = run;
   const timer = new SilenceTimer(seconds * 1000);
   const asking = pausingWhileAsking(requester, () => timer.pause());
@@ -175,7 +184,7 @@ function runToExit(shell: Shell, output: Output, seconds: number, run: RunContex
   if (journal) journal.pauseTimers = () => timer.pause();
   const onOutput = (): void => run.onProgress({ done: 0, output: output.live() });
   const start = (): Promise<Exit> =>
-    runProcess(shell.launch, { output, timeout: timer.signal, signal, onOutput });
+    runProcess(shell.launch, { output, decoder, timeout: timer.signal, signal, onOutput });
   const work = (): Promise<Exit> =>
     journal && journalOwner ? journal.during(journalOwner, start) : start();
   const filtered = shell.confinement?.filter?.during(asking, [], work);

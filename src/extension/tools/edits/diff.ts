@@ -2,16 +2,25 @@ import { structuredPatch } from 'diff';
 import { digestOf } from '../../../base/digest.ts';
 import type { Diff } from '../../chat/live.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
+import { linesOf } from '../files/contents.ts';
 import type { Replacement } from './replace-text.ts';
 
 const MAX_LINES = 400;
 const DIFF_MS = 30;
 
-/** Returns the diff for a card, without secrets and without regard to line ends. */
-export function diffOf(path: string, before: string, after: string, secrets: Secrets): Diff {
-  const [old = [], current = []] = [before, after].map((text) =>
-    secrets.redactLines(text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/)),
-  );
+/** Returns the diff for a card, without secrets. Line ends count only with `showsLineEnds`. */
+export function diffOf(
+  path: string,
+  before: string,
+  after: string,
+  secrets: Secrets,
+  showsLineEnds = false,
+): Diff {
+  const [old = [], current = []] = [before, after].map((text) => {
+    const ends = (showsLineEnds && text.match(/\r\n?|\n/g)) || [];
+    const mark = (at: number): string => ends[at]?.replace('\r', '␍').replace('\n', '␊') ?? '';
+    return secrets.redactLines(linesOf(text)).map((line, at) => line + mark(at));
+  });
   const join = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
   const patch =
     old.length > 0 &&

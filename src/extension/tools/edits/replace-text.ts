@@ -4,6 +4,7 @@ import { REDACTED } from '../../../base/redact.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 import { fold } from '../search/fold.ts';
 import { likenessTo } from '../search/likeness.ts';
+import { lineEndOf, withLineEnds, withLineEndsOf } from './line-ends.ts';
 
 const MAX_LISTED = 10;
 const MAX_QUOTED = 2000;
@@ -21,22 +22,16 @@ export interface SecretFinder {
   redactSlice(text: string, start: number, end: number): string;
 }
 
-/** Gives the text the line end that most lines of `sample` have. */
-export function withLineEndsOf(sample: string, text: string): string {
-  const [all, crlf] = [sample.split('\n').length - 1, sample.split('\r\n').length - 1];
-  return all === 0 ? text : text.replace(/\r?\n/g, crlf * 2 > all ? '\r\n' : '\n');
-}
-
 export function replaceText(text: string, edit: Replacement, secrets: SecretFinder): string {
-  const plain = toLf(text);
-  const wanted = toLf(edit.old_text);
+  const plain = withLineEnds(text, 'lf');
+  const wanted = withLineEnds(edit.old_text, 'lf');
   if (wanted === '')
     throw new Error(
       phrase(
         'old_text is empty. See the file with read_file, or replace all of it with write_file.',
       ),
     );
-  if (wanted === toLf(edit.new_text))
+  if (wanted === withLineEnds(edit.new_text, 'lf'))
     throw new Error(phrase('old_text and new_text are the same.'));
   const hidden = secrets.spansIn(plain);
   const overlaps = (at: number): Span[] =>
@@ -63,14 +58,11 @@ export function replaceText(text: string, edit: Replacement, secrets: SecretFind
   for (const at of matches) {
     const [start, end] = [original(at), original(at + wanted.length)];
     const old = text.slice(start, end);
-    result += text.slice(from, start) + (old.includes('\n') ? withLineEndsOf(old, usual) : usual);
+    result +=
+      text.slice(from, start) + (lineEndOf(old) ? withLineEndsOf(old, edit.new_text) : usual);
     from = end;
   }
   return result + text.slice(from);
-}
-
-function toLf(text: string): string {
-  return text.replaceAll('\r\n', '\n');
 }
 
 function offsetsOf(text: string, wanted: string, step: number): number[] {
@@ -80,7 +72,7 @@ function offsetsOf(text: string, wanted: string, step: number): number[] {
   return offsets;
 }
 
-/** Maps offsets in the text without its carriage returns back to the text. They must not decrease. */
+/** Maps offsets in the text with \n for each \r\n back to the text. They must not decrease. */
 function originalOffsets(text: string): (offset: number) => number {
   let [removed, next] = [0, text.indexOf('\r\n')];
   return (offset) => {

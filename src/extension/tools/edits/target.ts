@@ -15,8 +15,11 @@ import {
   RunnableFiles,
 } from '../../../sandbox/runnable/runnable-files.ts';
 import { runnableScopeOf } from '../../../sandbox/runnable/scope.ts';
+import { walk } from '../files/walk.ts';
 import { locate, type Workspace, type WorkspacePath } from '../files/workspace.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
+
+const LINK_SEARCH_MS = 10_000;
 
 export async function writableTarget(workspace: Workspace, input: string): Promise<WorkspacePath> {
   const [target, ...others] = await locate(workspace, input, { mayBeNew: true });
@@ -66,6 +69,34 @@ export function isRunnable({ root, real }: WorkspacePath, machine: Machine): boo
       (folder) => isGitDirectory(folder, existsThen) && !isGitDirectory(folder, existsOnDisk),
     )
   );
+}
+
+/**
+ * Returns a file's hard links, which a write in place changes too. Returns undefined if one of them
+ * may not be written, as the copy in pnpm's store of each file in `node_modules` may not.
+ */
+export async function otherNamesOf(
+  target: WorkspacePath,
+  workspace: Workspace,
+  machine: Machine,
+): Promise<WorkspacePath[] | undefined> {
+  const { dev, ino, nlink = 1 } = statOf(target.real) ?? {};
+  if (nlink === 1) return [];
+  const names = new Map<string, WorkspacePath>();
+  const options = { signal: AbortSignal.timeout(LINK_SEARCH_MS) };
+  try {
+    for (const top of await locate(workspace, '.'))
+      for await (const { real, kind } of walk(top, true, options)) {
+        const stats = kind === 'file' && real !== target.real && statOf(real);
+        if (!stats || stats.ino !== ino || stats.dev !== dev) continue;
+        const other = await writableTarget(workspace, real);
+        if (isRunnable(other, machine)) return undefined;
+        if (names.set(real, other).size === nlink - 1) return [...names.values()];
+      }
+  } catch {
+    // A name that is refused, or is not found in time, counts as one that may not be written.
+  }
+  return undefined;
 }
 
 function isInRepository(file: string): boolean {

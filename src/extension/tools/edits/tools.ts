@@ -4,14 +4,18 @@ import * as z from 'zod';
 import type { JsonObject } from '../../../base/json.ts';
 import { REDACTED } from '../../../base/redact.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
+import type { ChatEvent } from '../../chat/events.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
+import { NamedEncodings } from '../files/named-encodings.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
 import type { PreviewContext, Tool } from '../tool.ts';
 import { basisOf, diffOf } from './diff.ts';
-import { replaceText, withLineEndsOf } from './replace-text.ts';
-import { highestWritten, isRunnable, writableTarget } from './target.ts';
+import { lineEndOf, replacementOf, withLineEnds } from './line-ends.ts';
+import { replaceText } from './replace-text.ts';
+import { highestWritten, isRunnable, otherNamesOf, writableTarget } from './target.ts';
 import { openTextFile, type TextFile } from './text-file.ts';
+import { changedJustNow, writeAnew, writeInPlace } from './write-bytes.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
 const path = z.string().min(1).describe('A file, relative to the workspace.');
@@ -31,11 +35,16 @@ interface EditContext {
   workspace: Workspace;
   secrets: Secrets;
   commandMachine: Machine;
+  events: readonly ChatEvent[];
 }
 
 export function editTools(context: EditContext): Tool[] {
   const { secrets } = context;
-  const write = z.object({ path, content: z.string().describe('All of its new text.') });
+  const write = z.object({
+    path,
+    content: z.string().describe('All of its new text.'),
+    line_ends: z.enum(['lf', 'crlf']).optional().describe('Only to change them.'),
+  });
   const edit = z.object({
     path,
     old_text: z.string().describe('The exact text to replace. It must match once.'),
@@ -47,13 +56,13 @@ export function editTools(context: EditContext): Tool[] {
       name: 'write_file',
       description: 'Create a text file in the workspace, or replace all of one.',
       parameters: write,
-      apply(text = '', { content }: z.infer<typeof write>) {
+      apply(text = '', { content, line_ends }: z.infer<typeof write>) {
         const markers = (each: string): number => each.split(REDACTED).length;
         if (text !== '' && markers(content) > markers(text))
           throw new Error(
             `The content has ${REDACTED}, which would overwrite a real value. Use edit_file on the parts around it.`,
           );
-        return withLineEndsOf(text, content);
+        return replacementOf(text, content, line_ends);
       },
       basis: (text) => basisOf(text),
     }),
@@ -74,7 +83,7 @@ export function editTools(context: EditContext): Tool[] {
 }
 
 function editTool<Args extends { path: string }>(
-  { workspace, secrets, commandMachine: machine }: EditContext,
+  { workspace, secrets, commandMachine: machine, events }: EditContext,
   { name, description, parameters, ...definition }: EditTool<Args>,
 ): Tool {
   const parse = (args: JsonObject): Args => (parameters as z.ZodType<Args>).parse(args);
@@ -84,7 +93,7 @@ function editTool<Args extends { path: string }>(
     target: WorkspacePath,
     { pathFilter }: Pick<PreviewContext, 'pathFilter'>,
   ): Promise<{ file: TextFile; text: string; bytes: Uint8Array }> {
-    const file = await openTextFile(workspace, target);
+    const file = await openTextFile(workspace, target, await NamedEncodings.in(events, workspace));
     // Whether an edit matches tells the model what is in the file.
     if (name === 'edit_file' && pathFilter('read_file')?.(target.displayPath) === false)
       throw new Error(
@@ -92,6 +101,8 @@ function editTool<Args extends { path: string }>(
           path: args.path,
         }),
       );
+    if (file.undecodable && /[^\0-\x7f]/.test(definition.excerpt?.(args).join('') ?? ''))
+      throw file.undecodable;
     const text = definition.apply(file.text, args);
     return { file, text, bytes: await file.encode(text) };
   }
@@ -103,18 +114,31 @@ function editTool<Args extends { path: string }>(
     if (text === file.text)
       return phrase('"{displayPath}" already has this text.', { displayPath: target.displayPath });
     if (isRunnable(target, machine) && target.displayPath !== context.runnableTarget)
-      throw new Error(
-        phrase('"{displayPath}" changed just now. Read it again.', { displayPath: args.path }),
-      );
-    await file.write(bytes);
-    return `${file.text === undefined ? 'Created' : 'Changed'} "${target.displayPath}".`;
+      throw changedJustNow(target);
+    const { stats } = file;
+    const others = await otherNamesOf(target, workspace, machine);
+    await (stats && others ? writeInPlace(target, stats, bytes) : writeAnew(target, stats, bytes));
+    return [
+      `${stats ? 'Changed' : 'Created'} "${target.displayPath}".`,
+      changesLineEnds(file.text ?? '', text) &&
+        `Its lines now end in ${lineEndOf(text)?.toUpperCase()}.`,
+      others?.length &&
+        `It is the same file as ${others.map((other) => `"${other.displayPath}"`).join(', ')}.`,
+      !others && 'It was a hard link to a file that may not be written, which keeps the old text.',
+    ]
+      .filter(Boolean)
+      .join(' ');
   });
   return {
     ...tool,
     effect: 'write',
     acts: 'edit',
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
-    writesTo: async (args) => [highestWritten(await writableTarget(workspace, parse(args).path))],
+    async writesTo(args) {
+      const target = await writableTarget(workspace, parse(args).path);
+      const others = (await otherNamesOf(target, workspace, machine)) ?? [];
+      return [target, ...others].map(highestWritten);
+    },
     async runnableTarget(args) {
       const target = await writableTarget(workspace, parse(args).path);
       return isRunnable(target, machine) ? target.displayPath : undefined;
@@ -129,7 +153,20 @@ function editTool<Args extends { path: string }>(
           return [...definition.excerpt(args), undefined] as const;
         },
       );
-      return { diff: diffOf(target.displayPath, before, after, secrets), basis };
+      const diff = diffOf(
+        target.displayPath,
+        before,
+        after,
+        secrets,
+        changesLineEnds(before, after),
+      );
+      return { diff, basis };
     },
   };
+}
+
+function changesLineEnds(before: string, after: string): boolean {
+  const [old, current] = [before, after].map(lineEndOf);
+  if (old && current && old !== current) return true;
+  return before !== after && withLineEnds(before, 'lf') === withLineEnds(after, 'lf');
 }

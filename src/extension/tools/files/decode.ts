@@ -16,6 +16,12 @@ const ALIASES: Record<string, string | undefined> = {
   utf16be: 'utf-16be',
 };
 
+const EDITOR_NAMES: Record<string, string | undefined> = {
+  big5: 'cp950',
+  ibm866: 'cp866',
+  macintosh: 'macroman',
+};
+
 /** As in the editor and in git, a null byte near the start makes a file binary. */
 export const SNIFFED_BYTES = 8000;
 
@@ -27,6 +33,11 @@ export function standardEncoding(name: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Returns the editor's name for an encoding that `standardEncoding` has named. */
+export function editorEncoding(encoding: string): string {
+  return EDITOR_NAMES[encoding] ?? encoding.replace(/[-_]/g, '');
 }
 
 /** Checks a tool's argument. */

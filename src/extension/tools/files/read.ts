@@ -1,7 +1,6 @@
 import fs from 'node:fs/promises';
 import * as z from 'zod';
 import type { Result } from '../../chat/events.ts';
-import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import type { Tool } from '../tool.ts';
 import { linesOf } from './contents.ts';
@@ -9,7 +8,7 @@ import { encodingNamed } from './decode.ts';
 import { imageTypeOf, MAX_IMAGE_MB } from './images.ts';
 import { checkReadable } from './lines.ts';
 import { locateOrSuggest } from './near-misses.ts';
-import { Reader } from './reader.ts';
+import type { OpenReader } from './reader.ts';
 import type { WorkspacePath, Workspace } from './workspace.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
@@ -22,7 +21,7 @@ const parameters = z.object({
   encoding: z.string().optional().describe('For a file that did not decode.'),
 });
 
-export function readFile(workspace: Workspace, secrets: Secrets): Tool {
+export function readFile(workspace: Workspace, openReader: OpenReader): Tool {
   const description =
     'Read a file in the workspace: text, Word, Excel, PowerPoint, PDF or an image.';
   return builtIn('read_file', description, parameters, async (args, context) => {
@@ -35,7 +34,7 @@ export function readFile(workspace: Workspace, secrets: Secrets): Tool {
     const mediaType = imageTypeOf(place.real);
     if (mediaType) return readImage(place, mediaType, size);
 
-    const reader = new Reader(workspace, secrets, context.signal);
+    const reader = await openReader(context.signal);
     const { text, unread, why = '' } = await reader.read(place, encodingNamed(args.encoding));
     const cause = phrase('"{file}" {clause}.', { file: place.displayPath, clause: why });
     if (unread && unread !== 'undecodable') throw new Error(cause);

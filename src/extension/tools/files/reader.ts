@@ -4,6 +4,7 @@ import { isDocument } from '../documents/documents.ts';
 import type { Query } from '../search/query.ts';
 import type { Source } from './contents.ts';
 import { standardEncoding } from './decode.ts';
+import { NamedEncodings } from './named-encodings.ts';
 import { runJob, type Outcome } from './reader-jobs.ts';
 import { runOnThread, startThread } from './thread-client.ts';
 import type { WorkspacePath, Workspace } from './workspace.ts';
@@ -13,6 +14,8 @@ const SMALL_BYTES = 100_000;
 
 type File = Pick<WorkspacePath, 'root' | 'real'>;
 
+export type OpenReader = (signal: AbortSignal) => Promise<Reader>;
+
 /** Reads and searches files by the editor's settings for encodings, with their secrets redacted. */
 export class Reader {
   private readonly encodings = new Map<string, string | undefined>();
@@ -21,6 +24,7 @@ export class Reader {
     private readonly workspace: Workspace,
     private readonly secrets: Secrets,
     private readonly signal: AbortSignal,
+    private readonly named = new NamedEncodings(),
   ) {}
 
   /** With `encoding`, no other is tried. */
@@ -74,9 +78,9 @@ export class Reader {
   private sourceOf({ root, real }: File, extra?: string): Source {
     return {
       real,
-      encodings: [...new Set(['utf-8', extra, this.encodingOf(root)])].flatMap(
-        (name) => name ?? [],
-      ),
+      encodings: [
+        ...new Set(['utf-8', extra, ...this.named.candidatesFor(real), this.encodingOf(root)]),
+      ].flatMap((name) => name ?? []),
     };
   }
 

@@ -75,7 +75,7 @@ export function startThread(script: URL): Worker {
   return (thread = started);
 }
 
-function stopThread(): void {
+export function stopThread(): void {
   clearTimeout(idleTimer);
   void thread?.terminate();
   thread = undefined;

@@ -2,6 +2,7 @@ import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isIgnored, scopesOf, type IgnoreScope } from '../../../base/ignore-files.ts';
+import { statOf } from '../../../base/real-paths.ts';
 import type { WorkspacePath } from './workspace.ts';
 
 export interface Entry extends WorkspacePath {
@@ -75,14 +76,14 @@ export async function scopesAbove({ root, real }: WorkspacePath): Promise<Ignore
   return isIgnored(scopes, real, true) ? [] : scopes;
 }
 
-/** Whether a walk from `start` would leave this file out. */
+/** Whether a walk from `start` would leave this file or folder out. */
 export async function isIgnoredBelow(start: WorkspacePath, file: WorkspacePath): Promise<boolean> {
   const scopes = await scopesAbove(start);
   let place = start.real;
-  for (const segment of path.relative(start.real, file.real).split(path.sep)) {
+  for (const segment of path.relative(start.real, file.real).split(path.sep).filter(Boolean)) {
     scopes.push(...(await scopesOf(place)));
     place = path.join(place, segment);
-    if (isIgnored(scopes, place, place !== file.real)) return true;
+    if (isIgnored(scopes, place, statOf(place)?.isDirectory() ?? false)) return true;
   }
   return false;
 }

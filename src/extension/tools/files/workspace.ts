@@ -18,8 +18,8 @@ export interface Workspace {
   ripgrep(): string | undefined;
   /** The script of the thread that reads documents and searches files. */
   readerScript: URL;
-  /** Encodes the text as the editor would save that file. */
-  encode(text: string, file: string): PromiseLike<Uint8Array>;
+  /** Encodes the text as the editor would save that file, or in the encoding that it calls so. */
+  encode(text: string, file: string, encoding?: string): PromiseLike<Uint8Array>;
   /** The real paths of the files that have unsaved changes in an editor. */
   unsaved(): string[];
 }

@@ -1,17 +1,18 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
+import { isInside } from '../../../base/folders.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
-import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import { encodingNamed } from '../files/decode.ts';
 import { locateOrSuggest, noteOnFileName } from '../files/near-misses.ts';
-import { Reader } from '../files/reader.ts';
+import type { OpenReader, Reader } from '../files/reader.ts';
 import { below, isIgnoredBelow, walk, type WalkOptions } from '../files/walk.ts';
-import type { WorkspacePath, Workspace } from '../files/workspace.ts';
+import { locate, type WorkspacePath, type Workspace } from '../files/workspace.ts';
 import type { RunContext, Tool } from '../tool.ts';
 import { globMatcher } from './globs.ts';
+import { linksIn } from './links.ts';
 import { MAX_MATCHES, spread } from './matches.ts';
 import { queryOf, type Query } from './query.ts';
 import { candidatesIn, RipgrepFailed } from './ripgrep.ts';
@@ -30,15 +31,14 @@ const parameters = z.object({
 });
 type Arguments = z.output<typeof parameters>;
 
-export function searchFiles(workspace: Workspace, secrets: Secrets): Tool {
+export function searchFiles(workspace: Workspace, openReader: OpenReader): Tool {
   const description =
     'Find text in the files of the workspace. Gives path:line: text for each match.';
   return builtIn('search_files', description, parameters, async (args, context) => {
     const places = await locateOrSuggest(workspace, args.path, context);
+    const reader = await openReader(context.signal);
     const search = (ripgrep: string | undefined): Promise<string[]> =>
-      new Search(new Reader(workspace, secrets, context.signal), ripgrep, args, context).run(
-        places,
-      );
+      new Search(workspace, reader, ripgrep, args, context).run(places);
     const slowly = async (why: string): Promise<string[]> => [
       ...(await search(undefined)),
       `[The search was slower, because ripgrep ${why}.]`,
@@ -56,6 +56,13 @@ export function searchFiles(workspace: Workspace, secrets: Secrets): Tool {
   });
 }
 
+interface Start {
+  place: WorkspacePath;
+  /** The way to `place` through links from `top`, which the call named. A glob is matched against that. */
+  shown: WorkspacePath;
+  top: WorkspacePath;
+}
+
 /**
  * ripgrep reads files before their secrets are redacted, and also those that rules deny. So nothing
  * in the result depends on whether ripgrep named a file, or else searches could spell out a secret.
@@ -63,11 +70,14 @@ export function searchFiles(workspace: Workspace, secrets: Secrets): Tool {
 class Search {
   private readonly found = new Map<string, string[]>();
   private readonly skipped = new Skipped();
+  /** This grows while the search runs, by each link that leads somewhere new. */
+  private readonly starts: Start[] = [];
   private readonly query: Query;
   private readonly encoding: string | undefined;
   private readonly allows: ReturnType<RunContext['pathFilter']>;
 
   constructor(
+    private readonly workspace: Workspace,
     private readonly reader: Reader,
     private readonly ripgrep: string | undefined,
     private readonly args: Arguments,
@@ -81,7 +91,8 @@ class Search {
 
   async run(places: WorkspacePath[]): Promise<string[]> {
     this.reader.prepare();
-    for (const place of places) if (this.found.size <= MAX_MATCHES) await this.searchIn(place);
+    this.starts.push(...places.map((place) => ({ place, shown: place, top: place })));
+    for (const start of this.starts) if (this.found.size <= MAX_MATCHES) await this.searchIn(start);
     const depthOf = (file: string): number => file.split('/').length;
     const files = [...this.found]
       .sort(([a], [b]) => depthOf(a) - depthOf(b) || (a < b ? -1 : 1))
@@ -101,9 +112,15 @@ class Search {
     ];
   }
 
-  private async searchIn(place: WorkspacePath): Promise<void> {
+  private async searchIn(start: Start): Promise<void> {
+    const { place, shown, top } = start;
     const { include } = this.args;
-    const isIncluded = include ? globMatcher(include, place.displayPath) : () => true;
+    const matchesGlob = include && globMatcher(include, top.displayPath);
+    const isIncluded = (displayPath: string): boolean =>
+      !matchesGlob ||
+      matchesGlob(
+        path.posix.join(shown.displayPath, path.posix.relative(place.displayPath, displayPath)),
+      );
     const admits = ({ root, real, displayPath }: WorkspacePath, isWanted = isIncluded): boolean =>
       isWanted(displayPath) &&
       !isSecretFile(path.relative(root, real)) &&
@@ -114,6 +131,7 @@ class Search {
       withIgnored: this.args.ignored,
       onIgnored: (real: string) => void ignored.push(real),
     };
+    const links = linksIn(place, options);
     const slices = new TimeSlices();
     const batch: WorkspacePath[] = [];
     for await (const file of this.filesIn(place, options)) {
@@ -122,12 +140,25 @@ class Search {
       if (this.found.size > MAX_MATCHES) return;
     }
     await this.searchBatch(batch);
+    for (const link of await links) if (admits(link, () => true)) await this.follow(link, start);
     // Ignored paths are named only where nothing was found.
     for (const real of this.found.size === 0 ? ignored : []) {
       if (slices.over) await slices.pause();
       const file = below(place, path.relative(place.real, real));
       if (admits(file, () => true)) this.skipped.add('ignored', file.displayPath);
     }
+  }
+
+  /** Matches behind a link are named by their real path, which is the one that rules apply to. */
+  private async follow(link: WorkspacePath, { place, shown, top }: Start): Promise<void> {
+    const [target] = await locate(this.workspace, link.real).catch(() => []);
+    if (!target) return this.skipped.add('link', link.displayPath);
+    if (target.displayPath.split('/').includes('.git')) return;
+    for (const { place: other } of this.starts)
+      if (isInside(other.real, target.real))
+        if (this.args.ignored || !(await isIgnoredBelow(other, target))) return;
+    const through = below(shown, path.relative(place.real, link.real));
+    this.starts.push({ place: target, shown: through, top });
   }
 
   private async *filesIn(
