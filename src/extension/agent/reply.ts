@@ -17,29 +17,35 @@ export async function askModel(
   request: Request,
   signal: AbortSignal,
 ): Promise<Reply> {
-  chat.beginStep({ messages: request.messages.length });
-  const began = Date.now();
+  const step = { messages: request.messages.length };
+  chat.beginStep(step);
+  let began = Date.now();
   chat.setActivity({ type: model.loaded ? 'model' : 'loading', since: began });
   const onFragment = (fragment: Fragment): void => {
     if (!signal.aborted) chat.stream(fragment);
   };
+  const logUnfinished = (finish: 'stopped' | 'failed'): void =>
+    chat.append({
+      type: 'reply',
+      blocks: [...chat.streamingReply],
+      finish,
+      ms: Date.now() - began,
+    });
+  const onRestart = (): void => {
+    if (chat.streamingReply.length === 0) return;
+    logUnfinished('failed');
+    chat.beginStep(step);
+    began = Date.now();
+  };
 
   let reply: Reply;
   try {
-    reply = await model.reply(request, onFragment, signal);
+    reply = await model.reply(request, onFragment, signal, onRestart);
     if (reply.finish === 'complete' && isEmpty(reply.blocks)) {
       throw new Failure(phrase('The model ended its reply without saying anything.'));
     }
   } catch (error) {
-    if (chat.streamingReply.length > 0) {
-      const finish = signal.aborted ? 'stopped' : 'failed';
-      chat.append({
-        type: 'reply',
-        blocks: [...chat.streamingReply],
-        finish,
-        ms: Date.now() - began,
-      });
-    }
+    if (chat.streamingReply.length > 0) logUnfinished(signal.aborted ? 'stopped' : 'failed');
     throw error;
   }
 

@@ -1,9 +1,7 @@
-import * as z from 'zod/mini';
 import * as patterns from '../../base/error-patterns.ts';
-import { messageOf, rootCause } from '../../base/errors.ts';
 import { Failure } from '../chat/failure.ts';
 import type { Feature } from './model.ts';
-import { retryAfterMs } from './retry.ts';
+import { isOutOfCredit, isOverflow, parseError } from './request-error.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 /** The request is larger than the model's window. */
@@ -40,50 +38,6 @@ const LACKS: [Feature, RegExp][] = [
   ['decoding', patterns.IMAGE_UNDECODABLE],
 ];
 
-/** The fields of an SDK's error. Each SDK has its own names for the status and the message. */
-const sdkError = z.catch(
-  z.object({
-    status: z.catch(z.optional(z.number()), undefined),
-    status_code: z.optional(z.number()),
-    apiMessage: z.nullish(z.string()),
-    errorCode: z.nullish(z.string()),
-    error: z.catch(
-      z.optional(
-        z.object({
-          message: z.string(),
-          code: z.optional(z.unknown()),
-          param: z.optional(z.unknown()),
-          // OpenRouter's `message` is its own, and `metadata.raw` is the upstream provider's.
-          metadata: z.catch(z.optional(z.object({ raw: z.string() })), undefined),
-        }),
-      ),
-      undefined,
-    ),
-  }),
-  {},
-);
-
-/**
- * Reads an SDK's error. `textWithCode` adds the error's code to its text, for matching patterns.
- */
-function parseError(error: unknown): {
-  status: number | undefined;
-  text: string;
-  textWithCode: string;
-} {
-  const { status, status_code, apiMessage, errorCode, error: body } = sdkError.parse(error);
-  const text = [apiMessage ?? body?.message ?? rootMessage(error), body?.metadata?.raw]
-    .filter(Boolean)
-    .join(': ');
-  // OpenRouter puts the status inside a stream that began with a 200.
-  const inner = typeof body?.code === 'number' ? body.code : undefined;
-  return {
-    status: status ?? status_code ?? inner,
-    text,
-    textWithCode: `${text} ${String(errorCode ?? body?.code)} ${String(body?.param)}`,
-  };
-}
-
 /** Returns the features that an endpoint may have refused a request for. */
 export function refusedFeatures(error: unknown): Feature[] {
   if (error instanceof NoResponsesApi) return ['responses'];
@@ -97,11 +51,11 @@ export function requestFailure(
   { host, model, ifDown, ifMissing }: FailureContext,
 ): Failure {
   if (error instanceof Failure) return error;
-  const { status, text, textWithCode } = parseError(error);
+  const parsed = parseError(error);
+  const { status, text } = parsed;
   const detail = text.slice(0, 600).replace(/\.$/, '');
 
-  if (status === 413 || (status !== 429 && patterns.CONTEXT_OVERFLOW.test(textWithCode)))
-    return new Overflow(detail);
+  if (isOverflow(parsed)) return new Overflow(detail);
   if (status === undefined) {
     return patterns.ENDPOINT_UNREACHABLE.test(detail)
       ? new Failure(
@@ -128,7 +82,7 @@ export function requestFailure(
       }),
       'settings',
     );
-  if (status === 402 || patterns.OUT_OF_CREDIT.test(textWithCode))
+  if (isOutOfCredit(parsed))
     return new Failure(
       phrase('{host} refused the request {answer}. Check your credit and your spending limit.', {
         host,
@@ -161,7 +115,7 @@ export function requestFailure(
       phrase('{host} is limiting your requests {answer}. {advice}', {
         host,
         answer,
-        advice: describeWait(error),
+        advice: describeWait(parsed.retryAfterMs),
       }),
     );
   if (status >= 500)
@@ -175,18 +129,10 @@ export function requestFailure(
   );
 }
 
-function describeWait(error: unknown): string {
-  const { headers } = error as { headers?: unknown };
-  const seconds = Math.round(((headers instanceof Headers && retryAfterMs(headers)) || 0) / 1000);
+function describeWait(ms = 0): string {
+  const seconds = Math.round(ms / 1000);
   if (seconds === 0) return phrase('Wait, then retry.');
   return seconds < 120
     ? phrase('Wait {count} s, then retry.', { count: seconds })
     : phrase('Wait {count} minutes, then retry.', { count: Math.ceil(seconds / 60) });
-}
-
-export function rootMessage(error: unknown): string {
-  const cause = rootCause(error);
-  return cause instanceof Error && cause.name === 'ZodError'
-    ? phrase("its answer is not in this provider's format")
-    : messageOf(cause);
 }

@@ -110,7 +110,8 @@ export interface Model extends Pick<Traits, 'window' | 'loaded' | 'defers'> {
   hasOwnPrice: boolean;
   /** Whether the model accepts images. This can turn false once the endpoint has refused one. */
   seesImages(): boolean;
-  reply: SendRequest;
+  /** `onRestart` is called before each retry, and means that the fragments so far are void. */
+  reply(...args: [...Parameters<SendRequest>, onRestart?: () => void]): Promise<Reply>;
 }
 
 /** What an endpoint says about one of its models, which may be nothing but the id. */

@@ -107,7 +107,7 @@ export class Models {
     signal: AbortSignal,
   ): Promise<void> {
     const { pull } = await import('./ollama/provider.ts');
-    const { rootMessage } = await import('./failures.ts');
+    const { rootMessage } = await import('./request-error.ts');
     await pull(await this.endpoint('ollama'), id, onProgress, signal).catch((error: unknown) => {
       const advice = phrase("Check its name, and Ollama's connection to the internet.");
       throw new Failure(

@@ -8,6 +8,7 @@ import type { Abilities, Model, Provider, SendRequest } from './model.ts';
 import type { Override } from './overrides.ts';
 import { costOf, FREE, lookUp } from './prices.ts';
 import type { ProviderName } from './providers.ts';
+import { NoResponse } from './request-error.ts';
 import { withRetries, type OnRetry } from './retry.ts';
 
 /** No Claude model has a smaller window. */
@@ -36,16 +37,15 @@ export interface OpenOptions extends Watchers {
 export async function openModel(options: OpenOptions, signal: AbortSignal): Promise<Model> {
   const { name, provider, id, override, failureContext, knownAbilities, onSent, onRetry } = options;
   let opened = false;
-  // Ollama's errors come from the machine that it runs on, and waiting fixes none of them, so a
-  // request to it is retried only if the response asks for that.
-  const retryingFetch = withRetries(options.fetch, onRetry, provider === 'ollama');
   const tracedFetch: typeof fetch = (url, init) => {
     const body = init?.body;
     if (opened && (typeof body === 'string' || Buffer.isBuffer(body))) {
       const { origin, pathname } = new URL(url instanceof Request ? url.url : url);
       // Report the request on the next tick, so that tracing it does not delay sending it.
       setImmediate(() => onSent?.({ to: `POST ${origin}${pathname}`, body }));
-      return retryingFetch(url, init);
+      return options.fetch(url, init).catch((reason: unknown) => {
+        throw new NoResponse(reason);
+      });
     }
     return options.fetch(url, init);
   };
@@ -75,6 +75,8 @@ export async function openModel(options: OpenOptions, signal: AbortSignal): Prom
   const price = override.price ?? (native.free ? FREE : undefined);
   const window = override.window ?? native.window ?? listed?.window;
 
+  const host = URL.parse(options.baseUrl ?? '')?.host ?? failureContext.host;
+
   const model: Model = {
     name,
     window: window ?? (provider === 'anthropic' ? CLAUDE_WINDOW : ASSUMED_WINDOW),
@@ -83,11 +85,17 @@ export async function openModel(options: OpenOptions, signal: AbortSignal): Prom
     loaded: native.loaded ?? true,
     defers: native.defers === true && declared.tools === true,
     seesImages: () => takesImages(abilities),
-    async reply(request, onFragment, signal) {
-      const reply = await untilAborted(
-        sendWithFallbacks(request, onFragment, signal),
+    async reply(request, onFragment, signal, onRestart) {
+      const replying = withRetries(() => sendWithFallbacks(request, onFragment, signal), {
+        provider,
+        host,
         signal,
-      ).catch((error: unknown) => {
+        onRetry(retry) {
+          if (retry) onRestart?.();
+          onRetry?.(retry);
+        },
+      });
+      const reply = await untilAborted(replying, signal).catch((error: unknown) => {
         signal.throwIfAborted();
         options.onFailure();
         throw requestFailure(error, failureContext);

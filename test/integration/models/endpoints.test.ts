@@ -338,6 +338,19 @@ describe('the Responses API', () => {
     assert.equal(await turn(), 'answered');
   });
 
+  for (const events of [
+    [{ type: 'error', code: 'server_error', message: 'Try later' }],
+    ending('failed', [], { error: { code: 'rate_limit_exceeded', message: 'Try later' } }),
+  ] as Answer[]) {
+    it(`is asked again after ${JSON.stringify(events).slice(10, 40)}`, async () => {
+      const { turn, sent } = await start(
+        (body) => (sent.length === 1 ? events : responses(body)),
+        'https://api.openai.com/v1',
+      );
+      assert.equal(await turn(), 'answered');
+    });
+  }
+
   for (const [reason, events] of [
     ['failed', [{ type: 'response.output_item.done', item: CALL }, '[DONE]']],
     ['failed', ending('failed', [CALL], { error: { message: 'Overloaded' } })],

@@ -223,7 +223,7 @@ async function stream(script: Script, step: Step, body: Body, response: ServerRe
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   const cached = body.cache_control ? 70 : 0;
   const usage = {
-    input_tokens: 100 - cached,
+    input_tokens: (step.inputTokens ?? 100) - cached,
     cache_read_input_tokens: cached,
     cache_creation_input_tokens: 0,
     output_tokens: 1,
@@ -267,12 +267,14 @@ async function stream(script: Script, step: Step, body: Body, response: ServerRe
 
   if (step.end === 'hang') return script.hang(response);
   if (step.end === 'error')
-    send('error', { error: { type: 'overloaded_error', message: 'Overloaded' } });
+    send('error', {
+      error: step.error ?? { type: 'invalid_request_error', message: 'Output blocked' },
+    });
   else if (step.end !== 'drop') {
     const stop_reason =
       step.end === 'length' ? 'max_tokens' : (step.end ?? (step.calls ? 'tool_use' : 'end_turn'));
     send('message_delta', {
-      delta: { stop_reason },
+      delta: { stop_reason: step.stopReason ?? stop_reason },
       usage: { input_tokens: null, output_tokens: 20 },
     });
     send('message_stop');

@@ -112,7 +112,7 @@ export function providerContract(start: (options?: Options) => Promise<Host>, vi
       { text: 'Half', calls: [read('a')], end: 'error' },
       { text: 'Whole.' },
     );
-    assert.match(JSON.stringify(ending), /broke off: Overloaded. Retry/);
+    assert.match(JSON.stringify(ending), /broke off: Output blocked. Retry/);
     await host.agent.resume();
     assert.deepEqual([host.events('run'), host.ending()], [[], { reason: 'answered' }]);
   });

@@ -52,7 +52,8 @@ export function ollamaWith(installed: string[]): Dialect {
       );
       refuse(/"(\$ref|oneOf)":/.test(JSON.stringify(body.tools)), 'this schema would be emptied');
       const step = script.next(seenIn(body), body);
-      if (step.status) fail(step.status, step.message ?? 'scripted failure');
+      if (step.body) sendJson(response, step.status ?? 400, step.body);
+      else if (step.status) fail(step.status, step.message ?? 'scripted failure');
       else stream(script, step, response);
     } catch (error) {
       script.faults.push((error as Error).message);
@@ -96,9 +97,14 @@ function stream(script: Script, step: Step, response: ServerResponse) {
     });
   }
   if (step.end === 'hang') return script.hang(response);
-  if (step.end === 'error') send({ error: step.message ?? 'Overloaded' });
+  if (step.end === 'error') send({ error: step.message ?? 'Output blocked' });
   else if (step.end !== 'drop') {
-    send({ done: true, done_reason: step.end ?? 'stop', prompt_eval_count: 100, eval_count: 20 });
+    send({
+      done: true,
+      done_reason: step.end ?? 'stop',
+      prompt_eval_count: step.inputTokens ?? 100,
+      eval_count: 20,
+    });
   }
   response.end();
 }

@@ -132,16 +132,19 @@ function stream(script: Script, step: Step, body: Body, response: ServerResponse
       say({ tool_calls: [{ index, function: { arguments: piece } }] });
   }
   if (step.end === 'hang') return script.hang(response);
-  if (step.end === 'error') send({ error: { message: 'Overloaded' } });
+  if (step.end === 'error') send({ error: step.error ?? { message: 'Output blocked' } });
   else if (step.end !== 'drop') {
     say(
       {},
       step.end === 'refusal'
         ? 'content_filter'
-        : (step.end ?? (step.calls ? 'tool_calls' : 'stop')),
+        : (step.stopReason ?? step.end ?? (step.calls ? 'tool_calls' : 'stop')),
     );
     if (body.stream_options?.include_usage)
-      send({ choices: [], usage: { prompt_tokens: 100, completion_tokens: 20 } });
+      send({
+        choices: [],
+        usage: { prompt_tokens: step.inputTokens ?? 100, completion_tokens: 20 },
+      });
     response.write('data: [DONE]\n\n');
   }
   response.end();

@@ -24,6 +24,11 @@ export interface Step {
   calls?: ScriptedCall[];
   /** `hang` leaves the stream open, `drop` closes it early, and `error` sends an error down it. */
   end?: 'length' | 'refusal' | 'hang' | 'drop' | 'error';
+  /** What `end: 'error'` sends, in the provider's own shape. By default it is a lasting error. */
+  error?: object;
+  /** The provider's own name for why the reply ended, and the tokens that it says were read. */
+  stopReason?: string;
+  inputTokens?: number;
   /** Answers with this HTTP status instead. */
   status?: number;
   message?: string;

@@ -1,3 +1,4 @@
+import { APIError } from 'openai';
 import * as z from 'zod';
 import { parseJson, type JsonObject } from '../../../base/json.ts';
 import type { Usage } from '../../chat/events.ts';
@@ -138,7 +139,9 @@ function finishOf(reason: string | undefined): Reply['finish'] {
   if (reason.endsWith('length')) return 'length';
   if (reason.startsWith('content_filter')) return 'refusal';
   if (/^(stop|eos|end_turn|tool_calls|function_call)/i.test(reason)) return 'complete';
-  throw new Error(phrase('the model stopped for the reason {reason}', { reason }));
+  // The reason serves as the error's code, since some reasons stand for an overload.
+  const message = phrase('the model stopped for the reason {reason}', { reason });
+  throw new APIError(undefined, { message, code: reason }, undefined, undefined);
 }
 
 function usageOf(tokenCounts: z.infer<typeof tokens>): Usage {
