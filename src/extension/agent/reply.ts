@@ -3,6 +3,7 @@ import type { Chat } from '../chat/chat.ts';
 import { callsOf, textOf, type Block } from '../chat/events.ts';
 import { Failure } from '../chat/failure.ts';
 import type { Fragment } from '../chat/live.ts';
+import { Overflow } from '../models/failures.ts';
 import type { Model, Reply, Request } from '../models/model.ts';
 import { sizeOf } from '../models/tokens.ts';
 import { withoutSeals } from './context/messages.ts';
@@ -10,12 +11,16 @@ import { redactBlocks } from '../chat/redact-event.ts';
 import { imagesLeftOut } from '../models/compat/images.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-/** Streams one reply into the chat. If the reply fails, the part that had arrived is kept. */
+/**
+ * Streams one reply into the chat. If the reply fails, the part that had arrived is kept. A reply
+ * that `isDiscarded` is logged as failed, so the user still sees it and the model does not.
+ */
 export async function askModel(
   chat: Chat,
   model: Model,
   request: Request,
   signal: AbortSignal,
+  isDiscarded: (reply: Reply) => boolean,
 ): Promise<Reply> {
   const step = { messages: request.messages.length };
   chat.beginStep(step);
@@ -45,8 +50,13 @@ export async function askModel(
       throw new Failure(phrase('The model ended its reply without saying anything.'));
     }
   } catch (error) {
-    if (chat.streamingReply.length > 0) logUnfinished(signal.aborted ? 'stopped' : 'failed');
-    throw error;
+    if (chat.streamingReply.length === 0) throw error;
+    if (!(error instanceof Overflow)) {
+      logUnfinished(signal.aborted ? 'stopped' : 'failed');
+      throw error;
+    }
+    // An overflow after the reply has begun means that the request did fit, and the reply did not.
+    reply = { blocks: [...chat.streamingReply], finish: 'length', atWindowEnd: true };
   }
 
   reportImagesLeftOut(chat, model, request);
@@ -56,14 +66,13 @@ export async function askModel(
     reply.finish === 'complete'
       ? withFreshIds(reply.blocks, chat)
       : reply.blocks.filter(({ type }) => type !== 'call');
-  const { finish, usage } = reply;
   // A signature is invalid once a secret has been redacted from the content that it signs.
   const stored = redactBlocks(blocks, chat.redact) === blocks ? blocks : withoutSeals(blocks);
   chat.append({
     type: 'reply',
     blocks: stored,
-    finish,
-    usage,
+    finish: isDiscarded(reply) ? 'failed' : reply.finish,
+    usage: reply.usage,
     estimate: sizeOf(request),
     ms: Date.now() - began,
   });
@@ -97,7 +106,9 @@ function reportImagesLeftOut(chat: Chat, model: Model, { messages }: Request): v
 }
 
 /** Tells the user which limits cannot work, because something about the model is not known. */
-function reportUnknowns(chat: Chat, model: Model, { usage }: Reply): void {
+function reportUnknowns(chat: Chat, model: Model, { usage, finish }: Reply): void {
+  // A reply that was cut short may lack the usage that its model otherwise reports.
+  if (!usage && finish !== 'complete') return;
   const { name, window, assumesWindow, hasOwnPrice } = model;
   const unknowns = [
     assumesWindow &&

@@ -71,6 +71,8 @@ export interface Sampling {
 export interface Reply {
   blocks: Block[];
   finish: 'complete' | 'length' | 'refusal';
+  /** Whether the provider says that the context window cut the reply. Most say only `length`. */
+  atWindowEnd?: boolean;
   /** Whether a stop sequence ended the reply, where the provider tells. */
   atStopSequence?: boolean;
   usage?: Usage;

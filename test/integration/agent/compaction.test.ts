@@ -114,6 +114,7 @@ describe('a window that fills', () => {
     ['anthropic', 'prompt is too long: 9000 tokens > 8000 maximum'],
     ['ollama', 'the input length exceeds the context length'],
     ['ollama', 'prompt too long; exceeded max context length'],
+    ['ollama', 'the prompt is longer than the context length currently available to the model'],
     ['openai', 'Please reduce the length of the messages or completion.'],
     ['lmstudio', 'Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)'],
     ['openai', "This model's maximum context length is 8192 tokens."],
@@ -133,6 +134,48 @@ describe('a window that fills', () => {
       assert.ok(accepted! < refused! * 0.8);
     });
   }
+
+  const FILLED = [
+    ['anthropic', { stopReason: 'model_context_window_exceeded' }],
+    ['openai', { stopReason: 'model_length' }],
+    ['openai', { end: 'error', error: { code: 500, message: 'Context size has been exceeded.' } }],
+    ['lmstudio', { end: 'length', inputTokens: 63_979 }],
+    ['ollama', { end: 'length', inputTokens: 31_980 }],
+  ] as const;
+  for (const [provider, cut] of FILLED) {
+    const filled: Step = { text: 'The files', calls: read('d').calls, ...cut };
+    const override = provider === 'ollama' ? { window: 32_000 } : undefined;
+
+    it(`in mid-reply makes room and asks again, when ${provider} says ${JSON.stringify(cut)}`, async () => {
+      const host = await startHost({ provider, override, folders: [scratch(files)] });
+      const ending = await host.turn(read('a'), read('b'), read('c'), filled, { text: 'Done.' });
+      const [before, after] = host.model.bodies.slice(-2).map((body) => JSON.stringify(body));
+      assert.deepEqual([ending, host.events('run').length], [{ reason: 'answered' }, 3]);
+      assert.ok(after!.length < before!.length * 0.8);
+      assert.doesNotMatch(after!, /The files/);
+      assert.equal(textOf(host.events('reply')[3]!.blocks), 'The files');
+      assert.match(host.notices().join(), /window filled/);
+    });
+
+    it(`with nothing to free keeps the cut reply, when ${provider} says ${JSON.stringify(cut)}`, async () => {
+      const host = await startHost({ provider, override });
+      assert.deepEqual(await host.turn(filled), { reason: 'length' });
+      assert.equal(host.events('reply')[0]!.finish, 'length');
+    });
+  }
+
+  it('in mid-reply asks again only once, since a model can write without end', async () => {
+    const host = await startHost({ folders: [scratch(files)] });
+    const filled = { text: 'And', ...FILLED[0][1] };
+    const ending = await host.turn(read('a'), read('b'), read('c'), filled, filled);
+    assert.deepEqual([ending, host.model.seen.length], [{ reason: 'length' }, 5]);
+  });
+
+  it("is not blamed for a reply that reached the model's own cap", async () => {
+    const host = await startHost({ folders: [scratch(files)] });
+    const ending = await host.turn(read('a'), read('b'), { text: 'One,', end: 'length' });
+    assert.deepEqual([ending, host.events('fold')], [{ reason: 'length' }, []]);
+  });
 
   it('refuses a message that cannot fit, instead of cutting it', async () => {
     const host = await startHost({ override: SMALL });

@@ -29,12 +29,17 @@ const SEND_LIMIT = 1.25;
  */
 const MIN_FOLD_TOKENS = 100;
 
+/** A reply that is cut with this much of the window in use was cut by the window, and not by a cap. */
+const FULL_AT = 0.95;
+/** A cut reply is asked for again only if compaction can reach this share of what filled the window. */
+const MIN_FREEABLE_SHARE = 0.1;
+
 /** The user's last message is too large for this model, however much of the chat is compacted. */
 export class MessageTooLarge extends Failure {}
 
 /**
  * Makes room in the window and asks for the next reply. If the provider finds the request too
- * large, this makes more room and asks again.
+ * large, or the window fills in mid-reply, this makes more room and asks again.
  */
 export async function askWithinWindow(
   chat: Chat,
@@ -48,6 +53,9 @@ export async function askWithinWindow(
     why: phrase('its window has {window} tokens', { window: model.window.toLocaleString('en') }),
   };
   let sealed = true;
+  // A cut reply is asked for again only once, because a model that writes without end fills any
+  // window.
+  let askedAgain = false;
   for (;;) {
     let request = prepareRequest(chat, setup);
     try {
@@ -65,7 +73,14 @@ export async function askWithinWindow(
       if (size >= refused.size || size > room * SEND_LIMIT)
         throw tooLarge(model, request, refused.why);
       refused.size = size;
-      return await askModel(chat, model, request, signal);
+      const needsRoom = (reply: Reply): boolean =>
+        !askedAgain && fillsWindow(reply, request, model) && canFreeRoom(chat, request, reply);
+      const reply = await askModel(chat, model, request, signal, needsRoom);
+      if (!needsRoom(reply)) return reply;
+      chat.notice(
+        phrase('The context window filled in mid-reply. Rootbound makes room and asks again.'),
+      );
+      [askedAgain, room, refused.size] = [true, Math.min(room, size), Infinity];
     } catch (error) {
       // The provider rejected a thinking signature. Drop all signatures and retry once, since every
       // later request would carry the same one.
@@ -81,6 +96,26 @@ export async function askWithinWindow(
       if (room < MIN_FOLD_TOKENS) throw tooLarge(model, request, refused.why);
     }
   }
+}
+
+/** Most providers give the same finish reason for a full window as for a cap on the reply's length. */
+function fillsWindow(
+  { finish, atWindowEnd, usage, blocks }: Reply,
+  request: Request,
+  model: Model,
+): boolean {
+  if (finish !== 'length') return false;
+  const used = usage ? usage.input + usage.output : sizeOf(request) + sizeOfParts(blocks);
+  return atWindowEnd === true || used >= model.window * FULL_AT;
+}
+
+/** Compaction cannot shrink the instructions, the tools or the user's last message. */
+function canFreeRoom(chat: Chat, request: Request, { blocks, usage }: Reply): boolean {
+  const task = chat.events.findLast((event) => event.type === 'user');
+  const freeable =
+    sizeOfMessages(request.messages) - sizeOfMessages(task ? [messageFrom(task)] : []);
+  const filled = sizeOf(request) + (usage?.output ?? sizeOfParts(blocks));
+  return freeable >= filled * MIN_FREEABLE_SHARE;
 }
 
 /** Returns the ratio of the model's token count to our estimate, as of its last reply. */

@@ -37,6 +37,7 @@ export async function readReply(
   return {
     blocks: [...partialBlocks.values()].flatMap(blockOf),
     finish: finishOf(stop),
+    atWindowEnd: stop === 'model_context_window_exceeded',
     atStopSequence: stop === 'stop_sequence',
     usage: usageOf(tokens),
   };

@@ -101,7 +101,13 @@ export async function readReply(
   }));
   // With no finish reason, only the end marker and whole arguments show that nothing was cut.
   if (done && written.every(({ json }) => parseJson(json))) reason ||= 'stop';
-  return { blocks: [...buffer.blocks(seal), ...calls], finish: finishOf(reason), usage };
+  return {
+    blocks: [...buffer.blocks(seal), ...calls],
+    finish: finishOf(reason),
+    // Mistral has this reason for a full window, besides `length` for the cap.
+    ...(reason === 'model_length' && { atWindowEnd: true }),
+    usage,
+  };
 }
 
 /** Some endpoints give no index, and some give every call the index 0. */
