@@ -2,10 +2,11 @@
 // reason.
 import * as vscode from 'vscode';
 import { isExactNumber, type JsonObject } from '../../../base/json.ts';
-import { textOf, type Block, type Part } from '../../chat/events.ts';
+import { callsOf, textOf, type Block, type Part } from '../../chat/events.ts';
 import { Failure } from '../../chat/failure.ts';
 import { callOf, userMessage } from '../../models/model.ts';
 import type { SendRequest, Description, Message, Provider } from '../../models/model.ts';
+import { replyEndedBy } from '../../models/compat/copilot-errors.ts';
 import { functionOf, PLAIN_DIALECT } from '../../models/compat/schema.ts';
 import { ReplyBuffer } from '../../models/reply-buffer.ts';
 import { phrase, t } from '../../../base/l10n/translate.ts';
@@ -96,7 +97,9 @@ function requestSenderOf(model: EditorModel): SendRequest {
           buffer.append('thinking', [part.value].flat().join(''));
       }
     } catch (error) {
-      throw refusalIn(error) ?? error;
+      const refusal = refusalIn(error);
+      if (refusal) throw refusal;
+      return replyEndedBy(error, buffer.blocks());
     } finally {
       signal.removeEventListener('abort', cancel);
       cancellation.dispose();
@@ -122,20 +125,15 @@ function toEditorMessage(message: Message): vscode.LanguageModelChatMessage {
           ({ call, parts }) => new vscode.LanguageModelToolResultPart(call, parts.map(partOf)),
         ),
       );
-    case 'assistant':
-      return Sent.Assistant(
-        message.blocks
-          .filter((block) => block.type !== 'thinking')
-          .map((block) =>
-            block.type === 'call'
-              ? new vscode.LanguageModelToolCallPart(
-                  block.id,
-                  block.name,
-                  withQuotedNumbers(block.args),
-                )
-              : new Text(block.text),
-          ),
+    case 'assistant': {
+      // Copilot reads only the first text part of an assistant's message.
+      const text = textOf(message.blocks);
+      const calls = callsOf(message.blocks).map(
+        ({ id, name, args }) =>
+          new vscode.LanguageModelToolCallPart(id, name, withQuotedNumbers(args)),
       );
+      return Sent.Assistant(text ? [new Text(text), ...calls] : calls);
+    }
   }
 }
 

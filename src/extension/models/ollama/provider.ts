@@ -122,7 +122,8 @@ function bodyOf(
     options: {
       num_ctx: window,
       num_predict: sampling?.maxTokens,
-      stop: sampling?.stopSequences,
+      // Every text contains an empty sequence, which would end the reply at once.
+      stop: sampling?.stopSequences?.filter(Boolean),
       temperature: sampling?.temperature,
     },
     tools: offered.map((tool) => functionOf(tool, { understands: /^$/ })),

@@ -1,12 +1,19 @@
 // Reads the lines of a chat response. Ollama's own client rounds long numbers, and skips a line
 // that it cannot parse, which would leave a hole in the reply.
 import { isJsonObject, parseJson } from '../../../base/json.ts';
+import { Failure } from '../../chat/failure.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
 export async function* streamChat(response: Response): AsyncGenerator {
   if (!response.ok) {
     const text = await response.text();
     const body = parseJson(text);
+    // A cloud model is used with the account that Ollama itself is signed in to, and not with a key.
+    if (isJsonObject(body) && body.signin_url)
+      throw new Failure(
+        phrase('This model needs an account with Ollama. Run "ollama signin", then retry.'),
+        'model',
+      );
     const message = isJsonObject(body) && typeof body.error === 'string' ? body.error : text;
     const { status, statusText, headers } = response;
     throw Object.assign(new Error(message.trim() || statusText), { status, headers });

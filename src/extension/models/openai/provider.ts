@@ -84,9 +84,12 @@ function compatible(endpoint: Endpoint, models: (get: Get) => Promise<Descriptio
       const load = (): Promise<Description[] | undefined> =>
         list(withProbeTimeout(signal)).catch(unlessRefused);
       const listed = (await endpoint.remember('models', load).catch(() => undefined)) ?? [];
-      // llama.cpp answers to any name with the one model that it has.
       const described =
-        listed.find((model) => model.id === id) ?? (listed.length === 1 ? listed[0] : undefined);
+        listed.find((model) => model.id === id) ??
+        // LM Studio names a model's variants as in `google/gemma-4-26b-a4b@q4_k_m`.
+        listed.find((model) => id.startsWith(`${model.id}@`)) ??
+        // llama.cpp answers to any name with the one model that it has.
+        (listed.length === 1 ? listed[0] : undefined);
       return { ...described, reply: senderFor(id) };
     },
   };

@@ -12,6 +12,9 @@ const UNSIGNED = {
   extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } },
 };
 
+/** The API takes one to four. The caller cuts the reply at any others itself. */
+const MAX_STOP_SEQUENCES = 4;
+
 /** What an endpoint is known to refuse, by its host or from its earlier errors. */
 interface Quirks extends Abilities {
   gemini: boolean;
@@ -45,6 +48,7 @@ export function bodyOf(
     }
     sent.push(next);
   }
+  const stop = (sampling?.stopSequences ?? []).filter(Boolean).slice(0, MAX_STOP_SEQUENCES);
   return {
     model,
     stream: true,
@@ -59,7 +63,7 @@ export function bodyOf(
       : {
           max_tokens: sampling?.maxTokens,
           temperature: sampling?.temperature,
-          stop: sampling?.stopSequences,
+          stop: stop.length > 0 ? stop : undefined,
         }),
     ...(tools.length > 0 && {
       tools: tools.map((tool) => functionOf(tool, PLAIN_DIALECT)),

@@ -1,0 +1,33 @@
+import assert from 'node:assert/strict';
+import { callsOf, type Block } from '../../../src/extension/chat/events.ts';
+import { replyEndedBy } from '../../../src/extension/models/compat/copilot-errors.ts';
+import { requestFailure } from '../../../src/extension/models/failures.ts';
+
+describe("an error of Copilot's models", () => {
+  const blocks: Block[] = [{ type: 'text', text: 'One, two,' }];
+
+  it('keeps a reply that reached its cap', () => {
+    const reply = replyEndedBy(new Error('Response too long.'), blocks);
+    assert.deepEqual(reply, { blocks, finish: 'length' });
+  });
+
+  it('lets the model correct a malformed call', () => {
+    const reply = replyEndedBy(new Error('Invalid JSON for tool call'), blocks);
+    assert.equal(reply.finish, 'complete');
+    assert.match(callsOf(reply.blocks)[0]!.unparsed!, /not JSON/);
+  });
+
+  for (const [name, advice] of [
+    ['ChatRateLimited', /Wait, then retry/],
+    ['ChatQuotaExceeded', /Check your credit/],
+    ['Error', /broke off/],
+  ] as const) {
+    it(`named ${name} gets its own advice`, () => {
+      const context = { host: 'Copilot', model: 'm', ifDown: '', ifMissing: '' };
+      assert.throws(
+        () => replyEndedBy(Object.assign(new Error('No.'), { name }), blocks),
+        (error) => advice.test(requestFailure(error, context).message),
+      );
+    });
+  }
+});
