@@ -9,6 +9,7 @@ import type { HttpLaunch } from '../config/launch.ts';
 import { isLoopback } from '../elicitation/url.ts';
 import { providerFor, slotOf, type Credentials, type Flow } from './credentials.ts';
 import { withEntraMetadataMended } from './entra.ts';
+import { revocationRequest } from './revocation.ts';
 import { signInWithBrowser } from './sign-in.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -96,18 +97,13 @@ export class Authorizer {
    * Deletes the stored credentials, and asks the issuer to revoke the tokens if it supports that.
    */
   async signOut(): Promise<void> {
-    const { tokens, client, revocation } = await this.load();
+    const credentials = await this.load();
+    const { tokens, revocation } = credentials;
     await this.host.vault.delete(slotOf(this.launch));
     this.cachedCredentials = {};
     if (!tokens || !revocation) return;
-    const { clientId = client?.client_id ?? '', clientSecret = client?.client_secret } =
-      this.launch.oauth ?? {};
-    const body = new URLSearchParams({
-      token: tokens.refresh_token ?? tokens.access_token,
-      client_id: clientId,
-      ...(clientSecret && { client_secret: clientSecret }),
-    });
-    await this.fetchSafely(revocation, { method: 'POST', body }).catch(() => undefined);
+    const request = revocationRequest(tokens, credentials, this.launch);
+    await this.fetchSafely(revocation, request).catch(() => undefined);
   }
 
   private async renew({ resourceMetadataUrl, scope }: Challenge): Promise<void> {

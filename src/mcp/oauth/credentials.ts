@@ -3,6 +3,7 @@ import type {
   AuthorizationServerMetadata,
   OAuthClientProvider,
   OAuthDiscoveryState,
+  OAuthMetadata,
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
@@ -20,6 +21,8 @@ export interface Credentials {
    */
   issuer?: string;
   revocation?: string;
+  /** The ways in which the issuer lets a client authenticate at `revocation`. */
+  revocationMethods?: string[];
 }
 
 export function slotOf({ url, oauth }: HttpLaunch): string {
@@ -42,6 +45,7 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
   const { clientId, clientSecret, clientMetadataUrl, sendResource = true } = oauth;
   const { redirect } = flow;
   let verifier = '';
+  let askedScope: string | null = null;
   let discovered: OAuthDiscoveryState | undefined;
 
   const registration: Pick<OAuthClientProvider, 'clientInformation' | 'saveClientInformation'> =
@@ -54,8 +58,7 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
           }),
         }
       : {
-          clientInformation: () =>
-            flow.held().typed || flow.held().redirect === redirect ? flow.held().client : undefined,
+          clientInformation: () => usableClient(flow.held(), redirect),
           saveClientInformation: (client) => flow.save({ client, redirect, tokens: undefined }),
         };
 
@@ -75,18 +78,23 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
     state: () => flow.state,
     tokens: () => flow.held().tokens,
     saveTokens(tokens) {
-      const metadata = discovered?.authorizationServerMetadata;
-      const revocation =
-        metadata && 'revocation_endpoint' in metadata ? metadata.revocation_endpoint : undefined;
+      const metadata: Partial<OAuthMetadata> = discovered?.authorizationServerMetadata ?? {};
+      // RFC 6749 lets an issuer leave out a scope that is as asked for, or as before a refresh.
+      const scope = tokens.scope ?? askedScope ?? flow.held().tokens?.scope;
       return flow.save({
-        tokens,
+        tokens: { ...tokens, scope },
         redirect,
         issuer: tokens.issuer,
-        revocation,
+        revocation: metadata.revocation_endpoint,
+        revocationMethods:
+          metadata.revocation_endpoint_auth_methods_supported ??
+          metadata.token_endpoint_auth_methods_supported,
       });
     },
-    redirectToAuthorization: (address) =>
-      flow.onPage(address, discovered?.authorizationServerMetadata),
+    redirectToAuthorization(address) {
+      askedScope = address.searchParams.get('scope');
+      flow.onPage(address, discovered?.authorizationServerMetadata);
+    },
     saveCodeVerifier: (value) => void (verifier = value),
     codeVerifier: () => verifier,
     saveDiscoveryState: (state) => void (discovered = state),
@@ -97,4 +105,12 @@ export function providerFor({ oauth = {} }: HttpLaunch, flow: Flow): OAuthClient
       if (scope === 'all' || scope === 'tokens') await flow.save({ tokens: undefined });
     },
   };
+}
+
+/** A registration holds for one redirect address, and until its secret expires, where 0 is never. */
+function usableClient(held: Credentials, redirect: string): Credentials['client'] {
+  const { client, typed } = held;
+  if (client?.client_secret_expires_at && client.client_secret_expires_at * 1000 < Date.now())
+    return undefined;
+  return typed || held.redirect === redirect ? client : undefined;
 }

@@ -1,6 +1,10 @@
 // One sign-in through the browser, from registering a client to exchanging the code.
 import { auth, OAuthError, RegistrationRejectedError } from '@modelcontextprotocol/client';
-import type { AuthOptions, OAuthClientProvider } from '@modelcontextprotocol/client';
+import type {
+  AuthOptions,
+  AuthorizationServerMetadata,
+  OAuthClientProvider,
+} from '@modelcontextprotocol/client';
 import { untilAborted } from '../../base/abort.ts';
 import { NO_REGISTRATION } from '../../base/error-patterns.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -31,7 +35,7 @@ export interface SignIn extends Pick<Flow, 'held' | 'save'> {
 interface Begun {
   provider: OAuthClientProvider;
   address: string;
-  issuer: string | undefined;
+  metadata: AuthorizationServerMetadata | undefined;
 }
 
 export async function signInWithBrowser(signIn: SignIn): Promise<void> {
@@ -94,7 +98,7 @@ async function askUser(signIn: SignIn, { uris, state }: Redirect): Promise<Begun
 async function begin(signIn: SignIn, redirect: string, state: string): Promise<Begun> {
   const { launch, held, save, options, signal } = signIn;
   let address = '';
-  let issuer: string | undefined;
+  let discovered: Begun['metadata'];
   const onPage: Flow['onPage'] = ({ href }, metadata) => {
     // The SDK would continue with an issuer that does not declare PKCE support.
     if (metadata && !metadata.code_challenge_methods_supported && !launch.oauth?.assumePkce)
@@ -103,11 +107,11 @@ async function begin(signIn: SignIn, redirect: string, state: string): Promise<B
           'its issuer does not declare PKCE, which MCP requires. If its documentation says that it supports PKCE, add "assumePkce": true to the server\'s "oauth"',
         ),
       );
-    [address, issuer] = [href, metadata?.issuer];
+    [address, discovered] = [href, metadata];
   };
   const provider = providerFor(launch, { redirect, state, onPage, held, save });
   await untilAborted(auth(provider, { ...options, forceReauthorization: true }), signal);
-  return { provider, address, issuer };
+  return { provider, address, metadata: discovered };
 }
 
 async function finish(signIn: SignIn, redirect: Redirect, begun: Begun): Promise<void> {
@@ -124,7 +128,10 @@ async function finish(signIn: SignIn, redirect: Redirect, begun: Begun): Promise
     await auth(begun.provider, { ...options, authorizationCode, iss });
     return;
   }
-  if (iss !== undefined && iss !== begun.issuer) throw new Error(phrase('another issuer answered'));
+  // RFC 9207 holds a refusal to the same check of its issuer as the SDK makes for a code.
+  const { issuer, authorization_response_iss_parameter_supported: promised } = begun.metadata ?? {};
+  if ((promised || iss !== undefined) && iss !== issuer)
+    throw new Error(phrase('another issuer answered'));
   // Only the error's code is shown, since anyone could have written the rest of the query.
   const refusal = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0] ?? 'no code';
   throw new OAuthError(refusal, phrase('the sign-in was refused ({refusal})', { refusal }));

@@ -49,6 +49,46 @@ describe('signing in', () => {
     assert.deepEqual([seen.signIns, seen.calls], [['read', 'read write'], 1]);
   });
 
+  it('keeps its scopes through a refresh and a restart, when the issuer does not repeat them', async () => {
+    const { host, server, seen } = await start();
+    Object.assign(server.policy, { repeatsScope: false, callScope: 'write' });
+    await host.call(...CALL);
+    server.expireTokens();
+    await host.call(...CALL);
+    await host.servers.reset();
+    server.policy.callScope = 'admin';
+    assert.equal((await host.call(...CALL)).outcome, 'ok');
+    assert.equal(seen.signIns.at(-1), 'read write admin');
+  });
+
+  it('does not show a refusal that lacks the name which its issuer promises', async () => {
+    const { host, server } = await start();
+    Object.assign(server.policy, { namesIssuer: false, error: 'access_denied' });
+    await host.turn({ text: 'Hi.' });
+    assert.match(host.notices().join(), /signing in failed: .*[Ii]ssuer/);
+    assert.doesNotMatch(host.notices().join(), /access_denied/);
+  });
+
+  it('revokes a token with the authentication that its client has', async () => {
+    const { host, server, seen } = await start();
+    server.policy.secret = { client_secret: 'dummy-secret', client_secret_expires_at: 0 };
+    await host.call(...CALL);
+    await host.servers.named('s')!.signOut();
+    assert.equal(seen.revocations, 1);
+  });
+
+  it("registers anew once its client's secret has expired", async () => {
+    const { host, server, seen } = await start();
+    server.policy.secret = { client_secret: 'dummy-secret', client_secret_expires_at: 2 ** 32 };
+    await host.call(...CALL);
+    for (const [slot, stored] of host.vault)
+      host.vault.set(slot, stored.replace(String(2 ** 32), '1'));
+    server.policy.secret = { client_secret: 'dummy-secret-2', client_secret_expires_at: 0 };
+    server.policy.callScope = 'write';
+    assert.equal((await host.call(...CALL)).outcome, 'ok');
+    assert.equal(seen.registrations, 2);
+  });
+
   it('refuses a code that claims another issuer', async () => {
     const { host, server } = await start();
     server.policy.claimedIssuer = 'https://other.example';

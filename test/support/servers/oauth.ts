@@ -24,11 +24,23 @@ export async function guardedServer() {
     error: '',
     registration: 'open' as 'open' | 'absent' | 'forbidden' | 'localhost',
     takesResource: true,
+    namesIssuer: true,
+    /** An issuer may leave the scope out of a token's response when it grants what was asked for. */
+    repeatsScope: true,
+    /** With a secret, a client is registered as confidential, and must use HTTP Basic. */
+    secret: undefined as { client_secret: string; client_secret_expires_at: number } | undefined,
   };
 
   const { url } = await listen(async (request, response): Promise<unknown> => {
     const { pathname, searchParams: query } = new URL(request.url!, url);
     const refuse = (error: string, status = 400) => sendJson(response, status, { error });
+    const isClient = (form: URLSearchParams) => {
+      if (!policy.secret) return clients.has(form.get('client_id'));
+      const [id, secret] = atob(request.headers.authorization?.slice('Basic '.length) ?? '').split(
+        ':',
+      );
+      return clients.has(id) && secret === policy.secret.client_secret;
+    };
     const issue = (scope: string) => {
       const [access_token, refresh_token] = [randomUUID(), randomUUID()];
       access.set(access_token, scope);
@@ -36,7 +48,7 @@ export async function guardedServer() {
       sendJson(response, 200, {
         access_token,
         refresh_token,
-        scope,
+        scope: policy.repeatsScope ? scope : undefined,
         token_type: 'Bearer',
         expires_in: 60,
       });
@@ -66,7 +78,14 @@ export async function guardedServer() {
           return refuse('invalid_redirect_uri');
         const client_id = `client-${++seen.registrations}`;
         clients.set(client_id, metadata.redirect_uris);
-        return sendJson(response, 201, { ...metadata, client_id });
+        return sendJson(response, 201, {
+          ...metadata,
+          client_id,
+          ...(policy.secret && {
+            ...policy.secret,
+            token_endpoint_auth_method: 'client_secret_basic',
+          }),
+        });
       }
       case '/authorize': {
         const redirect = query.get('redirect_uri')!;
@@ -80,13 +99,13 @@ export async function guardedServer() {
         const answer = new URLSearchParams({
           ...(error ? { error } : { code }),
           state: query.get('state')!,
-          iss: policy.claimedIssuer || url,
+          ...(policy.namesIssuer && { iss: policy.claimedIssuer || url }),
         });
         return response.writeHead(302, { location: `${redirect}?${answer}` }).end();
       }
       case '/token': {
         const form = new URLSearchParams(await text(request));
-        if (!clients.has(form.get('client_id'))) return refuse('invalid_client', 401);
+        if (!isClient(form)) return refuse('invalid_client', 401);
         if (form.get('resource') !== (policy.takesResource ? `${url}/mcp` : null))
           return refuse('invalid_target');
         if (form.has('refresh_token')) {
@@ -106,6 +125,8 @@ export async function guardedServer() {
         return proven ? issue(asked.get('scope')!) : refuse('invalid_grant');
       }
       case '/revoke':
+        if (!isClient(new URLSearchParams(await text(request))))
+          return refuse('invalid_client', 401);
         seen.revocations++;
         return response.end();
       case '/mcp': {
