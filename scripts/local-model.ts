@@ -5,7 +5,7 @@ import { parse } from 'jsonc-parser';
 import { findOllama, startOllama } from './ollama.ts';
 import { ROOT, say } from './processes.ts';
 import { TOOLS } from './programs.ts';
-import { smallModel } from './weights.ts';
+import { correctPreTokenizers, smallModel } from './weights.ts';
 
 type Settings = Record<string, string | undefined>;
 
@@ -31,7 +31,10 @@ export async function ensureModel(profile: string): Promise<string | undefined> 
     path.join(TOOLS, 'ollama-home'),
     new URL(address).host,
   );
-  if (chosen) return;
+  if (chosen) {
+    await correctPreTokenizers(ollama);
+    return;
+  }
   const model = `ollama/${await smallModel(ollama)}`;
   say(`The model is ${model}. It is small: choose a larger one in the panel for real work`);
   return model;

@@ -3,9 +3,13 @@ import { createWriteStream, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Ollama as Client } from 'ollama';
+import { copyWithText } from './gguf.ts';
 import { CHATML, type Ollama } from './ollama.ts';
 import { say } from './processes.ts';
 import { TOOLS } from './programs.ts';
+
+const PRE_TOKENIZER = 'tokenizer.ggml.pre';
+const WEIGHTS_LINE = /^FROM (.+)$/m;
 
 interface Candidate {
   name: string;
@@ -14,6 +18,8 @@ interface Candidate {
   files: [string, ...string[]];
   modelfile: string;
   flags: string[];
+  /** The name of the rule that splits text into words, if Ollama's import does not find it. */
+  preTokenizer?: string;
 }
 
 /** The better model first. Both have the Apache 2.0 licence. */
@@ -38,17 +44,45 @@ const CANDIDATES: Candidate[] = [
     // The temperature that its model card recommends.
     modelfile: 'FROM .\nPARAMETER temperature 0.2',
     flags: ['--quantize', 'q4_K_M'],
+    preTokenizer: 'smollm',
   },
 ];
 
 /** Gives the name of a model that this Ollama has, after downloading one if need be. */
 export async function smallModel(ollama: Ollama): Promise<string> {
-  const { models } = await new Client({ host: ollama.address }).list();
-  const present = CANDIDATES.find(({ name }) =>
-    models.some((model) => model.name === `${name}:latest`),
-  );
-  if (present) return present.name;
+  const name = (await installed(ollama))[0]?.name ?? (await download(ollama));
+  await correctPreTokenizers(ollama);
+  return name;
+}
 
+/**
+ * Ollama's import of safetensors knows only a few pre-tokenizers, and gives any other model its
+ * default one, which splits text in a way that the model was not trained on. A Modelfile cannot
+ * name another, so the model is made again from a corrected copy of its weights.
+ */
+export async function correctPreTokenizers(ollama: Ollama): Promise<void> {
+  for (const { name, preTokenizer } of await installed(ollama)) {
+    const { modelfile, model_info: info } = await new Client({ host: ollama.address }).show({
+      model: name,
+    });
+    // The package declares a Map here, and gives the plain object of the response.
+    if (!preTokenizer || Reflect.get(info, PRE_TOKENIZER) === preTokenizer) continue;
+    const weights = WEIGHTS_LINE.exec(modelfile)?.[1];
+    if (!weights) throw new Error(`Ollama does not say where the weights of ${name} are.`);
+    say(`Correcting the pre-tokenizer of ${name}`);
+    await inScratchFolder(async (folder) => {
+      await copyWithText(weights, path.join(folder, 'model.gguf'), PRE_TOKENIZER, preTokenizer);
+      await ollama.create(name, folder, modelfile.replace(WEIGHTS_LINE, 'FROM model.gguf'));
+    });
+  }
+}
+
+async function installed(ollama: Ollama): Promise<Candidate[]> {
+  const { models } = await new Client({ host: ollama.address }).list();
+  return CANDIDATES.filter(({ name }) => models.some((model) => model.name === `${name}:latest`));
+}
+
+async function download(ollama: Ollama): Promise<string> {
   const refusals: string[] = [];
   for (const candidate of CANDIDATES) {
     const { name, repository, files, modelfile, flags } = candidate;
@@ -59,9 +93,7 @@ export async function smallModel(ollama: Ollama): Promise<string> {
     }
     const gigabytes = Number(weights.headers.get('content-length')) / 1e9;
     say(`Downloading ${repository} from Hugging Face: ${gigabytes.toFixed(1)} GB`);
-    const folder = path.join(TOOLS, 'download');
-    mkdirSync(folder, { recursive: true });
-    try {
+    await inScratchFolder(async (folder) => {
       for (const file of files) {
         const { ok, status, body } =
           file === files[0] ? weights : await fetchFile(repository, file);
@@ -71,12 +103,17 @@ export async function smallModel(ollama: Ollama): Promise<string> {
       }
       say('Importing it into Ollama, which can take a few minutes');
       await ollama.create(name, folder, modelfile, ...flags);
-      return name;
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
-    }
+    });
+    return name;
   }
   throw new Error(`Hugging Face refused ${refusals.join(' and ')}.`);
+}
+
+/** The folder is beside the models, because the system's temporary one may be too small for them. */
+async function inScratchFolder(use: (folder: string) => Promise<void>): Promise<void> {
+  const folder = path.join(TOOLS, 'download');
+  mkdirSync(folder, { recursive: true });
+  await use(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
 }
 
 function fetchFile(repository: string, file: string): Promise<Response> {

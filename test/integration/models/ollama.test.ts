@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { Ollama as Client } from 'ollama';
 import { CHATML, pinnedOllama, startOllama, type Ollama } from '../../../scripts/ollama.ts';
+import { smallModel } from '../../../scripts/weights.ts';
 import { textOf } from '../../../src/extension/chat/events.ts';
 import { Overflow } from '../../../src/extension/models/failures.ts';
 import { userMessage } from '../../../src/extension/models/model.ts';
@@ -93,6 +95,18 @@ describe('the real Ollama server, with scripted weights', function () {
       model.reply(request, () => undefined, signal),
       Overflow,
     );
+  });
+
+  it("corrects the pre-tokenizer of npm start's model, which still answers", async () => {
+    const model = 'smollm2-1.7b-instruct';
+    const host = await hostOf(model, { [AFTER_USER]: ['Hi.'] });
+    assert.equal(await smallModel(ollama), model);
+    const { model_info: info, template } = await new Client({ host: ollama.address }).show({
+      model,
+    });
+    assert.deepEqual([Reflect.get(info, 'tokenizer.ggml.pre'), template], ['smollm', CHATML]);
+    await host.turn();
+    assert.equal(textOf(host.events('reply')[0]!.blocks), 'Hi.');
   });
 
   it('names a model that is not installed', async () => {

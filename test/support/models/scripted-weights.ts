@@ -48,6 +48,7 @@ export function scriptedWeights(lines: Record<string, string[]>) {
       'llama.attention.head_count': uint(1),
       'llama.attention.layer_norm_rms_epsilon': float(1e-5),
       'tokenizer.ggml.model': text('llama'),
+      'tokenizer.ggml.pre': text('default'),
       'tokenizer.ggml.tokens': text(tokens.map(([text]) => text)),
       'tokenizer.ggml.token_type': int(tokens.map(([, kind]) => kind)),
       'tokenizer.ggml.eos_token_id': uint(END),
