@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Validator, type OutputUnit, type SchemaDraft } from '@cfworker/json-schema';
 import { withDoubles, type JsonObject } from '../../base/json.ts';
 import { memoize } from '../../base/memoize.ts';
 import { withDeadline } from './deadline.ts';
-import { mendSchema } from '../../mcp/mend/schema.ts';
+import { mendSchema, type MendedSchema } from '../../mcp/mend/schema.ts';
 
 const MAX_FAULTS = 8;
 const MAX_COMPARED = 300;
@@ -11,8 +12,6 @@ const MAX_COMPARED = 300;
  */
 const UNBOUNDED = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recursiveRef)":/;
 const SMALL_SCHEMA = 2000;
-
-type Check = (args: unknown) => OutputUnit[];
 
 /**
  * Returns what is wrong with a call's arguments, worded for the model, or an empty list when they
@@ -34,27 +33,51 @@ export function validationMessages(schema: JsonObject, args: unknown): string[] 
     });
 }
 
+/**
+ * A server does not say which engine its patterns are for, so arguments have only the faults of the
+ * reading that suits them best. The server still makes its own check.
+ */
 export function errorsOf(schema: JsonObject, args: unknown): OutputUnit[] {
-  return checkOf(schema)(withDoubles(args));
+  const [validators, instance] = [validatorsOf(schema), withDoubles(args)];
+  return withSchemaDeadline(schema, () => {
+    const findings: OutputUnit[][] = [];
+    for (const validator of validators) {
+      const { errors } = validator.validate(instance);
+      if (errors.length === 0) return [];
+      findings.push(errors);
+    }
+    return findings.reduce((fewest, errors) => (errors.length < fewest.length ? errors : fewest));
+  });
 }
 
 /** Names the schema's constraints that no check applies. */
 export function skippedConstraints(schema: JsonObject): string[] {
-  return mended(schema).skipped;
+  return readingsOf(schema)[0].skipped;
 }
 
-const mended = memoize(mendSchema);
-
-const checkOf = memoize((schema: JsonObject): Check => {
-  const validator = new Validator(mended(schema).schema, draftOf(schema), false);
-  const check: Check = (args) => validator.validate(args).errors;
-  const json = JSON.stringify(schema);
-  // A small, simple schema is checked without a deadline, because a deadline starts a thread, which
-  // costs far more than the check.
-  return json.length < SMALL_SCHEMA && !UNBOUNDED.test(json)
-    ? check
-    : (args) => withDeadline(1000, () => check(args));
+/** Returns the mended schema and, if it has patterns, what other engines would make of it. */
+export const readingsOf = memoize((schema: JsonObject): [MendedSchema, ...MendedSchema[]] => {
+  const standard = mendSchema(schema);
+  const others = [mendSchema(schema, 'unicode'), mendSchema(schema, 'ascii')];
+  return [standard, ...others.filter((other) => !isDeepStrictEqual(other.schema, standard.schema))];
 });
+
+/**
+ * Runs work that applies a schema. A small, simple schema gets no deadline, because a deadline
+ * starts a thread, which costs far more than the work.
+ */
+export function withSchemaDeadline<T>(schema: JsonObject, work: () => T): T {
+  return isSimple(schema) ? work() : withDeadline(1000, work);
+}
+
+const isSimple = memoize((schema: JsonObject): boolean => {
+  const json = JSON.stringify(schema);
+  return json.length < SMALL_SCHEMA && !UNBOUNDED.test(json);
+});
+
+const validatorsOf = memoize((schema: JsonObject): Validator[] =>
+  readingsOf(schema).map((reading) => new Validator(reading.schema, draftOf(schema), false)),
+);
 
 /** MCP's default dialect is 2020-12. A mended schema of draft 4 is one of draft 7. */
 function draftOf({ $schema }: JsonObject): SchemaDraft {

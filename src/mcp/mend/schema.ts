@@ -3,6 +3,8 @@
 import { isJsonObject, withDoubles, type JsonObject } from '../../base/json.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 import { isDeepStrictEqual } from 'node:util';
+import type { Reading } from './patterns/character-sets.ts';
+import { translatePattern } from './patterns/translate.ts';
 
 const HOLDS_SCHEMAS =
   /^((any|one|all)Of|not|if|then|else|contains|propertyNames|(prefix|additional|unevaluated)?[iI]tems|(additional|unevaluated)Properties)$/;
@@ -18,7 +20,8 @@ export interface MendedSchema {
   warnings: string[];
 }
 
-export function mendSchema(given: JsonObject): MendedSchema {
+/** With no `reading`, patterns are read as JavaScript's, which is what JSON Schema prescribes. */
+export function mendSchema(given: JsonObject, reading?: Reading): MendedSchema {
   const skipped: string[] = [];
   const warnings: string[] = [];
 
@@ -26,13 +29,15 @@ export function mendSchema(given: JsonObject): MendedSchema {
     if (Array.isArray(node)) return node.forEach(mend);
     if (!isJsonObject(node)) return;
     for (const [keyword, value] of Object.entries(node)) {
+      const skippedBefore = skipped.length;
       // Go writes null for an empty list or map.
       if (value === null && keyword !== 'const') Reflect.deleteProperty(node, keyword);
       else if (HOLDS_SCHEMAS.test(keyword)) mend(value);
       else if (NAMES_SCHEMAS.test(keyword) && isJsonObject(value)) mend(Object.values(value));
+      if (skipped.length > skippedBefore) loosen(node, keyword);
     }
     const written = { ...node };
-    skipped.push(...mendType(node), ...mendPattern(node));
+    skipped.push(...mendType(node), ...mendPatterns(node, reading));
     mendOldDrafts(node);
     for (const keyword of REWRITTEN.filter(
       (key) => !isDeepStrictEqual([written[key]].flat(), [node[key]].flat()),
@@ -72,33 +77,38 @@ function mendType(node: JsonObject): string[] {
   return [phrase('the type {type}', { type: written })];
 }
 
-/**
- * The validator compiles patterns in Unicode mode, which refuses the needless escapes that every
- * other engine allows, as in `\:`.
- */
-function mendPattern(node: JsonObject): string[] {
-  const { pattern } = node;
-  if (typeof pattern !== 'string' || isRegExp(pattern)) return [];
-  const rewritten = pattern
-    .replace(/\\(.)/gsu, (escape, character: string) => {
-      if (/[^a-z\d]/i.test(character))
-        return `\\u{${character.codePointAt(0)?.toString(16) ?? ''}}`;
-      return { A: '^', Z: '$', z: '$' }[character] ?? escape;
-    })
-    .replaceAll('(?P<', '(?<');
-  node.pattern = rewritten;
-  if (isRegExp(rewritten)) return [];
-  delete node.pattern;
-  return [phrase('the pattern {pattern}', { pattern: JSON.stringify(pattern) })];
+function mendPatterns(node: JsonObject, reading: Reading | undefined): string[] {
+  const unreadable: string[] = [];
+  const translate = (pattern: string): string | undefined => {
+    const translated = translatePattern(pattern, reading);
+    if (translated === undefined) unreadable.push(pattern);
+    return translated;
+  };
+  if (typeof node.pattern === 'string') node.pattern = translate(node.pattern);
+  if (isJsonObject(node.patternProperties)) {
+    const given = Object.entries(node.patternProperties);
+    const entries = given.flatMap(([pattern, schema]) => {
+      const translated = translate(pattern);
+      return translated === undefined ? [] : [[translated, schema] as const];
+    });
+    node.patternProperties = Object.fromEntries(entries);
+    // Any name may be one that the pattern which is left out would have allowed.
+    if (entries.length < given.length) node.additionalProperties = true;
+  }
+  // The validator would compile such an argument itself, whereas it is meant for the server's engine.
+  if (node.format === 'regex') delete node.format;
+  return unreadable.map((pattern) =>
+    phrase('the pattern {pattern}', { pattern: JSON.stringify(pattern) }),
+  );
 }
 
-function isRegExp(source: string): boolean {
-  try {
-    new RegExp(source, 'u');
-    return true;
-  } catch {
-    return false;
-  }
+/**
+ * A subschema that has lost a constraint matches more than it should. Under these keywords that
+ * would refuse valid arguments, so they are loosened as well.
+ */
+function loosen(node: JsonObject, keyword: string): void {
+  if (keyword === 'oneOf') node.anyOf ??= node.oneOf;
+  if (['not', 'if', 'oneOf'].includes(keyword)) Reflect.deleteProperty(node, keyword);
 }
 
 /** Drafts 3 and 4, and OpenAPI 3.0, have booleans where later drafts have a list or a number. */
