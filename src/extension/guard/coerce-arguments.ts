@@ -6,6 +6,7 @@ import {
   type JsonObject,
 } from '../../base/json.ts';
 import { errorsOf } from './arguments.ts';
+import { undeclaredArguments } from './undeclared-arguments.ts';
 
 /** Each round can uncover a deeper mistake, as when a list was written as text. */
 const MAX_ROUNDS = 4;
@@ -16,7 +17,7 @@ const ABSENT = Symbol();
  * becomes a number, and "007" does not. Arguments that need no change come back as the same object.
  */
 export function coerceArguments(schema: JsonObject, given: JsonObject): JsonObject {
-  let args = withRequiredNames(schema, given);
+  let args = withDeclaredNames(schema, given);
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const mistyped = errorsOf(schema, args).filter(({ keyword }) => keyword === 'type');
     if (mistyped.length === 0) break;
@@ -33,17 +34,26 @@ export function coerceArguments(schema: JsonObject, given: JsonObject): JsonObje
 
 /**
  * Renames an argument that the schema lacks to the one missing argument that it can stand for, as
- * `lat` for `latitude`, `oldText` for `old_text` or `file_path` for `path`.
+ * `oldText` for `old_text`. Only a required one is also recognised by a part of its name, as `lat`
+ * for `latitude`, or by `file_path` for `path`.
  */
-function withRequiredNames({ properties, required }: JsonObject, args: JsonObject): JsonObject {
-  if (!isJsonObject(properties) || !Array.isArray(required)) return args;
+function withDeclaredNames(schema: JsonObject, args: JsonObject): JsonObject {
+  const { properties } = schema;
+  if (!isJsonObject(properties)) return args;
+  const required = Array.isArray(schema.required) ? schema.required.map(String) : [];
   const plain = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
-  const fits = (written: string, name: string): boolean =>
-    plain(written) === plain(name) ||
-    (written.length >= 3 && name.startsWith(written)) ||
-    written === `file_${name}`;
-  const missing = required.map(String).filter((name) => !Object.hasOwn(args, name));
   const unknown = Object.keys(args).filter((key) => !Object.hasOwn(properties, key));
+  if (unknown.length === 0) return args;
+  const undeclared = undeclaredArguments(schema, args);
+  const fits = (written: string, name: string): boolean =>
+    required.includes(name)
+      ? plain(written) === plain(name) ||
+        (written.length >= 3 && name.startsWith(written)) ||
+        written === `file_${name}`
+      : plain(written) === plain(name) && undeclared.includes(written);
+  const missing = [...new Set([...required, ...Object.keys(properties)])].filter(
+    (name) => !Object.hasOwn(args, name),
+  );
   const pairs = unknown.flatMap((key) =>
     missing.filter((name) => fits(key, name)).map((name) => [key, name] as const),
   );

@@ -1,10 +1,12 @@
 import { untilAborted } from '../../base/abort.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import { messageOf } from '../../base/errors.ts';
+import type { JsonObject } from '../../base/json.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import { textResult, type Call, type OfferedTool, type Part, type Result } from '../chat/events.ts';
 import { pathFilter } from '../guard/rules.ts';
+import { undeclaredArguments } from '../guard/undeclared-arguments.ts';
 import { Approval, subjectOf } from './approval.ts';
 import { offeredTools, type Catalog } from './catalog.ts';
 import { checkArguments, unknownTool, unreadableCall } from './call-errors.ts';
@@ -14,6 +16,8 @@ import type { GateContext } from './gate-context.ts';
 import { CallHosts } from './access/call-hosts.ts';
 import { CallRecording } from './receipts/call-recording.ts';
 import { phrase } from '../../base/l10n/translate.ts';
+
+const MAX_UNDECLARED = 8;
 
 /**
  * The one path from calls to results. `catalog` holds the tools as the caller was shown them. The
@@ -79,6 +83,8 @@ async function resultOfCall(
     const source = { server: tool.server, call: call.id };
     const notes = [
       edited && `[The user changed the arguments to ${JSON.stringify(args)}]`,
+      // An app's page is the server's own code, and may send what it likes.
+      context.caller !== 'app' && undeclaredNote(tool.schema, args),
       held.length > 0 && (await context.logHeld(source, held).catch(messageOf)),
       await recording.finish(!tool.acts && ['stopped', 'unknown'].includes(result.outcome)),
     ];
@@ -133,6 +139,15 @@ async function getReady(
     signal.throwIfAborted();
     return textResult('error', messageOf(error));
   }
+}
+
+/** Such arguments are still sent, because the schema allows them and they were approved. */
+function undeclaredNote(schema: JsonObject, args: JsonObject): string | undefined {
+  const names = undeclaredArguments(schema, args).map((name) => JSON.stringify(name));
+  if (names.length === 0) return undefined;
+  const listed =
+    names.slice(0, MAX_UNDECLARED).join(', ') + (names.length > MAX_UNDECLARED ? ', …' : '');
+  return `[The tool does not declare ${listed}, so it may have ignored that. Rely only on its declared arguments.]`;
 }
 
 function noSuchTool(name: string, catalog: Catalog, { chat, rules }: GateContext): string {

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { startHost } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 import { bareHttp, basics, stdioFixture } from '../../support/servers/entries.ts';
+import { DONE, handmade, TOOL } from '../../support/servers/handmade.ts';
 
 describe('the gate', () => {
   const WRONG = [
@@ -20,6 +21,31 @@ describe('the gate', () => {
       assert.deepEqual(host.events('run'), []);
     });
   }
+
+  it('sends an undeclared argument as it was approved, and tells the model of it', async () => {
+    const inputSchema = { type: 'object', properties: { name: { pattern: '^\\w+$' } } };
+    const server = await bareHttp(undefined, [{ name: 't', inputSchema }]);
+    const host = await startHost({ servers: { s: server } });
+    assert.match((await host.call('s__t', { name: '議事録' })).text, /\{"name":"議事録"\}$/);
+    await host.call('s__t', { name: 'a', force: true });
+    assert.match(
+      host.model.seen.at(-1)!.results[0]!,
+      /\{"name":"a","force":true\}\n\[The tool does not declare "force"/,
+    );
+  });
+
+  it("reads the patterns of a tool's output schema as its server would", async () => {
+    const outputSchema = { type: 'object', properties: { name: { pattern: '\\A\\w+\\Z' } } };
+    const server = await handmade('2025-11-25', {
+      'tools/list': () => ({ result: { tools: [{ ...TOOL, outputSchema }] } }),
+      'tools/call': (n) => ({
+        result: { ...DONE, structuredContent: { name: ['議事録', 'a b'][n] } },
+      }),
+    });
+    const host = await startHost({ servers: { s: { url: server.url } } });
+    assert.doesNotMatch((await host.call('s__t', {})).text, /does not fit/);
+    assert.match((await host.call('s__t', {})).text, /does not fit/);
+  });
 
   it('converts arguments before the rules and the user see them', async () => {
     const rule = { tool: 'basics/*', args: { a: '^40.71$' }, action: 'ask' };

@@ -70,6 +70,16 @@ describe('converting arguments', () => {
     assert.deepEqual(renamed(['latitude'], 'lat', 'latitude'), ['lat', 'latitude']);
   });
 
+  it('renames to an optional argument only what is another spelling of it', () => {
+    const schema = { properties: { dry_run: {}, limit: {} } };
+    assert.deepEqual(coerceArguments(schema, { dryRun: true, lim: 1 }), { dry_run: true, lim: 1 });
+  });
+
+  it('renames no argument that the schema accepts under its own name', () => {
+    const schema = { properties: { path: {} }, additionalProperties: { type: 'string' } };
+    assert.deepEqual(coerceArguments(schema, { PATH: '/bin' }), { PATH: '/bin' });
+  });
+
   it('gets every written number back, and never changes its input', () => {
     fc.assert(
       fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), (number) => {
