@@ -1,5 +1,5 @@
-// The task suite, on real models. A model's own mistakes lower its pass rate, and fail no test.
-// What fails one is a turn that the host or the runtime could not carry through.
+// The task suite, on real models. One task's test fails only if the host or the runtime could not
+// carry its turn through. A model's own mistakes lower the pass rate, which has to reach a floor.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -16,6 +16,11 @@ import { plainLoop, type Attempt } from './plain-loop.ts';
 import { RUNTIMES, type Runtime } from './runtimes.ts';
 
 const RUNS = Number(process.env.RUNS ?? 1);
+/**
+ * This is half the pass rate of the weakest model in docs/models.md, which passed 19 of 36 runs.
+ * Chance alone seldom takes a model that far down, whereas broken tool calling leaves it one task.
+ */
+const FLOOR = 19 / 36 / 2;
 const PATIENCE_MS = 1_800_000;
 const ACTS = ['write_file', 'edit_file', 'run_command'];
 /** Every run has the same folder, so that the runtime can reuse the prompt that names it. */
@@ -91,6 +96,23 @@ async function runOnce({ settings, plain }: Runtime, side: string, task: Task) {
   return { passed: passes(task, attempt), ...attempt };
 }
 
+/** Counts the runs of a task that pass, and makes only those that have no stored result yet. */
+async function passedRuns(runtime: Runtime, side: string, name: string, task: Task) {
+  let passed = 0;
+  for (let run = 1; run <= RUNS; run++) {
+    const file = `${runtime.settings.model}/${side}-${name}-${run}.json`.replaceAll(/[ :]/g, '-');
+    if (!fs.existsSync(path.join(RESULTS, file))) {
+      const result = await runOnce(runtime, side, task).finally(cleanUp);
+      writeFiles(RESULTS, { [file]: JSON.stringify(result, null, 1) });
+    }
+    const result = JSON.parse(fs.readFileSync(path.join(RESULTS, file), 'utf8')) as {
+      passed: boolean;
+    };
+    if (result.passed) passed++;
+  }
+  return passed;
+}
+
 for (const [title, start] of Object.entries(RUNTIMES)) {
   describe(`the tasks on ${title}`, function () {
     this.timeout(0);
@@ -103,24 +125,20 @@ for (const [title, start] of Object.entries(RUNTIMES)) {
       for (const [name, task] of Object.entries(TASKS)) {
         it(`with ${side}: ${name}${task.heldOut ? ' (held out)' : ''}`, async function () {
           if (!runtime || (side !== 'Rootbound' && !runtime.plain)) this.skip();
-          let passed = 0;
-          for (let run = 1; run <= RUNS; run++) {
-            const file = `${runtime.settings.model}/${side}-${name}-${run}.json`.replaceAll(
-              /[ :]/g,
-              '-',
-            );
-            if (!fs.existsSync(path.join(RESULTS, file))) {
-              const result = await runOnce(runtime, side, task).finally(cleanUp);
-              writeFiles(RESULTS, { [file]: JSON.stringify(result, null, 1) });
-            }
-            const result = JSON.parse(fs.readFileSync(path.join(RESULTS, file), 'utf8')) as {
-              passed: boolean;
-            };
-            if (result.passed) passed++;
-          }
+          const passed = await passedRuns(runtime, side, name, task);
           table.set(name, { ...table.get(name), [side]: `${passed} of ${RUNS}` });
         });
       }
     }
+
+    it('reaches the floor with Rootbound', async function () {
+      if (!runtime) this.skip();
+      let passed = 0;
+      for (const [name, task] of Object.entries(TASKS))
+        passed += await passedRuns(runtime, 'Rootbound', name, task);
+      const runs = RUNS * Object.keys(TASKS).length;
+      const floor = Math.ceil(runs * FLOOR);
+      assert.ok(passed >= floor, `${passed} of ${runs} runs passed, and the floor is ${floor}.`);
+    });
   });
 }
