@@ -1,58 +1,11 @@
-import http from 'node:http';
-import https from 'node:https';
-
 /**
  * A `fetch` built on Node's own HTTP client. The editor applies its proxy and certificate settings
  * to both, but the editor's `fetch` gives up after 300 s of silence and discards a dispatcher that
  * lifts the limit. A slow model, or a person filling in a form, takes longer. Redirects are not
  * followed, so a key never reaches another origin.
  */
-export const httpFetch: typeof fetch = async (input, init) => {
-  // A string or Buffer body bypasses `Request`, which would copy it several times.
-  const rawBody =
-    typeof init?.body === 'string' || Buffer.isBuffer(init?.body) ? init.body : undefined;
-  const request = new Request(input, {
-    ...init,
-    ...(rawBody && { body: typeof rawBody === 'string' ? '' : null }),
-    signal: null,
-  });
-  const body = rawBody ?? (request.body && Buffer.from(await request.arrayBuffer()));
-  const client = request.url.startsWith('https:') ? https : http;
-  const { method } = request;
-  const signal = init?.signal ?? undefined;
-  signal?.throwIfAborted();
-
-  const message = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    const outgoing = client.request(
-      request.url,
-      { method, headers: Object.fromEntries(request.headers) },
-      resolve,
-    );
-    // Node's `signal` option is not used, because it passes the abort error to a socket that may
-    // have no error listener left.
-    const abort = (): void => {
-      reject(signal?.reason as Error);
-      outgoing.destroy();
-    };
-    signal?.addEventListener('abort', abort);
-    outgoing
-      .on('close', () => signal?.removeEventListener('abort', abort))
-      // A host name with several addresses fails with an AggregateError that has no message.
-      .on('error', (error) =>
-        reject(error instanceof AggregateError ? (error.errors[0] as Error) : error),
-      )
-      .end(body ?? undefined);
-  });
-
-  const { statusCode: status = 0, statusMessage: statusText, headersDistinct } = message;
-  const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
-    values.map((value): [string, string] => [name, value]),
-  );
-  const bodiless = [204, 205, 304].includes(status);
-  if (bodiless) message.resume();
-  const stream = bodiless ? null : streamOf(message, signal);
-  return new Response(stream, { status, statusText, headers });
-};
+export const httpFetch: typeof fetch = async (input, init) =>
+  (await import('./http-request.ts')).sendRequest(input, init);
 
 /** Node sends no `User-Agent` of its own, and some firewalls refuse a request that has none. */
 export function withUserAgent(fetcher: typeof fetch, agent: string): typeof fetch {
@@ -61,20 +14,4 @@ export function withUserAgent(fetcher: typeof fetch, agent: string): typeof fetc
     if (!headers.has('user-agent')) headers.set('user-agent', agent);
     return fetcher(input, { ...init, headers });
   };
-}
-
-/** Unlike `Readable.toWeb`, this stream delivers all the data that has arrived as one chunk. */
-function streamOf(
-  message: http.IncomingMessage,
-  signal: AbortSignal | undefined,
-): ReadableStream<Uint8Array> {
-  const chunks: AsyncIterator<Buffer, undefined> = message[Symbol.asyncIterator]();
-  return new ReadableStream({
-    async pull(stream) {
-      const { done, value } = await chunks.next().finally(() => signal?.throwIfAborted());
-      if (done) stream.close();
-      else stream.enqueue(value);
-    },
-    cancel: () => void message.destroy(),
-  });
 }

@@ -64,6 +64,7 @@ export function activate(context: vscode.ExtensionContext): void {
     },
     settings: settings.read,
     readServers: () => files.read(),
+    lookUp: async (source) => (await import('./editor/servers/look-up.ts')).lookUp(source),
     log: logs.append,
     onChange() {
       panel.statusChanged();

@@ -1,6 +1,7 @@
 // Builds all of the product that does not depend on the editor. The extension, the tests and the
 // benchmarks all use it.
 import { withUserAgent } from '../base/http-fetch.ts';
+import type { EditorSource } from '../mcp/config/find-inputs.ts';
 import type { Configuration } from '../mcp/config/server-config.ts';
 import type { Host, Vault } from '../mcp/host.ts';
 import type { Machine } from '../sandbox/machine.ts';
@@ -45,6 +46,8 @@ export interface Platform {
   dialogs: Dialogs;
   settings: () => Settings;
   readServers: () => Promise<Configuration>;
+  /** Runs a command, or reads a setting of the user's or an extension's folder, for an entry. */
+  lookUp: (source: EditorSource) => Promise<unknown>;
   /** Gets each line of a server's log, without its secrets. */
   log(server: string, line: string): void;
   /** Called when a server or the message that is being written has changed. */
@@ -125,7 +128,11 @@ export function createCore(platform: Platform): Core {
       trusted: () => workspace.trusted(),
       vault: platform.vault,
       browser: dialogs.browser,
-      input: (...question) => dialogs.input(...question),
+      async input(server, input, signal) {
+        if (!input.source) return dialogs.input(server, input, signal);
+        const { editorValue } = await import('./editor-values.ts');
+        return editorValue({ ...platform, consents, secrets }, server, input, signal);
+      },
       acceptUnconfined: unconfinedConsent(dialogs, grants),
       secrets,
       stops: new Stops(scopes),

@@ -14,7 +14,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { ServerConfig } from './config/server-config.ts';
 import type { Form, FormResult } from './elicitation/form.ts';
-import type { Input } from './config/inputs.ts';
+import type { Input } from './config/find-inputs.ts';
 import type { Page } from './elicitation/url.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Redact } from '../base/redact.ts';

@@ -67,6 +67,10 @@ export interface Options {
   /** Stands in for the network, for a test about a host's name. */
   fetch?: typeof fetch;
   input?: Dialogs['input'];
+  /** What the editor answers for a command, a setting of the user's or an extension's folder. */
+  lookUp?: Platform['lookUp'];
+  /** The first folder's `.vscode/settings.json`. */
+  workspaceSettings?: Record<string, string>;
 }
 
 /** As the editor's state, it keeps only what JSON can hold. */
@@ -132,11 +136,15 @@ export async function startHost(options: Options = {}) {
   };
 
   function readServers() {
-    const variables = { folder: folders[0], folders: workspace.folders(), home, env: {} };
+    const env = { PATH: (options.machine?.env ?? process.env).PATH };
+    const variables = { folder: folders[0], folders: workspace.folders(), home, env };
     return Promise.resolve(
       merge([
         readSettings(settings.servers, variables),
-        readConfigFile('mcp.json', JSON.stringify(settings.proposed ?? {}), variables),
+        readConfigFile('mcp.json', JSON.stringify(settings.proposed ?? {}), {
+          ...variables,
+          workspaceSetting: (name) => options.workspaceSettings?.[name],
+        }),
       ]),
     );
   }
@@ -183,6 +191,7 @@ export async function startHost(options: Options = {}) {
       },
       settings: () => settings,
       readServers,
+      lookUp: options.lookUp ?? unexpected,
       log: (server, line) => log.push(`${server}: ${line}`),
       onChange: () => undefined,
     });

@@ -1,9 +1,24 @@
 import type { SandboxKey } from '../../sandbox/access.ts';
 import type { Entry } from './entry.ts';
+import type { Input } from './find-inputs.ts';
 import type { Launch } from './launch.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
+import { REDACTED } from '../../base/redact.ts';
+import { isSecret } from '../../base/secret-names.ts';
 
 export const WATCH = 'Restarts, and may change its tools without review, when these change';
+
+export const SOURCES = {
+  command: 'Runs the editor command',
+  config: 'Reads your setting',
+  extensionInstallFolder: 'Uses the folder of the extension',
+};
+
+interface TakenValues {
+  inputs: Input[];
+  /** The workspace's own settings that the entry uses, as they are written. */
+  settings: Map<string, string>;
+}
 
 /**
  * Returns the text that the user consents to. Variables and headers are not expanded, which shows
@@ -12,14 +27,32 @@ export const WATCH = 'Restarts, and may change its tools without review, when th
 export function summarise(
   launch: Launch,
   entry: Entry,
+  taken: TakenValues,
   shared: SandboxKey = {},
 ): { summary: string; firstSummary: string } {
-  const lines = [...launchLines(launch, entry), ...watchLines(entry)];
+  const lines = [...launchLines(launch, entry), ...takenLines(taken), ...watchLines(entry)];
   const local = launch.type === 'stdio';
   return {
     summary: [...lines, ...(local ? limitLines(entry, shared) : [])].join('\n'),
     firstSummary: [...lines, ...(local ? firstLimitLines(entry) : [])].join('\n'),
   };
+}
+
+/** Each value that comes from outside the entry is named, so that a change is asked about. */
+function takenLines({ inputs, settings }: TakenValues): string[] {
+  return [
+    ...inputs.flatMap(({ source }) =>
+      source
+        ? escapeInvisible(
+            `${SOURCES[source.type]}: ${quote(source.name)} ${JSON.stringify(source.args) ?? ''}`,
+          ).trim()
+        : [],
+    ),
+    ...[...settings].map(([name, value]) => {
+      const isHidden = isSecret(name, value) && !value.includes('${');
+      return `Workspace setting: ${quote(name)}=${isHidden ? REDACTED : quote(value)}`;
+    }),
+  ];
 }
 
 /** Watching lifts the pins, so it needs consent even from a user who has agreed to the rest. */

@@ -86,6 +86,9 @@ const entryShape = z.pipe(
     url: word,
     headers: dictionary,
     oauth: z.optional(oauth),
+    // This is Copilot's spelling of `oauth.clientId`.
+    oauthClientId: word,
+    inputs: z.optional(z.unknown()),
     auth: z.catch(z.optional(auth), undefined),
     access: z.prefault(
       z.pipe(
@@ -109,11 +112,11 @@ const entryShape = z.pipe(
       undefined,
     ),
   }),
-  z.transform(({ transportType, auth, dev, ...entry }) => ({
+  z.transform(({ transportType, auth, oauthClientId: clientId, dev, ...entry }) => ({
     ...entry,
-    type: (entry.type ?? transportType)?.toLowerCase(),
+    type: (entry.type ?? transportType)?.toLowerCase().replace(/^local$/, 'stdio'),
     args: entry.args ?? [],
-    oauth: entry.oauth ?? auth,
+    oauth: entry.oauth ?? auth ?? (clientId ? { clientId } : undefined),
     hasDev: dev !== undefined,
     watch: [dev?.watch ?? []]
       .flat()

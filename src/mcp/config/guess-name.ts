@@ -1,5 +1,5 @@
 // Suggests a name for a server that was pasted without one.
-import type { Launch } from './launch.ts';
+import { isSocketAddress, type Launch } from './launch.ts';
 import { programOf } from './program.ts';
 
 /** These words say how a server is built or run, and not which server it is. */
@@ -9,6 +9,8 @@ const SECOND_LEVEL = /^(co|com|ne|or|org|ac|go|gov|net)$/;
 
 export function guessName(launch: Launch): string {
   const words = programOf(launch);
+  if (launch.type !== 'stdio' && isSocketAddress(launch.url))
+    return nameOfProgram(launch.url.replace(/^\w+:|(\.sock(et)?)?(#.*)?$/g, '')) ?? 'server';
   const address = words.findLast((word) => /^https?:\/\//.test(word));
   // A bridge such as mcp-remote is named after the address that it leads to.
   const isRemote =

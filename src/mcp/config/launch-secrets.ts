@@ -54,7 +54,7 @@ export function secretsIn(launch: Launch): LaunchSecret[] {
 }
 
 /** The parts of an entry or a launch that can hold a secret. */
-interface Texts {
+export interface Texts {
   env?: unknown;
   args?: unknown;
   headers?: unknown;

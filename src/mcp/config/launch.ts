@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { expandHome } from '../../base/folders.ts';
 import type { Entry } from './entry.ts';
+import { DEFERRED, type Variables } from './variables.ts';
 import type { Command } from '../../sandbox/process/command.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -43,7 +44,7 @@ export function launchOf(entry: Entry): Launch {
 
 /**
  * Substitutes variables in every text of a launch. The working directory is resolved, and the URL
- * is checked, only once they no longer wait for an `${input:…}`.
+ * is checked, only once they no longer wait for an input.
  */
 export function substitute(
   launch: Launch,
@@ -66,13 +67,13 @@ export function substitute(
       command: fill(launch.command),
       args: launch.args.map((arg) => fillArgument(arg)),
       env: fillAll(launch.env),
-      cwd: cwd.startsWith('${input:') ? cwd : path.resolve(folder, cwd),
+      cwd: cwd.search(DEFERRED) === 0 ? cwd : path.resolve(folder, cwd),
     };
   }
   const url = fill(launch.url);
   return {
     ...launch,
-    url: url.includes('${input:') ? url : checkedAddress(url),
+    url: url.match(DEFERRED) ? url : checkedAddress(url),
     headers: fillAll(launch.headers),
     ...(launch.oauth && { oauth: fillAll(launch.oauth) }),
   };
@@ -92,8 +93,27 @@ export function withHomeExpanded(launch: Launch, home: string): Launch {
   };
 }
 
+/**
+ * As in VS Code, an entry's PATH is added to the end of the editor's. One that holds the editor's
+ * already, through `${env:PATH}`, has chosen its own order.
+ */
+export function withPathAppended(launch: Launch, env: Variables['env']): Launch {
+  if (launch.type !== 'stdio') return launch;
+  const delimited = (list: string): string => path.delimiter + list + path.delimiter;
+  const variables = Object.entries(launch.env).map(([name, value]) => {
+    const inherited = /^path$/i.test(name) && env[name];
+    const isKept = !inherited || delimited(value).includes(delimited(inherited));
+    return [name, isKept ? value : inherited + path.delimiter + value] as const;
+  });
+  return { ...launch, env: Object.fromEntries(variables) };
+}
+
 function checkedAddress(text: string): string {
   const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol)) return url.href;
-  throw new Error(phrase('its "url" must be an address that begins with http:// or https://'));
+  if (url && /^(https?:|unix:\/\/\/[^/]|pipe:\/\/\/pipe\/.)/.test(url.href)) return url.href;
+  throw new Error(phrase('its "url" must begin with http://, https://, unix:/// or pipe:///pipe/'));
+}
+
+export function isSocketAddress(url: string): boolean {
+  return /^(unix|pipe):/i.test(url);
 }

@@ -1,6 +1,6 @@
 // Distinguishes an edit of a server's options from a change of the program that the server runs.
 import path from 'node:path';
-import type { Launch } from './launch.ts';
+import { isSocketAddress, type Launch } from './launch.ts';
 
 /** Commands that run whatever their arguments name. */
 const LAUNCHER =
@@ -16,7 +16,9 @@ const SCRIPT = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
  * without versions.
  */
 export function programOf(launch: Launch): string[] {
-  if (launch.type !== 'stdio') return [launch.url.replace(/[?#].*/s, '')];
+  // After the `#` of a socket's address comes the request's path.
+  if (launch.type !== 'stdio')
+    return [launch.url.replace(isSocketAddress(launch.url) ? /\?.*/s : /[?#].*/s, '')];
   const addresses = launch.args.flatMap((arg) => /^https?:\/\/[^?#]+/.exec(arg)?.[0] ?? []);
   return [...wordsOf(launch.command, launch.args), ...addresses];
 }

@@ -7,11 +7,11 @@ import type { EditorServer } from '../../sandbox/machine.ts';
 import { digestOf } from '../../base/digest.ts';
 import { parseEntry, type Protocol } from './entry.ts';
 import { messageOf } from '../../base/errors.ts';
-import { inputsOf, type Input } from './inputs.ts';
-import { substitute, launchOf, withHomeExpanded, type Launch } from './launch.ts';
+import { inputsOf, type Input } from './find-inputs.ts';
+import { substitute, launchOf, withHomeExpanded, withPathAppended, type Launch } from './launch.ts';
 import { summarise } from './consent-text.ts';
 import { readTimeout } from './timeout.ts';
-import { expand, type Variables } from './variables.ts';
+import { DEFERRED, expand, type Variables } from './variables.ts';
 import { expandHome } from '../../base/folders.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -92,11 +92,20 @@ const SETTING = 'rootbound.servers';
 export function readEntry(
   name: string,
   value: unknown,
-  variables: Variables,
+  given: Variables,
   context?: FileContext,
 ): ServerConfig {
   if (name === BUILT_IN_SERVER) throw new Error(phrase('that name belongs to the built-in tools'));
   const entry = parseEntry(value);
+  const settings = new Map<string, string>();
+  const variables: Variables = {
+    ...given,
+    workspaceSetting(key) {
+      const setting = given.workspaceSetting?.(key);
+      if (setting !== undefined) settings.set(key, setting);
+      return setting;
+    },
+  };
   const folder = variables.folder ?? variables.home;
   // Programs such as mcp-remote fill in their own variables, which keeps a token out of `ps`.
   const isOwn = (variable: string): boolean =>
@@ -107,8 +116,14 @@ export function readEntry(
     folder,
     (arg) => expand(arg, variables, isOwn),
   );
-  const resolve = (written: string): string =>
-    path.resolve(folder, expand(expandHome(written.trim(), '${userHome}'), variables));
+  const inputs = inputsOf(launch, entry.inputs ?? context?.inputs, context && folder);
+  function resolve(written: string): string {
+    const file = expand(expandHome(written.trim(), '${userHome}'), variables);
+    const [reference] = file.match(DEFERRED) ?? [];
+    if (reference)
+      throw new Error(phrase('{reference} is known too late for this path', { reference }));
+    return path.resolve(folder, file);
+  }
 
   const { sandboxEnabled, sandbox, envFile } = entry;
   const restrictions = restrictionsOf(sandboxEnabled, sandbox, context?.sandbox ?? {}, resolve);
@@ -134,8 +149,8 @@ export function readEntry(
     name,
     identity: identityOf(name, launch),
     // The identity and the summary keep `~` as it is written, as those that are stored do.
-    launch: withHomeExpanded(launch, variables.home),
-    inputs: inputsOf(launch, context?.inputs, context && folder),
+    launch: withPathAppended(withHomeExpanded(launch, variables.home), variables.env),
+    inputs,
     envFile: local && envFile ? resolve(envFile) : undefined,
     timeoutMs: timeout.ms,
     protocol: entry.protocol,
@@ -152,7 +167,10 @@ export function readEntry(
     disabled: entry.disabled,
     notes: local ? [...refused, ...restrictions.unenforced] : [],
     ...(context && {
-      proposal: { file: context.file, ...summarise(launch, entry, context.sandbox) },
+      proposal: {
+        file: context.file,
+        ...summarise(launch, entry, { inputs, settings }, context.sandbox),
+      },
     }),
   };
 }

@@ -8,7 +8,12 @@ export interface Variables {
   folders: readonly Folder[];
   home: string;
   env: Readonly<Record<string, string | undefined>>;
+  /** Returns the value that the workspace itself gives a setting. The user's own entries have none. */
+  workspaceSetting?: (name: string) => string | undefined;
 }
+
+/** Matches the references that are left in place until the server starts. See inputs.ts. */
+export const DEFERRED = /\$\{(?:input|command|config|extensionInstallFolder):[^{}"]+\}/g;
 
 /**
  * Expands `${…}` as VS Code and Claude Code write it. A bare `$NAME` is left as it is. So is a
@@ -29,18 +34,20 @@ export function expand(
   });
 }
 
-function valueOf(name: string, { folder, folders, home, env }: Variables): string | undefined {
-  // An input is left in place until the server starts. See inputs.ts.
-  if (name.startsWith('input:')) return `\${${name}}`;
-  if (name === 'workspaceFolder') return folder;
-  if (name === 'workspaceFolderBasename') return folder && path.basename(folder);
+function valueOf(name: string, { workspaceSetting, ...variables }: Variables): string | undefined {
+  const { folder, folders, home, env } = variables;
+  const [kind = '', argument] = name.split(/:(?!-)(.+)/s);
+  const setting = kind === 'config' && argument ? workspaceSetting?.(argument) : undefined;
+  if (setting !== undefined) return expand(setting, variables);
+  if (`\${${name}}`.match(DEFERRED)) return `\${${name}}`;
+  if (/^(workspace(Folder(Basename)?|Root(FolderName)?)|cwd)$/.test(kind)) {
+    const named = argument ? folders.find(({ name }) => name === argument)?.path : folder;
+    return named && /name$/i.test(kind) ? path.basename(named) : named;
+  }
   if (name === 'userHome') return home;
   if (name === 'pathSeparator' || name === '/') return path.sep;
-
-  const [, kind, argument = ''] = /^(workspaceFolder|env):(.+)$/.exec(name) ?? [];
-  if (kind === 'workspaceFolder') return folders.find(({ name }) => name === argument)?.path;
   // As in VS Code, an unset `${env:NAME}` is empty.
-  if (kind === 'env') return env[argument] ?? '';
+  if (kind === 'env' && argument) return env[argument] ?? '';
 
   const [, variable, fallback] = /^(\w+)(?::-(.*))?$/s.exec(name) ?? [];
   if (variable === undefined) return undefined;
@@ -48,7 +55,7 @@ function valueOf(name: string, { folder, folders, home, env }: Variables): strin
 }
 
 function whyMissing(name: string): string {
-  if (name.startsWith('workspaceFolder')) return phrase('names no open folder');
+  if (/^(workspace|cwd)/.test(name)) return phrase('names no open folder');
   if (/^\w+$/.test(name)) return phrase("is not set in the editor's environment");
   return phrase('is not a variable that Rootbound can expand; use {form}', { form: '${env:NAME}' });
 }

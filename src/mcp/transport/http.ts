@@ -10,6 +10,8 @@ import type { JSONRPCMessage, RequestId, TransportSendOptions } from '@modelcont
 import { untilAborted } from '../../base/abort.ts';
 import type { HttpLaunch } from '../config/launch.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './message-limits.ts';
+import { withCookies } from './cookies.ts';
+import { endpointOf } from './endpoint.ts';
 import type { Filter } from './filtered.ts';
 import type { BodyReader } from './http-bodies.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -21,9 +23,8 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   /** Why the connection was given up, once that has happened. */
   cause: string | undefined;
 
-  constructor({ url, headers }: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
-    const limited = withSizeLimit(fetcher, () => this);
-    super(new URL(url), { requestInit: { headers }, fetch: bodies.wrapFetch(limited) });
+  constructor(launch: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
+    super(...connectionTo(launch, fetcher, bodies, () => this));
   }
 
   /** Tells a legacy server to forget the session, and with it the roots that it was given. */
@@ -67,9 +68,8 @@ export const failEndedStreams: Filter = (next) => {
 export class SseTransport extends SSEClientTransport {
   cause: string | undefined;
 
-  constructor({ url, headers }: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
-    const limited = withSizeLimit(fetcher, () => this);
-    super(new URL(url), { requestInit: { headers }, fetch: bodies.wrapFetch(limited) });
+  constructor(launch: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
+    super(...connectionTo(launch, fetcher, bodies, () => this));
   }
 
   /**
@@ -84,6 +84,18 @@ export class SseTransport extends SSEClientTransport {
     };
     return super.start();
   }
+}
+
+/** Returns the arguments that both of the SDK's transports take. */
+function connectionTo(
+  { url: address, headers }: HttpLaunch,
+  fetcher: typeof fetch,
+  bodies: BodyReader,
+  transport: () => HttpTransport | SseTransport,
+): [URL, { requestInit: RequestInit; fetch: typeof fetch }] {
+  const { url, fetch } = endpointOf(address, fetcher);
+  const limited = withSizeLimit(withCookies(fetch, url.origin), transport);
+  return [url, { requestInit: { headers }, fetch: bodies.wrapFetch(limited) }];
 }
 
 /** Closes the transport at a message that is too large. In an event stream, a message is a line. */

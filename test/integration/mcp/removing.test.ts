@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { dataOf } from '../../../src/extension/server-data.ts';
-import { inputSlot } from '../../../src/mcp/config/inputs.ts';
+import { inputSlot } from '../../../src/mcp/config/find-inputs.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 import { AUTHORED, authoredServer } from '../../support/servers/authored.ts';

@@ -43,12 +43,6 @@ export async function textIn(uri: vscode.Uri): Promise<string | undefined> {
   }
 }
 
-/** `rootbound.servers` has machine scope, so in a remote window it is in the remote settings. */
-export async function openUserSettings(options?: object): Promise<void> {
-  const command = vscode.env.remoteName ? 'openRemoteSettingsFile' : 'openSettingsJson';
-  await vscode.commands.executeCommand(`workbench.action.${command}`, options);
-}
-
 /** Reads the servers' entries, and marks each mistake at its line. */
 export class ConfigFiles implements vscode.Disposable {
   private readonly diagnostics = vscode.languages.createDiagnosticCollection('rootbound');
@@ -90,15 +84,8 @@ export class ConfigFiles implements vscode.Disposable {
 
   /** Opens a server's entry. */
   async reveal(name: string): Promise<void> {
-    const source = this.sources.find(({ servers }) =>
-      servers.some((server) => server.name === name),
-    );
-    const file = configFiles().find(({ label }) => label === source?.servers[0]?.proposal?.file);
-    if (!file) return openUserSettings({ revealSetting: { key: 'rootbound.servers' } });
-    const line = (source?.lines?.get(name) ?? 1) - 1;
-    await vscode.window.showTextDocument(file.uri, {
-      selection: new vscode.Range(line, 0, line, 0),
-    });
+    const { revealEntry } = await import('./entries/reveal.ts');
+    await revealEntry(name, this.sources, configFiles());
   }
 
   dispose(): void {
@@ -114,7 +101,12 @@ async function readFile(
     const text = await textIn(uri);
     if (!text) return { servers: [], problems: [] };
     const { readConfigFile } = await import('../../../mcp/config/config-file.ts');
-    return readConfigFile(label, text, { ...variables, folder });
+    const workspaceSetting = (name: string): string | undefined => {
+      const values = vscode.workspace.getConfiguration('', uri).inspect(name);
+      const value = values?.workspaceFolderValue ?? values?.workspaceValue;
+      return typeof value === 'object' ? undefined : (value as string | undefined)?.toString();
+    };
+    return readConfigFile(label, text, { ...variables, folder, workspaceSetting });
   } catch (error) {
     return {
       servers: [],

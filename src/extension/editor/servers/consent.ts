@@ -9,7 +9,8 @@ import type { VirtualFiles } from '../virtual-files.ts';
 import { forDialog, quoteServerName, escapeQuickInput, quoted } from '../dialogs/escape.ts';
 import type { NativeDialogs } from '../dialogs/dialogs.ts';
 import { rootsOf } from './status.ts';
-import { WATCH } from '../../../mcp/config/consent-text.ts';
+import { SOURCES, WATCH } from '../../../mcp/config/consent-text.ts';
+import { isSocketAddress } from '../../../mcp/config/launch.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
 type Choice = vscode.MessageItem & { answer: 'start' | 'addFolder' | 'changeAccess' };
@@ -58,6 +59,16 @@ async function ask(
     t('Roots: {roots}.', { roots: rootsOf(server) }),
     ...(local ? [t('Access: {access}.', { access: localize(describePolicy(policy)) })] : []),
     ...(policy.kind === 'unconfined' && policy.unavailable ? [localize(policy.unavailable)] : []),
+    ...(config.launch.type !== 'stdio' && isSocketAddress(config.launch.url)
+      ? [
+          t(
+            'Its address is a socket of a program on this machine, which Rootbound does not confine.',
+          ),
+        ]
+      : []),
+    ...(config.inputs.some(({ source }) => source?.type === 'command')
+      ? [t("An editor command runs with all of the editor's access.")]
+      : []),
     ...policy.notes.map(localize),
     ...(proposedFolder
       ? [t('It cannot see {folder}, which its arguments name.', { folder: proposedFolder })]
@@ -121,6 +132,10 @@ function localizeSummary(summary: string): string {
     Directory: t('Directory'),
     Variable: t('Variable'),
     Limit: t('Limit'),
+    'Workspace setting': t('Workspace setting'),
+    [SOURCES.command]: t('Runs the editor command'),
+    [SOURCES.config]: t('Reads your setting'),
+    [SOURCES.extensionInstallFolder]: t('Uses the folder of the extension'),
     [WATCH]: t('Restarts, and may change its tools without review, when these change'),
   };
   const limits: Record<string, string | undefined> = {

@@ -7,7 +7,8 @@ import { localize, t } from '../../../../base/l10n/translate.ts';
 import { additions, removal, settingAdditions } from '../../../../mcp/config/edit-file.ts';
 import type { Pasted } from '../../../../mcp/config/parse-pasted.ts';
 import { onSettingsChange, saveSetting } from '../../settings.ts';
-import { openUserSettings, textIn, type ConfigFile } from '../config-files.ts';
+import { textIn, type ConfigFile } from '../config-files.ts';
+import { openUserSettings } from './reveal.ts';
 
 const SETTING = 'rootbound.servers';
 const USER_SETTINGS_PATH = /\/(User|Machine|User\/profiles\/[^/]+)\/settings\.json$/;

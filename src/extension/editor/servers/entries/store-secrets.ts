@@ -1,4 +1,4 @@
-import { inputSlot } from '../../../../mcp/config/inputs.ts';
+import { inputSlot } from '../../../../mcp/config/find-inputs.ts';
 import type { Pasted } from '../../../../mcp/config/parse-pasted.ts';
 import type { Vault } from '../../../../mcp/host.ts';
 import { withoutSecrets } from '../../../guard/secrets/entry-secrets.ts';
