@@ -5,7 +5,7 @@
  * followed, so a key never reaches another origin.
  */
 export const httpFetch: typeof fetch = async (input, init) =>
-  (await import('./http-request.ts')).sendRequest(input, init);
+  (await import('./http/send-request.ts')).sendRequest(input, init);
 
 /** Node sends no `User-Agent` of its own, and some firewalls refuse a request that has none. */
 export function withUserAgent(fetcher: typeof fetch, agent: string): typeof fetch {

@@ -1,4 +1,4 @@
-import type { HttpInit } from '../../base/http-request.ts';
+import type { HttpInit } from '../../base/http/send-request.ts';
 import { isSocketAddress } from '../config/launch.ts';
 
 /**
