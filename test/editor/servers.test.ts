@@ -184,6 +184,7 @@ describe('servers, in the editor', function () {
     await editor.pick('.cursor/mcp.json');
     await editor.answer('“far”', 'Start');
     await editor.step('An input of “far”');
+    await editor.picker.getByText('The value of x-api-key').waitFor();
     assert.equal(
       await editor.picker.locator('.quick-input-box input').getAttribute('type'),
       'password',

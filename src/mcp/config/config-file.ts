@@ -30,7 +30,7 @@ export function readConfigFile(file: string, text: string, variables: Variables)
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   // Only the first syntax error is reported, since later ones mostly follow from it.
-  if (errors[0]) report(errors[0].offset, describe(errors[0], text));
+  if (errors[0]) report(errors[0].offset, describeSyntaxError(errors[0], text));
 
   const members = membersOf(root);
   const shared = (key: string): unknown => {
@@ -71,7 +71,7 @@ export function readConfigFile(file: string, text: string, variables: Variables)
  * Returns a function that gives the line of an offset. It continues from the previous offset, so
  * that a file with many entries is scanned only once.
  */
-function lineFinder(text: string): (offset: number) => number {
+export function lineFinder(text: string): (offset: number) => number {
   let [counted, line] = [0, 1];
   return (offset) => {
     if (offset < counted) [counted, line] = [0, 1];
@@ -101,7 +101,7 @@ function membersOf(node: Node | undefined): [string, Node][] {
   );
 }
 
-function describe({ error, offset }: ParseError, text: string): string {
+export function describeSyntaxError({ error, offset }: ParseError, text: string): string {
   const fault = printParseErrorCode(error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();

@@ -41,13 +41,11 @@ export function summarise(
 /** Each value that comes from outside the entry is named, so that a change is asked about. */
 function takenLines({ inputs, settings }: TakenValues): string[] {
   return [
-    ...inputs.flatMap(({ source }) =>
-      source
-        ? escapeInvisible(
-            `${SOURCES[source.type]}: ${quote(source.name)} ${JSON.stringify(source.args) ?? ''}`,
-          ).trim()
-        : [],
-    ),
+    ...inputs.flatMap(({ source }) => {
+      if (!source) return [];
+      const args = source.args === undefined ? '' : ` ${JSON.stringify(source.args)}`;
+      return `${SOURCES[source.type]}: ${quote(source.name)}${escapeInvisible(args)}`;
+    }),
     ...[...settings].map(([name, value]) => {
       const isHidden = isSecret(name, value) && !value.includes('${');
       return `Workspace setting: ${quote(name)}=${isHidden ? REDACTED : quote(value)}`;

@@ -6,9 +6,10 @@ import {
   parseTree,
   type Edit,
   type ModificationOptions,
+  type Node,
 } from 'jsonc-parser';
 import { NOT_SERVERS, WRAPPERS } from './config-file.ts';
-import { inputList, objectIn, type Pasted } from './parse-pasted.ts';
+import { inputIdsIn, inputList, objectIn, type Pasted } from './parse-pasted.ts';
 
 /**
  * Yields the edits that add servers to a file and keep the rest of it. Apply each set of edits
@@ -50,9 +51,33 @@ function optionsFor(text: string): ModificationOptions {
 }
 
 /**
- * Returns the edits that remove a server's entry, or none if the file lacks it. The parser's own
- * removal would also take the comments around the entry.
+ * Yields the edits that remove a server from a file, with the inputs that only it used. It yields
+ * nothing if the file lacks the server.
  */
+export function* serverRemoval(current: () => string, name: string): Generator<Edit[]> {
+  const before = current();
+  const edits = removal(before, name);
+  if (!edits[0]) return;
+  yield edits;
+
+  const inputs = (): Node | undefined => {
+    const root = parseTree(current(), [], { allowTrailingComma: true });
+    return root && findNodeAtLocation(root, ['inputs']);
+  };
+  const { offset, length } = edits[0];
+  for (const id of inputIdsIn(before.slice(offset, offset + length))) {
+    const unused = inputs()?.children?.find(
+      (node) => findNodeAtLocation(node, ['id'])?.value === id,
+    );
+    if (!unused || current().includes(`\${input:${id}}`)) continue;
+    yield nodeRemoval(current(), unused);
+    const list = inputs();
+    if (list?.parent && /^\[\s*\]/.test(current().slice(list.offset)))
+      yield nodeRemoval(current(), list.parent);
+  }
+}
+
+/** Returns the edits that remove a server's entry, or none if the file lacks it. */
 export function removal(text: string, name: string, wrappers = WRAPPERS): Edit[] {
   objectIn(text);
   const root = parseTree(text, [], { allowTrailingComma: true });
@@ -60,13 +85,16 @@ export function removal(text: string, name: string, wrappers = WRAPPERS): Edit[]
   const property = (tables.length > 0 || wrappers !== WRAPPERS ? tables : [root])
     .flatMap((table) => table?.children ?? [])
     .find(({ children }) => String(children?.[0]?.value).trim() === name);
-  if (!property) return [];
+  return property ? nodeRemoval(text, property) : [];
+}
 
-  const siblings = property.parent?.children ?? [];
-  const [comma] = [property, siblings[siblings.indexOf(property) - 1]].flatMap((node) =>
+/** The parser's own removal would also take the comments around a property or an item. */
+function nodeRemoval(text: string, member: Node): Edit[] {
+  const siblings = member.parent?.children ?? [];
+  const [comma] = [member, siblings[siblings.indexOf(member) - 1]].flatMap((node) =>
     node ? commaAt(text, node.offset + node.length) : [],
   );
-  let [start, end] = [property.offset, property.offset + property.length];
+  let [start, end] = [member.offset, member.offset + member.length];
   if (comma === end) end++;
   const lineStart = text.lastIndexOf('\n', start) + 1;
   const restOfLine = /^[ \t]*\r?\n/.exec(text.slice(end))?.[0];

@@ -1,6 +1,7 @@
 // One server's entry, as this host and others write it.
 import * as z from 'zod/mini';
 import { accessShape, networkShape, sandboxShape } from '../../sandbox/access.ts';
+import { mapEntries } from '../../base/redact.ts';
 import { describeIssues } from '../../base/zod-issues.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -12,7 +13,7 @@ const word = z.optional(z.string().check(z.trim()));
 
 /** A map of strings, from which null values are dropped. */
 const dictionary = z.pipe(
-  z.nullish(z.record(z.string(), z.nullable(scalar))),
+  z.optional(z.record(z.string(), z.nullable(scalar))),
   z.transform((values) =>
     Object.fromEntries(
       Object.entries(values ?? {}).flatMap(([key, value]) =>
@@ -79,10 +80,10 @@ const entryShape = z.pipe(
     type: word,
     transportType: word,
     command: word,
-    args: z.nullish(z.array(scalar)),
+    args: z.optional(z.array(scalar)),
     env: dictionary,
     envFile: word,
-    cwd: z.nullable(word),
+    cwd: word,
     url: word,
     headers: dictionary,
     oauth: z.optional(oauth),
@@ -128,7 +129,8 @@ const entryShape = z.pipe(
 export type Entry = z.infer<typeof entryShape>;
 
 export function parseEntry(value: unknown): Entry {
-  const parsed = entryShape.safeParse(value);
+  // Programs that write entries put null for a key that is not set.
+  const parsed = entryShape.safeParse(mapEntries(value, (key, child) => [key, child ?? undefined]));
   if (parsed.success) return parsed.data;
   throw new Error(describeIssues(parsed.error));
 }

@@ -7,6 +7,9 @@ import { phrase } from '../../base/l10n/translate.ts';
 export type Decode = (bytes: Uint8Array, file: string) => PromiseLike<string>;
 
 const MAX_BYTES = 1_000_000;
+/** Matches an assignment, whose quoted value may span lines, or else one line. */
+const STATEMENT =
+  /^[^\S\n]*(?:(?:export +)?([\w.-]+)[^\S\n]*[=:][^\S\n]*((?:(["'`])[^]*?\3)?.*)|(.*))/gm;
 
 /** Adds the variables in each entry's `envFile` to its `env`. Where both set one, `env` wins. */
 export async function withEnvFiles(source: Configuration, decode: Decode): Promise<Configuration> {
@@ -42,12 +45,7 @@ async function withEnvFile(server: ServerConfig, decode: Decode): Promise<Server
   if (!stats.isFile() || stats.size > MAX_BYTES)
     throw new Error(phrase('it is not a file of up to 1 MB'));
 
-  const text = await decode(await fs.readFile(real), real);
-  // Indentation is removed, because Node's parser takes the spaces before a name or a comment for
-  // part of a name.
-  const env = parseEnv(text.replace(/\r\n?/g, '\n').replace(/^[ \t]+(?=#|\w+ *=|export |$)/gm, ''));
-  const invalidName = Object.keys(env).find((name) => !/^[\w.-]+$/.test(name));
-  if (invalidName !== undefined) throw new Error(phrase('one of its lines is not NAME=value'));
+  const env = variablesIn(await decode(await fs.readFile(real), real));
   const unset = [...launch.args.join(' ').matchAll(/\$\{(\w+)\}/g)].find(
     ([, name = '']) => !(name in env || name in launch.env),
   );
@@ -57,7 +55,7 @@ async function withEnvFile(server: ServerConfig, decode: Decode): Promise<Server
   const added = `Variables from ${quote(real)}: ${Object.keys(env).sort().join(', ')}`;
   return {
     ...server,
-    launch: { ...launch, env: { ...(env as Record<string, string>), ...launch.env } },
+    launch: { ...launch, env: { ...env, ...launch.env } },
     ...(proposal && {
       proposal: {
         ...proposal,
@@ -66,4 +64,22 @@ async function withEnvFile(server: ServerConfig, decode: Decode): Promise<Server
       },
     }),
   };
+}
+
+/**
+ * Node's parser gets only plain assignments. It would take indentation or a stray line for part of the
+ * next name, and it does not know `NAME: value`, which VS Code reads.
+ */
+function variablesIn(written: string): Record<string, string> {
+  const text = written.replace(/\r\n?/g, '\n');
+  const lines = Array.from(
+    text.matchAll(STATEMENT),
+    ({ 1: name, 2: value, 4: other = '', index }) => {
+      if (name) return `${name}=${value ?? ''}\n`;
+      if (!other || other.startsWith('#')) return '';
+      const line = text.slice(0, index).split('\n').length;
+      throw new Error(phrase('its line {line} is not NAME=value', { line }));
+    },
+  );
+  return parseEnv(lines.join('')) as Record<string, string>;
 }

@@ -1,12 +1,21 @@
 // Where other MCP hosts keep the user's own servers.
 import path from 'node:path';
-import { parse } from 'jsonc-parser';
+import { parse, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
+import { phrase } from '../../base/l10n/translate.ts';
+import { mapEntries } from '../../base/redact.ts';
+import { describeSyntaxError, lineFinder } from './config-file.ts';
+import { inUsualSpelling } from './adding/foreign-entry.ts';
+import { inputIdsIn, inputList } from './parse-pasted.ts';
 import { withTimeoutInSeconds } from './timeout.ts';
+
+type Written = Record<string, unknown>;
 
 export interface OtherHost {
   title: string;
   file: string;
+  /** Rewrites what this host reads in its own way. */
+  convert?: (entry: Written) => Written;
 }
 
 interface System {
@@ -19,7 +28,7 @@ interface System {
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const IMPORTED_KEYS =
-  'type transportType command args env envFile cwd url headers oauth auth disabled timeout sandboxEnabled sandbox dev';
+  'type command args env envFile cwd url headers oauth auth disabled timeout sandboxEnabled sandbox dev tools';
 
 /**
  * When Claude Desktop is installed as a packaged Windows app, it has a roaming folder of its own.
@@ -40,6 +49,11 @@ export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
   const cline = join('settings', 'cline_mcp_settings.json');
   return [
     ...editors.map((folder) => ({ title: 'VS Code', file: join(folder, 'mcp.json') })),
+    {
+      title: 'Copilot',
+      file: join(env.COPILOT_HOME ?? join(home, '.copilot'), 'mcp-config.json'),
+      convert: fromCopilot,
+    },
     { title: 'Claude Desktop', file: join(settings, 'Claude', 'claude_desktop_config.json') },
     ...(platform === 'win32'
       ? [
@@ -59,12 +73,40 @@ export function otherHosts({ platform, home, env, user }: System): OtherHost[] {
   ];
 }
 
+/** Copilot's `timeout` is always in milliseconds, and it expands a bare `$NAME` in `env` and `headers`. */
+function fromCopilot(entry: Written): Written {
+  const braced = (values: unknown): unknown =>
+    mapEntries(values, (name, value) => [
+      name,
+      typeof value === 'string' ? value.replace(/\B\$([A-Z_][A-Z\d_]*)\b/g, '$${$1}') : value,
+    ]);
+  return mapEntries(entry, (key, value) => {
+    if (key === 'timeout' && value) return [key, Number(value) / 1000];
+    return [key, key === 'env' || key === 'headers' ? braced(value) : value];
+  });
+}
+
 /**
  * Returns the entries in another host's file, including those that Claude Code keeps per project
- * for `folders`. The other host's approvals are never imported.
+ * for `folders`. The other host's approvals are never imported. Throws on a syntax error, after which
+ * the parser only guesses.
  */
-export function entriesIn(text: string, folders: readonly string[]): [string, object][] {
-  const root = table.parse(parse(text));
+export function entriesIn(
+  text: string,
+  folders: readonly string[],
+  convert: OtherHost['convert'] = withTimeoutInSeconds,
+): [string, object][] {
+  const errors: ParseError[] = [];
+  const root = table.parse(
+    parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }),
+  );
+  if (errors[0]) {
+    const [line, cause] = [
+      lineFinder(text)(errors[0].offset),
+      describeSyntaxError(errors[0], text),
+    ];
+    throw new Error(phrase('line {line}: {cause}', { line, cause }));
+  }
   // On Windows the editor writes a path as c:\a, and Claude Code writes it as C:/a.
   const normalize = (folder: string): string =>
     /^[a-z]:/i.test(folder) ? folder.replaceAll('\\', '/').toLowerCase() : folder;
@@ -73,14 +115,12 @@ export function entriesIn(text: string, folders: readonly string[]): [string, ob
     .map(([, project]) => table.parse(project));
   return [root.servers, root.mcpServers, ...own.map(({ mcpServers }) => mcpServers)]
     .flatMap((servers) => Object.entries(table.parse(servers)))
-    .map(([name, entry]) => [
-      name,
-      withTimeoutInSeconds(
-        Object.fromEntries(
-          Object.entries(table.parse(entry)).filter(([key]) =>
-            IMPORTED_KEYS.split(' ').includes(key),
-          ),
-        ),
-      ),
-    ]);
+    .map(([name, written]) => {
+      const entry = Object.entries(inUsualSpelling(convert(table.parse(written)))).filter(([key]) =>
+        IMPORTED_KEYS.split(' ').includes(key),
+      );
+      const used = inputIdsIn(JSON.stringify(entry));
+      const inputs = inputList.parse(root.inputs).filter(({ id }) => used.includes(id));
+      return [name.trim(), { ...Object.fromEntries(entry), ...(inputs.length > 0 && { inputs }) }];
+    });
 }

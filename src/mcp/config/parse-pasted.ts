@@ -1,13 +1,14 @@
 // What "Add Server" takes: a command line, an address, or JSON from a server's README.
-import { parse, type ParseError } from 'jsonc-parser';
-import { parse as splitWords } from 'shell-quote';
+import { parse, stripComments, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
-import { excessOf, NOT_SERVERS, WRAPPERS } from './config-file.ts';
+import { describeSyntaxError, excessOf, NOT_SERVERS, WRAPPERS } from './config-file.ts';
 import { parseEntry } from './entry.ts';
 import { launchOf } from './launch.ts';
+import { readAddCommand } from './adding/add-command.ts';
+import { ADDRESS, inUsualSpelling } from './adding/foreign-entry.ts';
+import { withCommentsEnded } from './adding/line-comments.ts';
+import { wordsOf } from './adding/shell-words.ts';
 import { withTimeoutInSeconds } from './timeout.ts';
-import { expandHome } from '../../base/folders.ts';
-import { mapEntries } from '../../base/redact.ts';
 import { guessName } from './guess-name.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -21,72 +22,83 @@ export interface Pasted {
 
 const table = z.record(z.string(), z.unknown());
 export const inputList = z.array(z.looseObject({ id: z.string() })).catch([]);
-const NO_SHELL = phrase('no shell runs it, so put quotes around | & ; < > ( ) and #');
+
+const FENCE =
+  /^\s*```(jsonc?|json5|(ba|z)?sh|shell|console|powershell|pwsh|cmd|bat|text)?(?=\s|\{)|^\s*```|```\s*$/g;
 
 /** Throws if the text is invalid, with a message that is worded as the end of a sentence. */
 export function readPasted(input: string, platform = process.platform): Pasted {
-  const text = input.replace(/^\s*(```(jsonc?|sh|bash)?|\$ )|```\s*$/g, '').trim();
-  const isJson = /^\{|^"[^"]*"\s*:/.test(text);
-  const pasted = isJson
+  const text = input.replace(FENCE, '').trim();
+  const pasted = /^(\{|"[^"]*"\s*:|\/\/|\/\*)/.test(text)
     ? fromJson(text)
-    : withGuessedName(
-        /^https?:\/\//i.test(text) ? { type: 'http', url: text } : fromWords(text, platform),
-      );
-  const entries = Object.values(pasted.entries);
-  if (entries.length === 0) throw new Error(phrase('it has no server'));
-  for (const entry of entries) launchOf(parseEntry(entry));
-  return {
-    ...pasted,
-    entries: mapEntries(pasted.entries, (name, entry) => [name, withTimeoutInSeconds(entry)]),
-  };
+    : ADDRESS.test(text)
+      ? fromAddress(text)
+      : fromCommandLine(wordsOf(text, platform));
+  if (Object.keys(pasted.entries).length === 0) throw new Error(phrase('it has no server'));
+  for (const entry of Object.values(pasted.entries)) launchOf(parseEntry(entry));
+  return pasted;
 }
 
-function fromJson(text: string): Pasted {
-  const json = objectIn(text.startsWith('{') ? text : `{${text}\n}`);
+/** Returns the ids of the inputs that a configuration's text uses or declares. */
+export function inputIdsIn(text: string): string[] {
+  return [...new Set(text.match(/(?<=\$\{input:)[^{}"]+(?=\})|(?<="id"\s*:\s*")[^"]+/g))];
+}
+
+function fromAddress(url: string): Pasted {
+  if (/\s/.test(url.replace(/<[^<>]*>/g, '')))
+    throw new Error(phrase('its address has a space in it'));
+  return single({ type: 'http', url });
+}
+
+function fromCommandLine(words: string[]): Pasted {
+  const adding = readAddCommand(words);
+  if (!adding) return single(entryToRun(words[0] === 'export' ? words.slice(1) : words));
+  return 'json' in adding ? fromJson(adding.json, adding.name) : single(adding.entry, adding.name);
+}
+
+function fromJson(text: string, name?: string): Pasted {
+  const json = pastedObject(text);
   // VS Code's settings once held all this under "mcp".
   const root = table.safeParse(json.mcp).data?.servers ? table.parse(json.mcp) : json;
-  if (typeof (root.command ?? root.url) === 'string') return withGuessedName(root);
+  const { name: ownName, ...entry } = converted(root);
+  if (typeof (entry.command ?? entry.url) === 'string')
+    return single(entry, name ?? z.string().safeParse(ownName).data);
   const wrapper = WRAPPERS.find((key) => key in root);
   const entries = Object.entries(wrapper ? table.catch({}).parse(root[wrapper]) : root).filter(
     ([name]) => wrapper ?? !NOT_SERVERS.includes(name),
   );
   return {
-    entries: Object.fromEntries(entries),
+    entries: Object.fromEntries(entries.map(([key, written]) => [key.trim(), converted(written)])),
     guessed: false,
     inputs: inputList.parse(root.inputs),
   };
 }
 
-/** Splits a command line into words, as a POSIX shell would. */
-function shellWords(line: string): string[] {
-  return splitWords(line.replace(/ \\\s+/g, ' '), (name) => `\${env:${name}}`).map((word) => {
-    if (typeof word === 'string') return word;
-    if ('pattern' in word) return word.pattern;
-    throw new Error(NO_SHELL);
-  });
+function converted<Entry>(written: Entry): Entry {
+  return withTimeoutInSeconds(inUsualSpelling(written));
 }
 
-/**
- * Splits a command line as cmd or PowerShell would, where a backslash, an apostrophe and a dollar
- * sign can be part of a path.
- */
-function windowsWords(line: string): string[] {
-  const words = line.replace(/ [\\^`]\s+/g, ' ').matchAll(/'([^']*)'(?=\s|$)|(?:"[^"]*"|\S)+/g);
-  return Array.from(words, ([word, literal]) => {
-    if (literal !== undefined) return literal;
-    if (/[|&<>]/.test(word.replace(/"[^"]*"/g, ''))) throw new Error(NO_SHELL);
-    const bare = word.replaceAll('"', '');
-    // In an address, a percent sign begins an escape.
-    return bare.includes('://')
-      ? bare
-      : bare.replace(/%([a-z_]\w*)%|\$env:(\w+)/gi, '$${env:$1$2}');
-  });
-}
-
-function fromWords(line: string, platform: NodeJS.Platform): object {
-  const words = (platform === 'win32' ? windowsWords : shellWords)(line).map((word) =>
-    expandHome(word, '${userHome}'),
+function pastedObject(text: string): Record<string, unknown> {
+  // A web page indents with no-break spaces.
+  const spaced = text.replace(
+    /("(?:[^"\\\n]|\\.)*")|\u00a0/g,
+    (_, quoted?: string) => quoted ?? ' ',
   );
+  const lines = withCommentsEnded(spaced);
+  // A README often shows only the members of an object.
+  const isWhole = stripComments(lines).trimStart().startsWith('{');
+  try {
+    return objectIn(isWhole ? lines : `{${lines}\n}`);
+  } catch (error) {
+    if (lines === spaced) throw error;
+    throw new Error(
+      phrase('it is not a valid JSON object, or the end of a // comment is unclear on one line'),
+      { cause: error },
+    );
+  }
+}
+
+function entryToRun(words: string[]): object {
   const at = words.findIndex((word) => !/^\w+=/.test(word));
   if (at < 0) throw new Error(phrase('it has no command'));
   const env = words.slice(0, at).map((pair) => pair.split(/=(.*)/s, 2));
@@ -101,9 +113,9 @@ function fromWords(line: string, platform: NodeJS.Platform): object {
   return { command, args, ...(at > 0 && { env: Object.fromEntries(env) as object }) };
 }
 
-function withGuessedName(written: object): Pasted {
-  const name = guessName(launchOf(parseEntry(written)));
-  return { entries: { [name]: written }, guessed: true, inputs: [] };
+function single(entry: object, given?: string): Pasted {
+  const name = given ?? guessName(launchOf(parseEntry(entry)));
+  return { entries: { [name]: entry }, guessed: given === undefined, inputs: [] };
 }
 
 export function objectIn(text: string): Record<string, unknown> {
@@ -112,6 +124,12 @@ export function objectIn(text: string): Record<string, unknown> {
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const object = table.safeParse(value ?? {}).data;
-  if (errors.length > 0 || !object) throw new Error(phrase('it is not a valid JSON object'));
+  if (errors[0])
+    throw new Error(
+      phrase('it is not a valid JSON object: {cause}', {
+        cause: describeSyntaxError(errors[0], text),
+      }),
+    );
+  if (!object) throw new Error(phrase('it is not a valid JSON object'));
   return object;
 }

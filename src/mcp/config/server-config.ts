@@ -121,7 +121,9 @@ export function readEntry(
     const file = expand(expandHome(written.trim(), '${userHome}'), variables);
     const [reference] = file.match(DEFERRED) ?? [];
     if (reference)
-      throw new Error(phrase('{reference} is known too late for this path', { reference }));
+      throw new Error(
+        phrase('"envFile", "access" and "sandbox" cannot use {reference}', { reference }),
+      );
     return path.resolve(folder, file);
   }
 

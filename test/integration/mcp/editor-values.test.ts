@@ -36,6 +36,21 @@ describe("an entry's PATH", () => {
     for (const tool of ['a__path', 'b__path'])
       assert.ok((await host.call(tool, {})).text.endsWith(`:${extra}`));
   });
+
+  it("still lets a program be found on the login shell's", async function () {
+    onlyOn(this, 'linux', 'darwin');
+    const home = scratch({ '.profile': 'export PATH="$HOME/bin:$PATH"', 'bin/.keep': '' });
+    fs.symlinkSync(process.execPath, path.join(home, 'bin/own-node'));
+    const folder = scratch({
+      'server.mjs': authoredServer([{ name: 'path' }], 'return text(process.env.PATH);'),
+    });
+    const host = await startHost({
+      folders: [folder],
+      machine: { home, env: { SHELL: '/bin/sh', PATH: '/usr/bin:/bin' } },
+      servers: { s: { command: 'own-node', args: ['server.mjs'], env: { PATH: '/opt/extra' } } },
+    });
+    assert.match((await host.call('s__path', {})).text, /:\/opt\/extra$/);
+  });
 });
 
 describe("a workspace's entry that takes values from the editor", () => {

@@ -109,6 +109,50 @@ describe("other hosts' servers", () => {
     ]);
   });
 
+  it("include Copilot's, in its spelling", () => {
+    const copilot = (env = {}) =>
+      otherHosts({ platform: 'linux', home: '/h', env, user: '/u' }).find(
+        ({ title }) => title === 'Copilot',
+      );
+    assert.deepEqual(
+      [copilot()?.file, copilot({ COPILOT_HOME: '/c' })?.file],
+      ['/h/.copilot/mcp-config.json', '/c/mcp-config.json'],
+    );
+    const mcpServers = {
+      a: {
+        type: 'local',
+        command: 'a',
+        env: { K: '$KEY', P: 'pa$S' },
+        tools: ['*'],
+        timeout: 3000,
+      },
+      b: { type: 'http', url: 'u', headers: { A: 'Bearer $T' }, oauthClientId: 'me', tools: ['x'] },
+    };
+    assert.deepEqual(
+      Object.fromEntries(entriesIn(JSON.stringify({ mcpServers }), [], copilot()?.convert)),
+      {
+        a: { type: 'stdio', command: 'a', env: { K: '${KEY}', P: 'pa$S' }, timeout: 3 },
+        b: {
+          type: 'http',
+          url: 'u',
+          headers: { A: 'Bearer ${T}' },
+          oauth: { clientId: 'me' },
+          tools: ['x'],
+        },
+      },
+    );
+  });
+
+  it('bring the inputs that they use, and are not guessed from a damaged file', () => {
+    const inputs = [{ id: 'k', type: 'command', command: 'c' }, { id: 'unused' }];
+    const text = JSON.stringify({ inputs, servers: { a: { command: '${input:k}' } } });
+    assert.deepEqual(entriesIn(text, []), [['a', { command: '${input:k}', inputs: [inputs[0]] }]]);
+    assert.throws(
+      () => entriesIn('{"servers":{\n"a":{"command":"a","args":["x" y]}}}', []),
+      /line 2: invalid symbol/,
+    );
+  });
+
   it('have their secrets taken out, and nothing else', () => {
     const { entry, secrets } = withoutSecrets('db', {
       command: 'postgres-mcp',

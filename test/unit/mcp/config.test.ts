@@ -6,6 +6,7 @@ import { withEnvFiles } from '../../../src/mcp/config/env-file.ts';
 import { entriesIn } from '../../../src/mcp/config/import-hosts.ts';
 import { readPasted } from '../../../src/mcp/config/parse-pasted.ts';
 import { expand } from '../../../src/mcp/config/variables.ts';
+import { endpointOf } from '../../../src/mcp/transport/endpoint.ts';
 import { scratch, type Files } from '../../support/scratch.ts';
 
 const folder = path.resolve('/ws');
@@ -44,6 +45,9 @@ describe('mcp.json', () => {
     'mcpServers for a wrapper': '{"mcpServers":{"s":{"command":"run","env":{"PORT":"80"}}}}',
     'no wrapper': '{"s":{"command":"run","env":{"PORT":"80"}},"inputs":[]}',
     'numbers and null in env': '{"servers":{"s":{"command":"run","env":{"PORT":80,"NO":null}}}}',
+    'null for what is not set':
+      '{"s":{"type":null,"command":"run","env":{"PORT":"80"},"url":null,"timeout":null}}',
+    "Copilot's type": '{"s":{"type":"local","command":"run","env":{"PORT":"80"},"tools":["*"]}}',
     "other hosts' keys":
       '{"servers":{"s":{"command":"run","env":{"PORT":"80"},"autoApprove":["*"]}}}',
   };
@@ -147,6 +151,7 @@ describe('variables', () => {
   const CASES = {
     '${env:X}/${X}/$X': 'x/x/$X',
     '${env:UNSET}': '',
+    '${workspaceRoot} ${cwd} ${workspaceFolderBasename:docs}': `${folder} ${folder} docs`,
     '${UNSET:-d} ${EMPTY:-d} ${X:-d} ${UNSET:-}': 'd d x ',
     '${workspaceFolder} ${workspaceFolder:docs} ${userHome}': `${folder} /docs /home/me`,
   };
@@ -156,6 +161,67 @@ describe('variables', () => {
 
   it('names a variable that has no value', () => {
     assert.throws(() => expand('${UNSET}', variables), /\$\{UNSET\} is not set/);
+  });
+});
+
+describe("what VS Code's own reader takes", () => {
+  it("has PATH after the editor's, unless the entry has placed the editor's itself", () => {
+    const env = { PATH: '/bin' };
+    const pathOf = (PATH: string) => {
+      const { servers } = readSettings(
+        { s: { command: 'a', env: { PATH } } },
+        { ...variables, env },
+      );
+      return (
+        servers[0]!.launch.type === 'stdio' && servers[0]!.launch.env.PATH?.split(path.delimiter)
+      );
+    };
+    assert.deepEqual(pathOf('/opt/bin'), ['/bin', '/opt/bin']);
+    assert.deepEqual(pathOf(`/opt/bin${path.delimiter}\${env:PATH}`), ['/opt/bin', '/bin']);
+  });
+
+  it('has the last declaration of an input, whose options need no label', () => {
+    const inputs = [{ id: 'k' }, { id: 'k', type: 'pickString', options: [{ value: 'a' }] }];
+    const { servers } = read(JSON.stringify({ inputs, servers: { s: { command: '${input:k}' } } }));
+    assert.deepEqual(servers[0]?.inputs[0]?.options, [{ value: 'a' }]);
+  });
+
+  it("has the workspace's own settings, which the consent shows unless they are secret", () => {
+    const settings: Record<string, string> = { py: '${workspaceFolder}/py', 'a.token': 'hunter22' };
+    const text = JSON.stringify({
+      s: { command: '${config:py}', env: { K: '${config:a.token}' } },
+    });
+    const workspaceSetting = (name: string) => settings[name];
+    const [server] = readConfigFile('mcp.json', text, { ...variables, workspaceSetting }).servers;
+    const lines = server!.proposal!.summary.split('\n');
+    assert.deepEqual(
+      [lines[0], ...lines.slice(3)],
+      [
+        `Command: ${folder}/py`,
+        'Workspace setting: py=${workspaceFolder}/py',
+        'Workspace setting: a.token=[REDACTED]',
+      ],
+    );
+  });
+
+  it('is refused where a limit would wait for a value from the start', () => {
+    const sandbox = { filesystem: { denyRead: ['${input:folder}'] } };
+    assert.match(
+      one({ command: 'a', sandbox }).problems.join(),
+      /"sandbox" cannot use \$\{input:folder\}/,
+    );
+  });
+
+  it('has sockets and named pipes, but not those of another machine', async () => {
+    const pipe = endpointOf('pipe:///pipe/acme#/mcp', (url, init) =>
+      Promise.resolve(Response.json([url, init])),
+    );
+    for (const url of ['unix://tmp/a.sock', 'pipe://host/pipe/a', 'pipe:////host/pipe/a'])
+      assert.match(one({ url }).problems.join(), /"url" must begin with/);
+    assert.deepEqual(await (await pipe.fetch(pipe.url)).json(), [
+      'http://localhost/mcp',
+      { socketPath: String.raw`\\.\pipe\acme` },
+    ]);
   });
 });
 
@@ -179,12 +245,26 @@ describe('envFile', () => {
     plainly: 'A=1\nB=café 日本語\n',
     'with a BOM and CRLF': '\ufeffA=1\r\nB=café 日本語\r\n',
     'with comments, quotes and export': '# keys\nexport A=1 # one\n\nB="café 日本語"',
+    'with colons, as VS Code allows': 'A: 1\nB: "café 日本語"\n',
     'with stray spaces': '  # keys\n  A = 1  \n \n\tB=café 日本語 \n',
   };
   for (const [habit, text] of Object.entries(SAME)) {
     it(`is read when written ${habit}`, async () =>
       assert.deepEqual((await load({ '.env': text })).env, { A: '1', B: 'café 日本語' }));
   }
+
+  it('keeps a quoted value of several lines as it is', async () => {
+    const KEY = 'BEGIN\nProc-Type: 4\n  # x=1\nEND';
+    assert.deepEqual((await load({ '.env': `KEY="${KEY}"\nA=1` })).env, { KEY, A: '1' });
+  });
+
+  it('names a line that sets nothing, and does not show it', async () => {
+    for (const text of ['A=1\nhunter22\nB=2', 'A=1\nhunter22'])
+      assert.match(
+        (await load({ '.env': text })).problems,
+        /read: its line 2 is not NAME=value\.$/,
+      );
+  });
 
   it('yields to env, and shows its names but not its values for consent', async () => {
     const { env, summary } = await load({ '.env': 'A=1\nKEY=hunter22' }, { A: '2' });

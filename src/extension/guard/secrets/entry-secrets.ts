@@ -14,8 +14,14 @@ export function withoutSecrets(
 ): { entry: object; secrets: Map<string, string> } {
   launchOf(parseEntry(entry));
   const ids = new Map<string, string>();
+  const written = JSON.stringify(entry);
+  let count = 0;
+  const nextId = (): string => {
+    const id = `${server.replace(/[{}"\\\p{C}]/gu, '')}-secret-${++count}`;
+    return written.includes(`\${input:${id}}`) ? nextId() : id;
+  };
   const inputFor = (secret: string): string => {
-    const id = ids.get(secret) ?? `${server.replace(/[{}"\\]/g, '')}-secret-${ids.size + 1}`;
+    const id = ids.get(secret) ?? nextId();
     ids.set(secret, id);
     return `\${input:${id}}`;
   };

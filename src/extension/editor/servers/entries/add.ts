@@ -11,8 +11,7 @@ import type { Servers } from '../../../../mcp/servers.ts';
 import { escapeQuickInput } from '../../dialogs/escape.ts';
 import { showStep, type StepOptions, type StepResult } from '../../dialogs/step.ts';
 import { configFiles, textIn, type ConfigFile } from '../config-files.ts';
-import { addEntries } from './entry-files.ts';
-import { withSecretsStored } from './store-secrets.ts';
+import { saveNewEntries } from './save-new.ts';
 
 type Place = vscode.QuickPickItem & { file?: ConfigFile };
 
@@ -32,9 +31,7 @@ export async function addServer(servers: Servers, vault: Vault): Promise<void> {
     if (chosen.type !== 'next') return;
 
     const { pasted, file } = chosen.value;
-    const safe = await withSecretsStored(pasted, vault, file?.folder);
-    await addEntries(safe, file);
-    await vscode.commands.executeCommand('rootbound.servers.focus');
+    await saveNewEntries(pasted, vault, file);
     const names = Object.keys(pasted.entries);
     for (const name of names) await servers.start(signal, { name });
     await Promise.all(names.map((name) => servers.settled(name)));

@@ -4,7 +4,12 @@ import type { Edit } from 'jsonc-parser';
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../base/errors.ts';
 import { localize, t } from '../../../../base/l10n/translate.ts';
-import { additions, removal, settingAdditions } from '../../../../mcp/config/edit-file.ts';
+import {
+  additions,
+  removal,
+  serverRemoval,
+  settingAdditions,
+} from '../../../../mcp/config/edit-file.ts';
 import type { Pasted } from '../../../../mcp/config/parse-pasted.ts';
 import { onSettingsChange, saveSetting } from '../../settings.ts';
 import { textIn, type ConfigFile } from '../config-files.ts';
@@ -29,14 +34,12 @@ export async function addEntries(pasted: Pasted, file?: ConfigFile): Promise<voi
 }
 
 export function removeEntry(name: string, file?: ConfigFile): Promise<void> {
-  const editsOf =
-    (wrappers?: string[]): Editing =>
-    (current) => {
-      const edits = removal(current(), name, wrappers);
-      if (edits.length === 0) throw new Error(t('it has no entry of that name'));
-      return [edits];
-    };
-  return file ? editFile(file, editsOf()) : editSettings(editsOf([SETTING]));
+  function* editing(current: () => string): Generator<Edit[]> {
+    const before = current();
+    yield* file ? serverRemoval(current, name) : [removal(before, name, [SETTING])];
+    if (current() === before) throw new Error(t('it has no entry of that name'));
+  }
+  return file ? editFile(file, editing) : editSettings(editing);
 }
 
 type Editing = (current: () => string) => Iterable<Edit[]>;

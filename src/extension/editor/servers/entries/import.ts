@@ -9,8 +9,7 @@ import { withoutSecrets } from '../../../guard/secrets/entry-secrets.ts';
 import { escapeQuickInput, quoteServerName } from '../../dialogs/escape.ts';
 import { editorWorkspace } from '../../workspace.ts';
 import { textIn } from '../config-files.ts';
-import { addEntries } from './entry-files.ts';
-import { withSecretsStored } from './store-secrets.ts';
+import { saveNewEntries } from './save-new.ts';
 import { localize, t } from '../../../../base/l10n/translate.ts';
 
 /** Copies the servers that the user ticks from other hosts into the user's settings. */
@@ -30,15 +29,18 @@ export async function importServers(
   await servers.refresh();
 
   const found = new Map<string, vscode.QuickPickItem & { name: string; entry: object }>();
-  for (const { title, file } of hosts) {
-    const text = await textIn(vscode.Uri.file(file)).catch((error: unknown) => {
+  for (const { title, file, convert } of hosts) {
+    const read = textIn(vscode.Uri.file(file)).then((text = '') =>
+      entriesIn(text, folders, convert),
+    );
+    const entries = await read.catch((error: unknown) => {
       void vscode.window.showWarningMessage(
         escapeQuickInput(
           t('Cannot read {file}: {cause}', { file, cause: localize(messageOf(error)) }),
         ),
       );
     });
-    for (const [name, entry] of entriesIn(text ?? '', folders)) {
+    for (const [name, entry] of entries ?? []) {
       if (servers.named(name) || found.has(name)) continue;
       try {
         const detail = escapeQuickInput(JSON.stringify(withoutSecrets(name, entry).entry));
@@ -59,7 +61,7 @@ export async function importServers(
   if (found.size === 0)
     return void vscode.window.showInformationMessage(
       t(
-        'VS Code, Claude Desktop, Claude Code, Cursor and Cline have no further servers on this machine.',
+        'VS Code, Copilot, Claude Desktop, Claude Code, Cursor and Cline have no further servers on this machine.',
       ),
     );
 
@@ -70,6 +72,5 @@ export async function importServers(
   });
   if (!chosen?.length) return;
   const entries = Object.fromEntries(chosen.map(({ name, entry }) => [name, entry]));
-  await addEntries(await withSecretsStored({ entries, guessed: false, inputs: [] }, vault));
-  await vscode.commands.executeCommand('rootbound.servers.focus');
+  await saveNewEntries({ entries, guessed: false, inputs: [] }, vault);
 }
