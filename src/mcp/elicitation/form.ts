@@ -115,17 +115,13 @@ export function valuesOf(fields: readonly Field[], answers: Record<string, Answe
 
 function fieldOf(key: string, property: Property, required: boolean): Field {
   const { title = key, description, default: initial } = property;
-  const typed =
-    property.type !== 'boolean' &&
-    property.type !== 'array' &&
-    !('enum' in property || 'oneOf' in property);
   const common = {
     key,
     title,
     description,
     required,
     initial,
-    secret: typed && asksForSecret(key, title, description),
+    secret: canHoldSecret(property) && asksForSecret(key, title, description),
   };
   switch (property.type) {
     case 'boolean': {
@@ -156,6 +152,14 @@ function fieldOf(key: string, property: Property, required: boolean): Field {
       return { ...common, type: 'text', format, min, max };
     }
   }
+}
+
+/** The shortest secret is a card's code of three digits, so "GPIO pin, 0 to 40" asks for none. */
+function canHoldSecret(property: Property): boolean {
+  if (property.type === 'number' || property.type === 'integer')
+    return (property.maximum ?? Infinity) >= 999;
+  if (property.type !== 'string' || 'enum' in property || 'oneOf' in property) return false;
+  return !property.format || property.format === 'uri';
 }
 
 function titled(options: { const: string; title: string }[]): Choice[] {

@@ -20,15 +20,31 @@ const QUALIFIER =
   / (the|an?|your?|for|of|to|that|which|from|in|on|at|with|by|used|sent|issued|is|was|again|here|below)( .*)?$/;
 
 /**
+ * These match what a text tells the user to leave out, with the whole list of such things. English
+ * has that list after "do not give", and Japanese has it before the verb.
+ */
+const EXCLUDED =
+  /(?:(?:\bnot|n['’]t|\bnever|\bno need to) (?:ever )?(?:give|enter|type|include|provide|paste|put|send|share|submit|write)|\bavoid|(?:^|[,(.;] ?)(?:but )?(?:not?|never|without|except))\b(?:(?!\b(?:but|instead|only|just|enter|type|paste|provide)\b|\.(?: |$))[^\n();!?])*/gim;
+const JAPANESE_EXCLUDED =
+  /^(?:[^、]*[^、\p{sc=Hira}](?:など)?、)*[^、]*(?:(?:入力|記入|記載|送信)(?:しない|[はを]?(?:不要|禁止|ご遠慮|お控え))|(?:含め|書か|貼り付け)ない)/u;
+
+function withoutExclusions(text: string): string {
+  return text
+    .replace(EXCLUDED, ',')
+    .split(/[\n。（）()]|(?<=ください|[しり])、/)
+    .map((sentence) => sentence.replace(JAPANESE_EXCLUDED, ''))
+    .join('\n');
+}
+
+/**
  * "Your API key" asks for a secret, and "Environment the API key is for" asks for an environment.
  */
 export function asksForSecret(key: string, title: string, description = ''): boolean {
-  return [key, ...`${title}\n${description}`.split(/[\n。、（）(),:;!?？]|\.(?= |$)/)].some(
-    (clause) => {
-      const subject = splitName(clause).join(' ').replace(INTRODUCTION, '').replace(QUALIFIER, '');
-      if (/[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]/u.test(clause)) return JAPANESE.test(clause.trim());
-      const ending = subject.split(' ').slice(-3).join(' ');
-      return CODE.test(subject) || (secrecyOf(ending) === 'secret' && !/tokens$/.test(ending));
-    },
-  );
+  const text = withoutExclusions(`${title}\n${description}`);
+  return [key, ...text.split(/[\n、,:;!?？]|\.(?= |$)/)].some((clause) => {
+    const subject = splitName(clause).join(' ').replace(INTRODUCTION, '').replace(QUALIFIER, '');
+    if (/[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]/u.test(clause)) return JAPANESE.test(clause.trim());
+    const ending = subject.split(' ').slice(-3).join(' ');
+    return CODE.test(subject) || (secrecyOf(ending) === 'secret' && !/tokens$/.test(ending));
+  });
 }

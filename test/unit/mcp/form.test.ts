@@ -64,6 +64,42 @@ describe('form fields', () => {
     );
   });
 
+  const DESCRIBED: [string, boolean][] = [
+    [
+      'Your favorite integer (do not give us your phone number, pin, or other sensitive info)',
+      false,
+    ],
+    ['Notes. Never include a password, an API key or a token.', false],
+    ['Don’t paste your password', false],
+    ['Your user name, not your email, password or PIN', false],
+    ['The connection string, without the password', false],
+    ['好きな整数（電話番号、暗証番号、その他の機密情報は入力しないでください）', false],
+    ['備考。パスワードを入力しないでください。', false],
+    ['Your PIN (do not give us your phone number)', true],
+    ['Your password, not your PIN', true],
+    ['Do not share it. Your API key', true],
+    ['If you do not use single sign-on, enter your password', true],
+    ['If you have no account, your guest password', true],
+    ['暗証番号（他人に教えないでください）', true],
+    ['パスワードを入力してください、空白は入力しないでください', true],
+  ];
+  for (const [description, secret] of DESCRIBED) {
+    it(`${secret ? 'masks' : 'does not mask'} "${description}"`, () =>
+      assert.equal(fieldOf({ type: 'string', description }).secret, secret));
+  }
+
+  it('masks no field whose answer is too plain to be a secret', () => {
+    const fields = [
+      { type: 'integer', title: 'GPIO pin', minimum: 0, maximum: 40 },
+      { type: 'string', title: 'Expiry date, API key', format: 'date' },
+      { type: 'integer', title: 'PIN', minimum: 0, maximum: 9999 },
+    ];
+    assert.deepEqual(
+      fields.map((field) => fieldOf(field).secret),
+      [false, false, true],
+    );
+  });
+
   it('assumes nothing for a boolean without a default', () => {
     assert.equal(fieldOf({ type: 'boolean' }).initial, undefined);
   });
