@@ -1,4 +1,12 @@
-import { textOf, type ChatEvent, type EventOf, type Part, type Receipt } from './events.ts';
+import {
+  textOf,
+  type ChatEvent,
+  type EventOf,
+  type Part,
+  type Receipt,
+  type UserMessage,
+} from './events.ts';
+import { queueAfter } from './queue.ts';
 import { titleOf } from './title.ts';
 import type { Log } from './log.ts';
 import { TraceFile } from './trace-file.ts';
@@ -35,13 +43,8 @@ export function markdownOf({ events }: Log): string {
 
   function sectionsOf(event: ChatEvent): string[] {
     switch (event.type) {
-      case 'user': {
-        const attached = (event.attachments ?? []).flatMap(({ label, parts }) => [
-          `Attached: ${escapeMarkdown(label)}`,
-          codeBlock(plainTextOf(parts)),
-        ]);
-        return ['## You', codeBlock(event.text), ...attached, '## Rootbound'];
-      }
+      case 'user':
+        return ['## You', ...messageSections(event), '## Rootbound'];
       case 'reply':
         return event.blocks.flatMap((block) =>
           block.type === 'call'
@@ -94,7 +97,21 @@ export function markdownOf({ events }: Log): string {
     }
   }
 
-  return `${[`# ${escapeMarkdown(titleOf(events))}`, ...events.flatMap(sectionsOf)].filter(Boolean).join('\n\n')}\n`;
+  const queued = events
+    .reduce(queueAfter, [])
+    .flatMap((message) => ['## You, queued and not yet sent', ...messageSections(message)]);
+  const title = `# ${escapeMarkdown(titleOf(events))}`;
+  return `${[title, ...events.flatMap(sectionsOf), ...queued].filter(Boolean).join('\n\n')}\n`;
+}
+
+function messageSections({ text, attachments = [] }: UserMessage): string[] {
+  return [
+    codeBlock(text),
+    ...attachments.flatMap(({ label, parts }) => [
+      `Attached: ${escapeMarkdown(label)}`,
+      codeBlock(plainTextOf(parts)),
+    ]),
+  ];
 }
 
 function receiptSections(receipt: Receipt | undefined): string[] {

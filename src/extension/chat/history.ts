@@ -2,25 +2,31 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { escapeRegExp } from '../../base/escape-regexp.ts';
 import { TimeSlices } from '../../base/time-slices.ts';
 import { checkpointFileOf } from './checkpoint.ts';
 import { linesIn } from './log-lines.ts';
 import { entry, textOf, type ChatEvent } from './events.ts';
 import { header, Log, parseLine } from './log.ts';
+import { queueAfter, type Queue } from './queue.ts';
 import { TraceFile } from './trace-file.ts';
 import { parseJson } from '../../base/json.ts';
 import { restoreWords } from './repair.ts';
 import { titleOf } from './title.ts';
 import { t } from '../../base/l10n/translate.ts';
 
+/** A text that can be searched. `attachment` is the label of the attachment that holds it. */
+export interface Passage {
+  text: string;
+  attachment?: string;
+}
+
 export interface StoredChat {
   file: string;
   id: string;
   title: string;
   written: number;
-  /** What the user and the model said, message by message. */
-  texts: string[];
+  /** What the user wrote or attached and what the model said, message by message. */
+  passages: Passage[];
   /** Older files that hold only the beginning of this chat, which then continued in a copy. */
   supersededFiles: string[];
 }
@@ -30,15 +36,13 @@ interface Scan {
   ino: number;
   read: number;
   id: string;
-  texts: string[];
+  passages: Passage[];
+  queue: Queue;
   /** The events that the title depends on. */
   naming: ChatEvent[];
 }
 
-/** An excerpt begins at most this many characters before its match, so that the match is in view. */
-const EXCERPT = { before: 24, length: 160 };
-
-const SEARCHABLE_EVENT = /"type":"(user|queued|reply|title|manual|forked|\w*\[REDACTED\]\w*)"/;
+const SEARCHABLE_EVENT = /"type":"(user|(un)?queued|reply|title|manual|forked|\w*\[REDACTED\]\w*)"/;
 
 /** The chats that a workspace has stored. */
 export class History {
@@ -97,18 +101,19 @@ export class History {
     { ino, size, mtimeMs: written }: Stats,
   ): Promise<StoredChat> {
     const cached = this.cached.get(file);
-    const fresh = { ino, read: 0, id: path.basename(file, '.jsonl'), texts: [], naming: [] };
+    const name = path.basename(file, '.jsonl');
+    const fresh = { ino, read: 0, id: name, passages: [], queue: [], naming: [] };
     const scan: Scan = cached?.ino === ino && cached.read <= size ? cached : fresh;
     this.cached.delete(file);
     if (scan.read < size) await readOn(file, scan).catch(() => undefined);
     this.cached.set(file, scan);
-    const { id, texts, naming } = scan;
+    const { id, passages, queue, naming } = scan;
     return {
       file,
       id,
       title: titleOf(naming) || t('Untitled'),
       written,
-      texts,
+      passages: [...passages, ...queue.flatMap(passagesOf)],
       supersededFiles: [],
     };
   }
@@ -124,13 +129,24 @@ async function readOn(file: string, scan: Scan): Promise<void> {
       SEARCHABLE_EVENT.test(line) &&
       (parseLine(entry, line) ?? restoreWords(entry, parseJson(line)))?.event;
     if (!event) continue;
-    const text = 'blocks' in event ? textOf(event.blocks) : 'text' in event ? event.text : '';
-    if (text) scan.texts.push(text.normalize('NFKC'));
+    scan.queue = queueAfter(scan.queue, event);
+    if (event.type !== 'queued') scan.passages.push(...passagesOf(event));
     const isFirst =
       ['user', 'manual'].includes(event.type) &&
       (scan.naming.at(-1)?.type ?? 'forked') === 'forked';
     if (isFirst || event.type === 'title' || event.type === 'forked') scan.naming.push(event);
   }
+}
+
+function passagesOf(event: ChatEvent): Passage[] {
+  const attachments = ('attachments' in event && event.attachments) || [];
+  return [
+    { text: 'blocks' in event ? textOf(event.blocks) : 'text' in event ? event.text : '' },
+    ...attachments.flatMap(({ label, parts }) => [
+      { text: label },
+      { text: textOf(parts), attachment: label },
+    ]),
+  ].map((passage) => ({ ...passage, text: passage.text.normalize('NFKC') }));
 }
 
 /**
@@ -143,38 +159,4 @@ function continues(copy: StoredChat, chat: StoredChat): boolean {
   } catch {
     return false;
   }
-}
-
-/**
- * Returns the chats that contain every word of the query, ignoring case and character width. Each
- * comes with the line that has the most of those words.
- */
-export function search(
-  chats: readonly StoredChat[],
-  query: string,
-): (StoredChat & { excerpt: string })[] {
-  const words = query.normalize('NFKC').split(/\s+/).filter(Boolean);
-  const patterns = words.map((word) => new RegExp(escapeRegExp(word), 'i'));
-  return chats.flatMap((chat) => {
-    const title = chat.title.normalize('NFKC');
-    const texts = chat.texts.filter((text) => patterns.some((pattern) => pattern.test(text)));
-    const isFound = (pattern: RegExp): boolean =>
-      [title, ...texts].some((text) => pattern.test(text));
-    return patterns.every(isFound) ? [{ ...chat, excerpt: excerptOf(texts, patterns, title) }] : [];
-  });
-}
-
-function excerptOf(texts: readonly string[], patterns: readonly RegExp[], title: string): string {
-  let best = { line: '', score: 0 };
-  for (const line of texts.flatMap((text) => text.split('\n'))) {
-    // The title is on show already, so another line with as many of the words is preferred.
-    const score =
-      patterns.filter((pattern) => pattern.test(line)).length - (title.includes(line) ? 0.5 : 0);
-    if (score > best.score) best = { line: line.trim(), score };
-  }
-  const first = Math.min(
-    ...patterns.map((pattern) => best.line.search(pattern)).filter((at) => at >= 0),
-  );
-  const from = best.line && first > EXCERPT.before ? first - EXCERPT.before : 0;
-  return (from > 0 ? '…' : '') + best.line.slice(from, from + EXCERPT.length).toWellFormed();
 }

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { ChatEvent } from '../../../src/extension/chat/events.ts';
+import type { Attachment, ChatEvent } from '../../../src/extension/chat/events.ts';
 import { markdownOf } from '../../../src/extension/chat/export.ts';
-import { History, search } from '../../../src/extension/chat/history.ts';
+import { History } from '../../../src/extension/chat/history.ts';
 import { Log } from '../../../src/extension/chat/log.ts';
+import { search } from '../../../src/extension/chat/search.ts';
 import { renderMarkdown } from '../../../src/webview/markdown.ts';
 import { scratch } from '../../support/scratch.ts';
 
@@ -15,6 +16,12 @@ const reply = (text: string): ChatEvent => ({
   finish: 'complete',
   ms: 1,
 });
+
+const MINUTES: Attachment = {
+  kind: 'file',
+  label: '議事録.txt',
+  parts: [{ type: 'text', text: '出席は三名\n予算は80万円' }],
+};
 
 function stored(folder: string, written: number, ...events: ChatEvent[]) {
   const log = Log.create(folder);
@@ -44,6 +51,27 @@ describe('the history', () => {
       [found('api'), found('api　キー'), found('(a+b'), found('none')],
       [['Two', 'One'], ['One'], ['One'], []],
     );
+  });
+
+  it("finds an attachment's name and text, also in the queue, and no message that was taken back", async () => {
+    const folder = scratch();
+    stored(folder, 1, { type: 'user', text: 'One', attachments: [MINUTES] });
+    stored(folder, 2, user('Two'), { type: 'queued', id: 'a', text: '', attachments: [MINUTES] });
+    stored(
+      folder,
+      3,
+      user('Three'),
+      { type: 'queued', id: 'a', text: '予算', attachments: [MINUTES] },
+      { type: 'unqueued', id: 'a' },
+    );
+    const chats = await new History(() => [folder]).list();
+    const found = (query: string) =>
+      search(chats, query).map(({ title, excerpt }) => `${title} | ${excerpt}`);
+    assert.deepEqual(found('議事録'), ['Two | 議事録.txt', 'One | 議事録.txt']);
+    assert.deepEqual(found('予算'), [
+      'Two | 議事録.txt: 予算は80万円',
+      'One | 議事録.txt: 予算は80万円',
+    ]);
   });
 
   it('lists a chat once that went on in a copy, and deletes both files', async () => {
@@ -79,6 +107,20 @@ describe('the history', () => {
 });
 
 describe('a chat as Markdown', () => {
+  it('ends with the messages that are still queued, and their attachments', () => {
+    const log = stored(
+      scratch(),
+      1,
+      user('First'),
+      { type: 'queued', id: 'a', text: 'Taken back' },
+      { type: 'queued', id: 'b', text: 'Waiting', attachments: [MINUTES] },
+      { type: 'unqueued', id: 'a' },
+      reply('Answer'),
+    );
+    assert.match(markdownOf(log), /Answer\n\n## You, queued.*Waiting.*議事録\.txt.*80万円/s);
+    assert.doesNotMatch(markdownOf(log), /Taken back/);
+  });
+
   it('lets no message or result break out of its place', () => {
     const call = { type: 'call', id: '1', name: '<b>*t*', args: {} } as const;
     const log = stored(
