@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/errors.ts';
-import { History } from '../chat/history.ts';
+import type { History } from '../chat/history.ts';
 import type { Change } from '../chat/live.ts';
 import { Log } from '../chat/log.ts';
 import { Agent, type StopReason } from './agent.ts';
@@ -25,7 +25,8 @@ export interface ChatFolders {
 
 /** A window's chats: the one that it shows, and those that keep running in the background. */
 export class OpenChats {
-  readonly history: History;
+  readonly history: Pick<History, 'list'> = { list: async () => (await this.loadHistory()).list() };
+  private loadingHistory: Promise<History> | undefined;
   private shown: Agent;
   private hidden: Agent[] = [];
   private readonly listeners = new Set<Listener>();
@@ -41,7 +42,6 @@ export class OpenChats {
     private readonly folders: ChatFolders,
     private readonly env: Environment,
   ) {
-    this.history = new History(() => folders.allChats());
     this.bookmark = path.join(folders.chats, 'shown.v1');
     this.shown = this.reopen();
   }
@@ -150,12 +150,19 @@ export class OpenChats {
     for (const app of openAgent?.apps ?? []) await app.close();
     if (openAgent === this.agent) this.startNew();
     this.hidden = this.hidden.filter((agent) => agent !== openAgent);
-    const id = await this.history.remove(file);
+    const id = await (await this.loadHistory()).remove(file);
     if (id) await (await this.env.changes()).storeOf(id).remove();
   }
 
   async stopAll(as?: StopReason): Promise<void> {
     await Promise.all(this.agents.map((agent) => agent.stop(as)));
+  }
+
+  /** The code that reads the stored chats is loaded on first use, to keep activation small. */
+  private loadHistory(): Promise<History> {
+    return (this.loadingHistory ??= import('../chat/history.ts').then(
+      ({ History }) => new History(() => this.folders.allChats()),
+    ));
   }
 
   private find(name: string): string | undefined {
