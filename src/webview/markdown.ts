@@ -1,7 +1,7 @@
 import MarkdownIt from 'markdown-it';
 import cjkFriendly from 'markdown-it-cjk-friendly';
 import { highlight } from './highlight.ts';
-import { JAPANESE_WORDS, mentionIn, startsIn, WORDS } from './paths.ts';
+import { pathIn, spacedPathAt } from './paths.ts';
 import { t } from '../base/l10n/translate.ts';
 
 type Token = ReturnType<typeof markdown.parse>[number];
@@ -23,8 +23,14 @@ const { escapeHtml } = markdown.utils;
 const { rules } = markdown.renderer;
 
 // The default check would also allow `command:` and `vscode:` links.
-markdown.validateLink = (url) =>
-  OPENS.test(url) || mentionIn(markdown.normalizeLinkText(url)) !== undefined;
+markdown.validateLink = (url) => OPENS.test(url) || pathIn(decode(url)) !== undefined;
+const { parseLinkDestination } = markdown.helpers;
+markdown.helpers.parseLinkDestination = (source, start, max) => {
+  const path = spacedPathAt(source, start);
+  return path && start + path.length < max
+    ? { ok: true, pos: start + path.length, str: markdown.utils.unescapeAll(path) }
+    : parseLinkDestination(source, start, max);
+};
 // Fuzzy links are off, because README.md and main.py would be taken for web sites.
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false }).add('//', null);
 
@@ -36,73 +42,43 @@ markdown.core.ruler.push('panel', ({ tokens }) => {
     if (alignment) token.attrs = [['class', alignment]];
     // A table can scroll, so it must be reachable with the keyboard.
     if (token.type === 'table_open') token.attrSet('tabindex', '0');
+    keepUnderscores(token.children ?? []);
     markLinks(token.children ?? []);
   }
 });
 
+/** Decodes every escape in an address, also `%23`, which a file's name can hold as `#`. */
+function decode(address: string): string {
+  return markdown.utils.lib.mdurl.decode(address, '');
+}
+
+/** Markdown would read the underscores in `__init__.py` and `__tests__/a.ts` as bold type. */
+function keepUnderscores(tokens: Token[]): void {
+  for (const [index, open] of tokens.entries()) {
+    if (open.type !== 'strong_open' || open.markup !== '__') continue;
+    const [name, close, rest] = tokens.slice(index + 1, index + 4);
+    const isName = /^\w+$/.test(name?.content ?? '') && /^(\.[a-z]|\/)/.test(rest?.content ?? '');
+    if (!isName || close?.type !== 'strong_close') continue;
+    for (const token of [open, close]) [token.type, token.content] = ['text', '__'];
+  }
+}
+
 /** A link to a path gets no `href`: only the host opens files, and only the workspace's. */
 function markLinks(tokens: Token[]): void {
-  let link: Token | undefined;
+  let tag = 'a';
   for (const token of tokens) {
-    if (token.type === 'link_open') {
-      link = token;
-      const address = String(token.attrGet('href'));
-      const mention = OPENS.test(address)
-        ? undefined
-        : mentionIn(markdown.normalizeLinkText(address));
-      token.attrSet('title', address);
-      if (mention)
-        [token.tag, token.attrs] = [
-          'span',
-          [
-            ['data-path', mention.path],
-            ['data-line', mention.line ?? ''],
-          ],
-        ];
-    } else if (link && token.type === 'link_close') [token.tag, link] = [link.tag, undefined];
-    else if (!link && (token.type === 'text' || token.type === 'code_inline'))
-      token.type = `unlinked_${token.type}`;
+    if (token.type === 'link_close') token.tag = tag;
+    if (token.type !== 'link_open') continue;
+    const address = String(token.attrGet('href'));
+    const isWeb = OPENS.test(address);
+    const target = isWeb ? address : (pathIn(decode(address)) ?? '');
+    tag = token.tag = isWeb ? 'a' : 'span';
+    token.attrs = [
+      [isWeb ? 'href' : 'data-address', target],
+      ['title', target],
+    ];
   }
 }
-
-function pathAttributes(text: string): string {
-  const mention = mentionIn(text);
-  return mention
-    ? ` data-path="${escapeHtml(mention.path)}" data-line="${mention.line ?? ''}"`
-    : '';
-}
-
-rules.unlinked_code_inline = (tokens, index) => {
-  const code = tokens[index]?.content ?? '';
-  return `<code${pathAttributes(code)}>${escapeHtml(code)}</code>`;
-};
-
-function withPaths(html: string): string {
-  return html.replace(WORDS, (word) => {
-    const attributes = pathAttributes(word);
-    return attributes ? `<span${attributes}>${word}</span>` : word;
-  });
-}
-
-/** Each possible beginning opens a span, and the one that turns out to be a file becomes a link. */
-function withJapanesePath(word: string): string {
-  const starts = startsIn(word);
-  const spans = starts.map(
-    (start, at) => `<span${pathAttributes(word.slice(start))}>${word.slice(start, starts[at + 1])}`,
-  );
-  return spans.join('') + '</span>'.repeat(spans.length);
-}
-
-// No HTML entity contains anything that looks like a path, so paths can be found after escaping.
-rules.unlinked_text = (tokens, index) => {
-  const html = escapeHtml(tokens[index]?.content ?? '');
-  let [marked, end] = ['', 0];
-  for (const { 0: word, index: start } of html.matchAll(JAPANESE_WORDS)) {
-    marked += withPaths(html.slice(end, start)) + withJapanesePath(word);
-    end = start + word.length;
-  }
-  return marked + withPaths(html.slice(end));
-};
 
 rules.fence = rules.code_block = (tokens, index) => {
   const { content = '', info = '' } = tokens[index] ?? {};

@@ -82,6 +82,14 @@ export interface Body {
   wire?: { kind: 'sent' | 'received' | 'http'; label: string; ms: number };
 }
 
+/** A text names the workspace's file at `path` between the offsets `start` and `end`. */
+export interface FileMention {
+  start: number;
+  end: number;
+  path: string;
+  line: number | undefined;
+}
+
 /** What each query resolves to, unless it fails. The host then tells the user why. */
 export interface Responses {
   send: true;
@@ -93,8 +101,8 @@ export interface Responses {
   load: Body[];
   /** The image that is attached to the message being written, at the query's index. */
   draftImage: Part | undefined;
-  /** The paths in the query that are files in the workspace. */
-  find: string[];
+  /** The files that each text of the query names. */
+  find: FileMention[][];
 }
 
 export type HostMessage =
@@ -145,7 +153,7 @@ const query = z.discriminatedUnion('type', [
   z.object({ type: z.literal('recall') }),
   z.object({ type: z.literal('draftImage'), index: z.int() }),
   z.object({ type: z.literal('load'), source }),
-  z.object({ type: z.literal('find'), paths: z.array(z.string()) }),
+  z.object({ type: z.literal('find'), texts: z.array(z.string()) }),
 ]);
 
 export const viewMessage = z.discriminatedUnion('type', [

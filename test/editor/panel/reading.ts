@@ -54,6 +54,29 @@ export function reading(panel: Panel) {
     await editor.command('View: Revert and Close Editor');
   });
 
+  it('links any file name, in prose, in code and in a link, also while it streams', async () => {
+    const { editor } = panel;
+    const name = '議事録/【重要】第3回 定例（12月）.txt';
+    const links = editor.transcript.getByRole('link');
+    const reply = await panel.streaming('どの議事録？');
+    reply.write(`詳細は議事録/設計・開発会議.txtと${name}:2に`);
+    await links.nth(1).waitFor();
+    reply.end(
+      `あります。\n\n- \`議事録/ガイド.txt\`\n- [定例](${name}:4)\n- [旧版](議事録/第1回 定例.txt)`,
+    );
+    await editor.sees('[旧版](議事録/第1回 定例.txt)');
+    assert.deepEqual(await links.allInnerTexts(), [
+      '議事録/設計・開発会議.txt',
+      `${name}:2`,
+      '議事録/ガイド.txt',
+      '定例',
+    ]);
+    await editor.screenshot('file links');
+    await links.last().click();
+    await editor.shows('五');
+    await editor.page.locator('.part.statusbar').getByText('Ln 4, Col 1').waitFor();
+  });
+
   it('follows a stream until the user scrolls up, and keeps a selection', async () => {
     const { editor } = panel;
     const main = editor.chat.getByRole('main');

@@ -14,6 +14,9 @@ const PROJECT = {
   'notes.txt': `first line\nsecond line\nThe token is ${GITHUB_TOKEN}\n`,
   'broken.json': '{ "a": }\n',
   'empty.txt': '',
+  '議事録/設計・開発会議.txt': '設計\n',
+  '議事録/【重要】第3回 定例（12月）.txt': '一\n二\n三\n四\n五\n',
+  ['議事録/ガイド.txt'.normalize('NFD')]: '案内\n',
   '.env': 'PASSWORD=swordfish\n',
 };
 

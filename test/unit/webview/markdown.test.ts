@@ -3,10 +3,8 @@ import fc from 'fast-check';
 import { GrowingMarkdown, renderMarkdown } from '../../../src/webview/markdown.ts';
 
 const html = (text: string) => renderMarkdown(text).join('');
-const pathsIn = (text: string) =>
-  [...html(text).matchAll(/data-path="(.*?)" data-line="(\d*)"/g)].map(([, path, line]) =>
-    `${path!} ${line!}`.trim(),
-  );
+const addressesIn = (text: string) =>
+  [...html(text).matchAll(/data-address="(.*?)"/g)].map(([, address]) => address);
 
 describe('Markdown', () => {
   it('bolds text that ends in Japanese punctuation, and leaves ranges alone', () => {
@@ -25,11 +23,7 @@ describe('Markdown', () => {
     '[a](javascript:x)',
   ];
   for (const text of INERT) {
-    it(`keeps ${text} as text`, () =>
-      assert.match(
-        html(text).replace(/<span data-path=[^>]*>|<\/span>/g, ''),
-        /^<p>[^<]+<\/p>\n$/,
-      ));
+    it(`keeps ${text} as text`, () => assert.match(html(text), /^<p>[^<]+<\/p>\n$/));
   }
 
   it('shows a remote image as a link, with its address for a title', () => {
@@ -52,21 +46,24 @@ describe('Markdown', () => {
       assert.doesNotMatch(html(`[a](${target}) <${target}> ${target}`), /href/);
   });
 
-  const PATHS: [string, string[]][] = [
-    ['See src/a.ts:12.', ['src/a.ts 12']],
-    [
-      '設定はsrc/a.ts:3:14にあり、README.mdも見てください',
-      ['設定はsrc/a.ts 3', 'src/a.ts 3', 'README.md'],
-    ],
-    ['詳細は議事録/1月.docxに', ['詳細は議事録/1月.docx', '議事録/1月.docx']],
-    ['`議事録/1月 朝会.txt:2-5`', ['議事録/1月 朝会.txt 2']],
-    ['[here](docs/%E8%A8%AD%E8%A8%88.md#L7-L9)', ['docs/設計.md 7']],
-    ['[`a.ts`](src/a.ts)', ['src/a.ts']],
-    ['`C:\\work\\a.ts:4`', ['C:\\work\\a.ts 4']],
-    ['https://example.com/a.ts costs 3.50 <a> & more', []],
+  const LINKS: [string, string[]][] = [
+    ['[here](docs/%E8%A8%AD%E8%A8%88.md#L7-L9)', ['docs/設計.md#L7-L9']],
+    ['[`a.ts`](src/a.ts) [b](b.ts:3 "see b.ts")', ['src/a.ts', 'b.ts:3']],
+    ['[定例](議事録/第3回 定例（12月）.docx:2)です', ['議事録/第3回 定例（12月）.docx:2']],
+    ['[a](May notes (1).txt "Notes") and (see b.txt)', ['May notes (1).txt']],
+    ['[a](<a b.txt>) [b](a%20b.txt) [c](C%23/100%.cs)', ['a b.txt', 'a b.txt', 'C#/100%.cs']],
+    ['[a](file:///work/a%20b.ts) [b](file:///C:/a.ts)', ['/work/a b.ts', 'C:/a.ts']],
+    ['[a](https://example.com/a b.txt) list[0](a, b) [c](command:a b.c)', []],
   ];
-  for (const [text, paths] of PATHS)
-    it(`finds the paths in ${text}`, () => assert.deepEqual(pathsIn(text), paths));
+  for (const [text, addresses] of LINKS)
+    it(`finds the links to files in ${text}`, () => assert.deepEqual(addressesIn(text), addresses));
+
+  it("keeps the underscores of a file's name", () => {
+    assert.equal(
+      html('src/__init__.py, __tests__/a.ts and __bold__.'),
+      '<p>src/__init__.py, __tests__/a.ts and <strong>bold</strong>.</p>\n',
+    );
+  });
 
   it('highlights code, and keeps it and its language as text', () => {
     assert.match(html('```js\nconst a = "<b>"\n```'), /hljs-keyword">const<.*&lt;b&gt;/);

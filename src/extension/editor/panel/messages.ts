@@ -7,10 +7,11 @@ import { activeFile, toggleActiveFile } from './active-file.ts';
 import { imageAttachment } from './attachments.ts';
 import { bodiesOf, callAsJson, previewsOf } from './bodies.ts';
 import type { Feed } from './feed.ts';
+import { FileMentions } from './file-mentions.ts';
 import { ModelChoice } from '../models/choice.ts';
 import type { EditorContext } from '../context.ts';
 import { Suggestions } from './suggestions.ts';
-import { existingFiles, insertCode, openFile } from './text-editor.ts';
+import { insertCode, openFile } from './text-editor.ts';
 import { reverseUndos, undoCalls } from '../../agent/changes/undo.ts';
 import { openAllChanges, openChange, resendAfterUndo, resolveConflicts } from './changes.ts';
 import { t } from '../../../base/l10n/translate.ts';
@@ -44,6 +45,7 @@ const COMMANDS = {
 export class PanelMessages {
   private readonly suggestions: Suggestions;
   private readonly choice: ModelChoice;
+  private readonly mentions: FileMentions;
   /** The messages sent in any chat of this window, the latest first. */
   private sent: string[] = [];
 
@@ -53,6 +55,7 @@ export class PanelMessages {
   ) {
     this.suggestions = new Suggestions(editor);
     this.choice = new ModelChoice(editor);
+    this.mentions = new FileMentions(editor.workspace);
   }
 
   /** A turn outlasts the query that began it, so its failure is passed to `showError`. */
@@ -60,7 +63,7 @@ export class PanelMessages {
     query: Query,
     showError: (error: unknown) => void,
   ): Promise<Responses[Query['type']]> {
-    const { openChats, draft, secrets, servers, workspace } = this.editor;
+    const { openChats, draft, secrets, servers } = this.editor;
     const { agent } = openChats;
     if (query.type === 'load' || query.type === 'recall') await agent.chat.log.load();
     switch (query.type) {
@@ -98,7 +101,7 @@ export class PanelMessages {
       case 'draftImage':
         return draft.attachments[query.index]?.parts.find((part) => part.type === 'image');
       case 'find':
-        return existingFiles(workspace, query.paths);
+        return this.mentions.find(query.texts);
     }
   }
 

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { FileLinks } from '../../file-links.ts';
 import { languageOf } from '../../format.ts';
-import { ask, post } from '../../host.ts';
+import { post } from '../../host.ts';
 import { GrowingMarkdown, renderMarkdown } from '../../markdown.ts';
 import { morph, parseHtml } from '../../morph.ts';
 import { Fold } from '../fold.tsx';
@@ -25,41 +26,26 @@ const GROUP = 30;
 class Blocks {
   readonly growing = new GrowingMarkdown();
   private drawn: string[] = [];
-  /** Whether each path that has been looked up is a file. */
-  private readonly files = new Map<string, boolean>();
+  private readonly links = new FileLinks();
 
   draw(root: HTMLElement, blocks: string[]): void {
-    const unknown = new Set<string>();
-    for (const [index, html] of blocks.entries()) {
-      if (html === this.drawn[index]) continue;
-      const wanted = parseHtml(html);
-      for (const path of this.link(wanted)) unknown.add(path);
-      morph(childOf(childOf(root, Math.floor(index / GROUP)), index % GROUP), wanted);
-    }
-    for (let index = this.drawn.length - 1; index >= blocks.length; index--) {
+    const earlier = this.drawn;
+    this.drawn = blocks;
+    for (const [index, html] of blocks.entries())
+      if (html !== earlier[index]) this.drawBlock(root, index);
+    for (let index = earlier.length - 1; index >= blocks.length; index--) {
       const group = root.lastElementChild;
       (index % GROUP === 0 ? group : group?.lastElementChild)?.remove();
     }
-    this.drawn = blocks;
-    if (unknown.size > 0) void this.find(root, [...unknown]);
+    void this.links.lookUp((index) => this.drawBlock(root, index));
   }
 
-  private async find(root: HTMLElement, paths: string[]): Promise<void> {
-    for (const path of paths) this.files.set(path, false);
-    const found = (await ask({ type: 'find', paths })) ?? [];
-    for (const path of found) this.files.set(path, true);
-    if (found.length > 0) this.link(root);
-  }
-
-  /**
-   * Turns the paths that are files into links, and returns the paths that have not been looked up.
-   */
-  private link(within: ParentNode): string[] {
-    return [...within.querySelectorAll<HTMLElement>('[data-path]')].flatMap((element) => {
-      const { path = '' } = element.dataset;
-      if (this.files.get(path)) Object.assign(element, { role: 'link', tabIndex: 0 });
-      return this.files.has(path) ? [] : [path];
-    });
+  private drawBlock(root: HTMLElement, index: number): void {
+    const html = this.drawn[index];
+    if (html === undefined) return;
+    const wanted = parseHtml(html);
+    this.links.addTo(wanted, index);
+    morph(childOf(childOf(root, Math.floor(index / GROUP)), index % GROUP), wanted);
   }
 }
 
