@@ -51,9 +51,10 @@ export class Agent {
     return this.running !== undefined;
   }
 
-  /** True while an approval or a question waits for the user. */
+  /** True while a card, a form or a dialog waits for the user. */
   get awaitsUser(): boolean {
-    return this.chat.live.questions.length > 0;
+    const { questions, dialogs = 0 } = this.chat.live;
+    return questions.length + dialogs > 0;
   }
 
   /**

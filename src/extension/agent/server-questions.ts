@@ -70,9 +70,9 @@ export function serverQuestions(
       ),
 
     fillForm: (form, origin) =>
-      withRecord('elicitation', origin, async (record, _, signal) => {
+      withRecord('elicitation', origin, async (record, chat, signal) => {
         record.detail = form.message;
-        const result = await dialogs.fillForm(form, signal);
+        const result = await chat.awaitDialog(() => dialogs.fillForm(form, signal));
         record.outcome = OUTCOMES[result.action];
         const answers = new Map(result.action === 'accept' ? Object.entries(result.content) : []);
         for (const field of form.fields) {
@@ -86,9 +86,9 @@ export function serverQuestions(
       }),
 
     openPage: (page, origin) =>
-      withRecord('elicitation', origin, async (record, _, signal) => {
+      withRecord('elicitation', origin, async (record, chat, signal) => {
         record.detail = `${page.message}\n${page.url}`;
-        const action = await dialogs.openPage(page, signal);
+        const action = await chat.awaitDialog(() => dialogs.openPage(page, signal));
         record.outcome = OUTCOMES[action];
         return action;
       }),

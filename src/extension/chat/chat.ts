@@ -190,6 +190,17 @@ export class Chat {
     return answer as AnswerTo<Asked['type']>;
   }
 
+  /** Counts the chat as waiting for the user while one of the editor's own dialogs is open for it. */
+  async awaitDialog<T>(show: () => Promise<T>): Promise<T> {
+    const count = (by: number): void => this.update({ dialogs: (this.state.dialogs ?? 0) + by });
+    count(1);
+    try {
+      return await show();
+    } finally {
+      count(-1);
+    }
+  }
+
   /** Changes the card of a call, if it is still shown. */
   amendCard(call: string, change: Partial<CallQuestion>): void {
     this.amend('call', call, change);

@@ -145,6 +145,8 @@ export interface Progress {
 export interface Live {
   activity: Activity;
   questions: (Question & { id: string })[];
+  /** The number of forms and dialogs that wait for the user outside the panel. */
+  dialogs?: number;
   progress: (Progress & { call: string })[];
   queue: { id: string; text: string; held: boolean }[];
 }

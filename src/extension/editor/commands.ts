@@ -65,7 +65,8 @@ function chatCommands(editor: EditorContext): Commands {
       const { agents } = openChats;
       const active = agents.find(({ awaitsUser }) => awaitsUser) ?? agents.find(({ busy }) => busy);
       if (active && active !== openChats.agent) openChats.open(active.chat.log.file);
-      await focus();
+      if (openForms.waiting.length > 0) openForms.reopen();
+      else await focus();
     },
     showHistory: async () => (await browseChats(openChats)) && focus(),
     renameChat: () => renameChat(openChats, shownChat(openChats)),

@@ -130,21 +130,23 @@ export function keeping(panel: Panel) {
 
   it('lets a form wait behind Quick Open with its answers, and still cancels it on Escape', async () => {
     const { editor, model } = panel;
-    const displace = async () => {
+    const waits = editor.page.locator('.part.statusbar').getByText('Rootbound waits for you');
+    const displace = async (reopen = editor.button('Reopen')) => {
       await editor.page.keyboard.press('ControlOrMeta+P');
       await editor.chat.getByRole('list', { name: 'Waiting form' }).waitFor();
       await editor.page.keyboard.press('Escape');
       await editor.picker.waitFor({ state: 'hidden' });
       await editor.screenshot('waiting form');
-      await editor.button('Reopen').click();
+      await reopen.click();
     };
     model.play({ calls: [['lab__ask', FORM]] }, { calls: [['lab__ask', FORM]] }, { text: 'Both.' });
     await editor.send('Go');
     await editor.step('(1/4)');
+    await waits.waitFor();
     await editor.type('Ada');
     await editor.step('(2/4)');
     await box().pressSequentially('Kyo');
-    await displace();
+    await displace(waits);
     await editor.step('(2/4)');
     assert.equal(await box().inputValue(), 'Kyo');
     await editor.type('Kyoto');

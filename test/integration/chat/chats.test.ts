@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import type { Agent } from '../../../src/extension/agent/agent.ts';
 import { Log } from '../../../src/extension/chat/log.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import type { SCRIPTED } from '../../support/models/providers.ts';
@@ -103,6 +104,31 @@ describe('a chat out of sight', () => {
       [host.events('request')[0]?.outcome, host.ending()],
       ['answered', { reason: 'answered' }],
     );
+  });
+
+  it('waits for the user while a form or a dialog of its server is open', async () => {
+    const waited: boolean[] = [];
+    const answer = <T>(value: T) => (waited.push(first.awaitsUser), Promise.resolve(value));
+    const host = await startHost({
+      servers: { s: stdioFixture() },
+      dialogs: {
+        confirmSampling: () => answer('deny' as const),
+        fillForm: () => answer({ action: 'decline' as const }),
+      },
+    });
+    const first: Agent = host.agent;
+    const form = {
+      method: 'elicitation/create',
+      params: { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } },
+    };
+    const turn = host.turn(
+      { calls: [['s__ask', form]] },
+      () => (waited.push(first.awaitsUser), { calls: [['s__ask', SAMPLE]] }),
+      { text: 'Done.' },
+    );
+    host.openChats.startNew();
+    await turn;
+    assert.deepEqual([...waited, first.awaitsUser], [true, false, true, false]);
   });
 
   it('is stopped before it is deleted, and leaves no file', async () => {

@@ -62,7 +62,7 @@ export class Sampler {
         ? 'review'
         : granted
           ? 'allow'
-          : await this.confirm({ ...shown, whyAskedAgain }, signal);
+          : await chat.awaitDialog(() => this.confirm({ ...shown, whyAskedAgain }, signal));
     if (choice === 'deny') return undefined;
     const approval =
       choice === 'allow'

@@ -13,24 +13,29 @@ export interface NativeDialogs extends RequestDialogs, Pick<Host, 'input' | 'bro
    * for it.
    */
   showNow<T>(dialog: () => Promise<T>): Promise<T>;
+  /** Reports whether a queued dialog waits for the user, such as a consent or a server's input. */
+  onDidChangeWaiting: vscode.Event<boolean>;
 }
 
 /** Dialogs are queued, because a second quick input would dismiss the first. */
 export function nativeDialogs(vault: Vault, virtualFiles: VirtualFiles): NativeDialogs {
   let last: Promise<unknown> = Promise.resolve();
+  const waiting = new vscode.EventEmitter<boolean>();
   function enqueue<T>(signal: AbortSignal, dialog: () => PromiseLike<T>): Promise<T> {
     const answer = last.then(() => {
       signal.throwIfAborted();
+      waiting.fire(true);
       // An extension cannot close a modal dialog, so an answer that comes after an abort is dropped
       // instead.
       return untilAborted(dialog(), signal);
     });
-    last = answer.catch(() => undefined);
+    last = answer.catch(() => undefined).then(() => waiting.fire(false));
     return untilAborted(answer, signal);
   }
 
   return {
     enqueue,
+    onDidChangeWaiting: waiting.event,
     showNow(dialog) {
       const answer = dialog();
       last = Promise.allSettled([last, answer]);

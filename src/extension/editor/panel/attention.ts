@@ -18,10 +18,15 @@ export class Attention implements vscode.Disposable {
    */
   private notified = false;
 
-  update(view: vscode.WebviewView | undefined, agents: readonly Agent[]): void {
+  update(
+    view: vscode.WebviewView | undefined,
+    agents: readonly Agent[],
+    isDialogOpen: boolean,
+  ): void {
     const count = agents.reduce((sum, { chat }) => sum + chat.live.questions.length, 0);
     const running = agents.some(({ chat }) => chat.live.activity.type !== 'idle');
-    this.showState(count > 0 ? 'waits' : running ? 'runs' : 'idle');
+    const waits = isDialogOpen || agents.some(({ awaitsUser }) => awaitsUser);
+    this.showState(waits ? 'waits' : running ? 'runs' : 'idle');
     if (running !== this.running)
       void vscode.commands.executeCommand('setContext', 'rootbound.running', running);
     this.running = running;

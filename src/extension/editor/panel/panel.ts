@@ -21,6 +21,7 @@ export class Panel implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private readonly feed = new Feed((message) => this.post(message));
   private readonly attention = new Attention();
+  private isDialogOpen = false;
   private loading: Promise<PanelMessages> | undefined;
 
   constructor(private readonly editor: EditorContext) {
@@ -38,6 +39,10 @@ export class Panel implements vscode.WebviewViewProvider {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this.attention,
+      this.editor.dialogs.onDidChangeWaiting((isOpen) => {
+        this.isDialogOpen = isOpen;
+        this.callForAttention();
+      }),
       vscode.window.registerWebviewViewProvider('rootbound.chat', this),
     );
   }
@@ -152,7 +157,7 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   private callForAttention(): void {
-    this.attention.update(this.view, this.editor.openChats.agents);
+    this.attention.update(this.view, this.editor.openChats.agents, this.isDialogOpen);
   }
 
   /**
