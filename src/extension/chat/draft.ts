@@ -11,7 +11,7 @@ import { restoreWords } from './repair.ts';
 import type { DraftText } from './live.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-const MAX_COUNT = 20;
+export const MAX_ATTACHMENTS = 20;
 const MAX_CHARACTERS = 400_000;
 /** Attachments of these kinds are deduplicated, because an identical copy would add nothing. */
 const DEDUPLICATED_KINDS: Attachment['kind'][] = ['file', 'resource', 'problems'];
@@ -69,8 +69,10 @@ export class MessageDraft {
         all.some((old) => isDeepStrictEqual(old, added))
       )
         continue;
-      if (all.length >= MAX_COUNT)
-        throw new Failure(phrase('A message takes {limit} attachments.', { limit: MAX_COUNT }));
+      if (all.length >= MAX_ATTACHMENTS)
+        throw new Failure(
+          phrase('A message takes {limit} attachments.', { limit: MAX_ATTACHMENTS }),
+        );
       if (textOf(added.parts).length > MAX_CHARACTERS) {
         throw new Failure(
           phrase(

@@ -33,7 +33,7 @@ export const attachment = z.object({
 const messageContext = z.object({
   /** The local date, as in 2026-01-19, and the name of its time zone. */
   today: z.optional(z.object({ date: z.string(), zone: z.string() })),
-  /** The active file. `lines` are the selected ones, as in 3 or 3-5. */
+  /** The active file. `lines` are the selected ones, as in "3" or "3-5, 9". */
   file: z.optional(
     z.object({ path: z.string(), lines: z.optional(z.string()), unsaved: z.optional(z.boolean()) }),
   ),

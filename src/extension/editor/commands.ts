@@ -8,12 +8,12 @@ import { importServers } from './servers/entries/import.ts';
 import { moveEntry } from './servers/entries/move-entry.ts';
 import { removeServer } from './servers/entries/remove.ts';
 import { markReadOnlyTools } from './servers/read-only.ts';
-import { fileAttachment, problemsAttachment, selectionAttachment } from './panel/attachments.ts';
+import { fileAttachment, problemsAttachment, selectionAttachments } from './panel/attachments.ts';
 import { runByHand, type ToolAt } from './servers/run-tool.ts';
 import { reviewGrants } from './servers/grants.ts';
 import { browseChats, deleteChat, exportChat, renameChat, shownChat } from './panel/history.ts';
 import { ModelChoice } from './models/choice.ts';
-import type { EditorContext } from './context.ts';
+import { showError, type EditorContext } from './context.ts';
 import { quoteServerName } from './dialogs/escape.ts';
 import { askInput } from './dialogs/input.ts';
 import {
@@ -52,7 +52,7 @@ function chatCommands(editor: EditorContext): Commands {
   const choice = new ModelChoice(editor);
   const focus = (): Thenable<unknown> => vscode.commands.executeCommand('rootbound.chat.focus');
   const attach = async (...attachments: (Attachment | undefined)[]): Promise<void> => {
-    for (const attachment of attachments) if (attachment) draft.attach(attachment);
+    draft.attach(...attachments.filter((attachment) => attachment !== undefined));
     await focus();
   };
   return {
@@ -72,7 +72,7 @@ function chatCommands(editor: EditorContext): Commands {
     renameChat: () => renameChat(openChats, shownChat(openChats)),
     exportChat: () => exportChat(openChats, shownChat(openChats)),
     deleteChat: () => deleteChat(openChats, shownChat(openChats)),
-    addToChat: async () => attach(await selectionAttachment(workspace, secrets)),
+    addToChat: async () => attach(...(await selectionAttachments(workspace, secrets))),
     /**
      * The explorer passes the clicked file and all the selected files, and an `@` suggestion passes
      * a path.
@@ -80,8 +80,11 @@ function chatCommands(editor: EditorContext): Commands {
     async addFileToChat(file: vscode.Uri | string, selected?: vscode.Uri[]) {
       const uri =
         typeof file === 'string' ? await uriOf(workspace, await fileAt(workspace, file)) : file;
+      // A file that is refused is reported, and does not keep the others from being attached.
       for (const each of selected?.length ? selected : [uri])
-        await attach(await fileAttachment(workspace, each));
+        await fileAttachment(workspace, each)
+          .then(attach)
+          .catch((error: unknown) => showError(editor, error));
     },
     attachProblems: async () => attach(await problemsAttachment(workspace)),
     chooseModel: () => choice.choose(),

@@ -5,6 +5,9 @@ import type { ActiveFile } from '../../chat/events.ts';
 import { userSetting } from '../settings.ts';
 import { editorWorkspace } from '../workspace.ts';
 
+/** Select All Occurrences can make thousands of selections, so only the first ones are listed. */
+const MAX_RANGES = 20;
+
 /** The file that the user has chosen to leave out, until they choose otherwise. */
 let leftOut: string | undefined;
 const toggled = new vscode.EventEmitter<void>();
@@ -18,14 +21,21 @@ export function activeFile(): (ActiveFile & { isLeftOut: boolean }) | undefined 
   if (!uri || !folder || userSetting('context.activeFile') === false) return undefined;
   const segments = path.relative(folder.path, uri.fsPath).split(path.sep);
   const file = [...(folders.length > 1 ? [folder.name] : []), ...segments].join('/');
-  const { document, selection } = vscode.window.activeTextEditor ?? {};
-  const isSelected = selection && !selection.isEmpty && document?.uri.toString() === uri.toString();
+  const editor = vscode.window.activeTextEditor;
+  const selections = editor?.document.uri.toString() === uri.toString() ? selectionsIn(editor) : [];
+  const lines = [...new Set(selections.map(linesOf))];
+  if (lines.length > MAX_RANGES) lines.splice(MAX_RANGES, Infinity, '…');
   return {
     path: file,
-    ...(isSelected && { lines: linesOf(selection) }),
+    ...(lines.length > 0 && { lines: lines.join(', ') }),
     ...(isDirty && { unsaved: true }),
     isLeftOut: file === leftOut,
   };
+}
+
+/** Returns the selections that hold text, from the top of the file down. */
+export function selectionsIn({ selections }: vscode.TextEditor): vscode.Selection[] {
+  return selections.filter(({ isEmpty }) => !isEmpty).sort((a, b) => a.start.compareTo(b.start));
 }
 
 export function linesOf({ start, end }: vscode.Selection): string {

@@ -4,11 +4,12 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { isSecretFile } from '../../../base/secret-files.ts';
+import { MAX_ATTACHMENTS } from '../../chat/draft.ts';
 import type { Attachment } from '../../chat/events.ts';
 import type { Workspace } from '../../tools/files/workspace.ts';
 import { isDocument } from '../../tools/documents/documents.ts';
 import { IMAGE_TYPES, imageTypeOf, MAX_IMAGE_MB } from '../../tools/files/images.ts';
-import { linesOf } from './active-file.ts';
+import { linesOf, selectionsIn } from './active-file.ts';
 import { documentAt, fileAt } from './text-editor.ts';
 import type { Secrets } from '../../guard/secrets/secrets.ts';
 import { whyUnusable } from '../../models/compat/images.ts';
@@ -58,19 +59,33 @@ export async function fileAttachment(workspace: Workspace, uri: vscode.Uri): Pro
   return { kind: 'file', label, parts: [{ type: 'text', text: document.getText() }] };
 }
 
-/** Attaches the selection, or the whole file when nothing is selected. */
-export async function selectionAttachment(
+/** Attaches each selection, or the whole file when nothing is selected. */
+export async function selectionAttachments(
   workspace: Workspace,
   secrets: Secrets,
-): Promise<Attachment> {
-  const { document, selection } = vscode.window.activeTextEditor ?? {};
-  if (!document || !selection) throw new Error(t('No file is open.'));
-  if (selection.isEmpty) return fileAttachment(workspace, document.uri);
-  const label = `${await labelOf(workspace, document.uri)}:${linesOf(selection)}`;
-  await checkDecoded(document, label, selection);
-  const [start, end] = [document.offsetAt(selection.start), document.offsetAt(selection.end)];
-  const text = secrets.redactSlice(document.getText(), start, end);
-  return { kind: 'selection', label, parts: [{ type: 'text', text }] };
+): Promise<Attachment[]> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) throw new Error(t('No file is open.'));
+  const { document } = editor;
+  const selections = selectionsIn(editor);
+  if (selections.length === 0) return [await fileAttachment(workspace, document.uri)];
+  if (selections.length > MAX_ATTACHMENTS)
+    throw new Error(
+      t(
+        'There are {count} selections, and a message takes {limit} attachments. Select fewer, or attach the file.',
+        { count: selections.length, limit: MAX_ATTACHMENTS },
+      ),
+    );
+  const file = await labelOf(workspace, document.uri);
+  return Promise.all(
+    selections.map(async (selection) => {
+      const label = `${file}:${linesOf(selection)}`;
+      await checkDecoded(document, label, selection);
+      const [start, end] = [document.offsetAt(selection.start), document.offsetAt(selection.end)];
+      const text = secrets.redactSlice(document.getText(), start, end);
+      return { kind: 'selection', label, parts: [{ type: 'text', text }] };
+    }),
+  );
 }
 
 /** Attaches the workspace's errors, followed by its warnings. */

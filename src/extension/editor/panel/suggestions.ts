@@ -101,7 +101,9 @@ export class Suggestions {
         ),
     );
     return [
-      ...(vscode.window.activeTextEditor?.selection.isEmpty === false ? [selection()] : []),
+      ...(vscode.window.activeTextEditor?.selections.some(({ isEmpty }) => !isEmpty)
+        ? [selection()]
+        : []),
       ...files.filter((file) => open.has(file)).map(fileAction),
       problems(),
       ...resourcesOf(servers),
