@@ -269,7 +269,14 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
       const result = await ask('Write a haiku', { text: '古池や' });
       await editor.answer(ASKS, 'Review in Chat');
       await field('System prompt').fill('俳人として答える。');
+      const refusal = async (name: string, text: string) => {
+        await field(name).fill(text);
+        assert.ok(await editor.button('Allow').isDisabled());
+        return editor.transcript.getByRole('alert').innerText();
+      };
+      assert.match(await refusal('User', ' '), /Write a message/);
       await field('User').fill('蛙の俳句を');
+      assert.match(await refusal('Token cap', '100001'), /at most 100,000 tokens/);
 
       await editor.page.getByRole('tab', { name: /^Explorer/ }).click();
       await editor.page.getByRole('tab', { name: /^Rootbound.*1 waiting for you/ }).waitFor();

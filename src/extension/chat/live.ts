@@ -29,6 +29,8 @@ export interface SamplingRequest {
    */
   models: string[];
   maxTokens: number;
+  /** The limit that the server asked for, up to which the user can raise `maxTokens`. */
+  serverMaxTokens: number;
   system: string;
   /** Tool uses and their results are `fixed`: they are shown as text, and cannot be edited. */
   messages: { role: 'user' | 'assistant'; parts: (Part & { fixed?: true })[] }[];

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Answer, Live } from '../../extension/chat/live.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
 import { forget, post, usePersistedState } from '../host.ts';
+import { Icon } from './icon.tsx';
 import { Verbatim } from './parts.tsx';
 import { Name, Sentence } from './sentence.tsx';
 import { t } from '../../base/l10n/translate.ts';
@@ -37,6 +38,15 @@ export function Choice({
         {no}
       </button>
     </div>
+  );
+}
+
+export function Warning({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="notice" role="alert">
+      <Icon name="warning" />
+      {text}
+    </p>
   );
 }
 

@@ -114,6 +114,33 @@ describe('sampling', () => {
     });
   });
 
+  it('sends the model no message that the user has emptied, and no request without one', async () => {
+    const { host, sample } = await sampling('review');
+    const messages = [...HAIKU.messages, ...HAIKU.messages];
+    const allow = (texts: string[]) =>
+      host.respond({
+        type: 'sampling',
+        model: host.settings.model,
+        maxTokens: 100,
+        system: 'Be brief.',
+        texts,
+      });
+    host.model.play({ text: 'Ok.' });
+    const result = sample({ messages });
+    await allow([' ', 'A tanka']);
+    await Promise.all([result, host.respond({ type: 'reply', text: 'Ok.' })]);
+    assert.deepEqual(host.model.seen[0]!.user, ['A tanka']);
+
+    await Promise.all([assert.rejects(sample({ messages }), /has no message/), allow(['', '\n'])]);
+    assert.equal(host.model.seen.length, 1);
+  });
+
+  it("tells the card the server's own token limit, up to which the cap can be raised", async () => {
+    const { user, sample } = await sampling('deny');
+    await sample({ maxTokens: 5000 });
+    assert.deepEqual([user.asked[0]!.maxTokens, user.asked[0]!.serverMaxTokens], [4096, 5000]);
+  });
+
   it('counts what a withheld reply has cost', async () => {
     const { host, sample } = await sampling('review');
     host.model.play({ text: 'Private.' });

@@ -26,6 +26,7 @@ export function shownRequest(
     models,
     whyAskedAgain,
     maxTokens: Math.min(maxTokens, MAX_TOKENS),
+    serverMaxTokens: maxTokens,
     system: systemPrompt,
     messages: messages.map(({ role, content }) => ({
       role,
@@ -70,10 +71,13 @@ export function approvedRequest(params: Params, { system, texts, maxTokens }: Ap
   const calls = new Map<string, { id: string; name: string }>();
   let count = 0;
 
-  const messages = params.messages.map(({ role, content }): Message => {
+  const messages = params.messages.flatMap(({ role, content }): Message | [] => {
+    // Providers refuse an empty text, and emptying its box is how the user removes a message.
     const blocks = [content]
       .flat()
-      .map((block) => (block.type === 'text' ? { ...block, text: edits.shift() ?? '' } : block));
+      .map((block) => (block.type === 'text' ? { ...block, text: edits.shift() ?? '' } : block))
+      .filter((block) => block.type !== 'text' || block.text.trim());
+    if (blocks.length === 0) return [];
     if (role === 'assistant') {
       const said = blocks.flatMap((block): Block[] => {
         if (block.type !== 'tool_use')

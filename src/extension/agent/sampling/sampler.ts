@@ -72,6 +72,8 @@ export class Sampler {
 
     const request = approvedRequest(params, approval);
     const model = shown.models.find((model) => model === approval.model);
+    if (model && request.messages.length === 0)
+      throw new Error(phrase('The sampling request has no message with any content.'));
     const chargedGrant = this.grant(approval, allowance, chat, origin) ?? granted;
     record.detail = `${granted ? 'Allowed without asking, by your grant.\n\n' : ''}${promptOf(request)}`;
     let sampled = model

@@ -2,11 +2,14 @@ import type { JSX } from 'preact';
 import type { Answer } from '../../../extension/chat/live.ts';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
-import { Choice, Labelled, TextField, type Asked } from '../cards.tsx';
+import { Choice, Labelled, TextField, Warning, type Asked } from '../cards.tsx';
 import { Fold } from '../fold.tsx';
 import { PartView, Verbatim } from '../parts.tsx';
 import { Name, Sentence } from '../sentence.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';
+
+type CountName = 'maxTokens' | 'tokens' | 'perMinute';
+const COUNT_NAMES: CountName[] = ['maxTokens', 'tokens', 'perMinute'];
 
 export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
   const parts = request.messages.flatMap(({ role, parts }) =>
@@ -29,23 +32,39 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
     countOf,
   );
   const grant = model && scope && tokens && perMinute ? { scope, tokens, perMinute } : undefined;
+  const limit = request.serverMaxTokens;
+  const faultIn = (key: CountName): string | undefined => {
+    const typed = countOf(edits[key]);
+    if (!typed) return t('Enter a whole number, 1 or more.');
+    return key === 'maxTokens' && typed > limit
+      ? t('The server takes at most {count} tokens.', { count: limit.toLocaleString('en') })
+      : undefined;
+  };
+  // Without a model nothing is sent to one, so neither the messages nor the numbers matter.
+  const counts: CountName[] = !model ? [] : scope ? COUNT_NAMES : ['maxTokens'];
+  const isEmpty = model !== '' && texts.every((text) => text?.trim() === '');
   const answer: Answer | undefined =
-    maxTokens && (grant ?? !(model && scope))
-      ? {
+    isEmpty || counts.some(faultIn)
+      ? undefined
+      : {
           type: 'sampling',
           model: model || undefined,
-          maxTokens,
+          maxTokens: maxTokens ?? request.maxTokens,
           system,
           texts: texts.filter((text) => text !== null),
           grant,
-        }
-      : undefined;
+        };
 
-  const count = (label: string, key: 'maxTokens' | 'tokens' | 'perMinute'): JSX.Element => (
-    <Labelled label={label}>
+  const labels: Record<CountName, string> = {
+    maxTokens: t('Token cap'),
+    tokens: t('Token budget'),
+    perMinute: t('Requests a minute'),
+  };
+  const count = (key: CountName): JSX.Element => (
+    <Labelled label={labels[key]}>
       <input
         inputMode="numeric"
-        aria-invalid={!countOf(edits[key])}
+        aria-invalid={faultIn(key) !== undefined}
         value={edits[key]}
         onInput={({ currentTarget }) => edit({ [key]: currentTarget.value })}
       />
@@ -96,6 +115,7 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
           />
         );
       })}
+      {isEmpty && <Warning text={t('Write a message for the model, or deny the request.')} />}
       {request.tools && (
         <Fold summary={<span class="hint">{t('Tools that the server offers')}</span>}>
           <Verbatim text={escapeInvisible(request.tools)} />
@@ -107,16 +127,20 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
       ])}
       {model && (
         <div class="fields">
-          {count(t('Token cap'), 'maxTokens')}
+          {count('maxTokens')}
           {choice(t('Allow'), 'scope', [
             ['', t('Once')],
             ['chat', t('In this chat')],
             ['workspace', t('In this workspace')],
           ])}
-          {scope && count(t('Token budget'), 'tokens')}
-          {scope && count(t('Requests a minute'), 'perMinute')}
+          {scope && count('tokens')}
+          {scope && count('perMinute')}
         </div>
       )}
+      {counts.map((key) => {
+        const fault = faultIn(key);
+        return fault && <Warning key={key} text={`${labels[key]}: ${fault}`} />;
+      })}
       <Choice question={id} answer={answer} yes={model ? t('Allow') : t('Write Reply')} />
     </section>
   );
