@@ -1,7 +1,8 @@
 import './language.ts';
 import { signal } from '@preact/signals';
-import { Fragment, render, type JSX } from 'preact';
+import { render, type JSX } from 'preact';
 import { Announcer } from './components/transcript/announcer.tsx';
+import { ChatId } from './components/chat-id.ts';
 import { Composer } from './components/composer/composer.tsx';
 import { OtherChats, Queue, WaitingForm, WithheldTools } from './components/composer/pending.tsx';
 import { StatusLine } from './components/composer/status-line.tsx';
@@ -16,10 +17,10 @@ function App(): JSX.Element | null {
   if (state === initialState) return null;
   return (
     <>
-      <Fragment key={state.chat.id}>
+      <ChatId.Provider key={state.chat.id} value={state.chat.id}>
         <Transcript state={state} />
         <Announcer state={state} />
-      </Fragment>
+      </ChatId.Provider>
       <footer>
         <OtherChats chats={state.elsewhere} />
         <WaitingForm title={state.status.waitingForm} />

@@ -93,6 +93,8 @@ export interface FileMention {
 /** What each query resolves to, unless it fails. The host then tells the user why. */
 export interface Responses {
   send: true;
+  /** Whether the message was sent. The user may cancel a question about undo first. */
+  resend: boolean;
   run: true;
   /** The text of the queued message. */
   takeBack: string;
@@ -149,6 +151,7 @@ const query = z.discriminatedUnion('type', [
     alias: z.string(),
     args: z.record(z.string(), z.unknown()),
   }),
+  z.object({ type: z.literal('resend'), message: z.int(), text: z.optional(z.string()) }),
   z.object({ type: z.literal('takeBack'), id: z.string() }),
   z.object({ type: z.literal('recall') }),
   z.object({ type: z.literal('draftImage'), index: z.int() }),
@@ -161,11 +164,10 @@ export const viewMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('typed'), text: z.string(), at: z.number() }),
   z.object({ type: z.literal('query'), id: z.int(), query }),
   z.object({ type: z.enum(['sendQueued', 'unqueue']), id: z.string() }),
-  z.object({ type: z.literal('resend'), message: z.int(), text: z.optional(z.string()) }),
   z.object({ type: z.literal('undo'), calls: z.array(z.string()), row: z.optional(z.int()) }),
   z.object({ type: z.literal('reverseUndos'), ids: z.array(z.string()) }),
   z.object({ type: z.literal('openChange'), call: z.string(), row: z.int() }),
-  z.object({ type: z.literal('paste'), mediaType: z.string(), data: z.string() }),
+  z.object({ type: z.literal('paste'), name: z.string(), mediaType: z.string(), data: z.string() }),
   z.object({ type: z.enum(['copy', 'insert']), text: z.string() }),
   z.object({ type: z.literal('grant'), call: z.string(), index: z.int(), scope }),
   z.object({

@@ -113,8 +113,11 @@ export class OpenChats {
     else throw new Error(phrase('That chat has been deleted.'));
   }
 
-  /** Sends the message at `index` again in a new branch, so that the original chat is unchanged. */
-  async resend(index: number, text?: string, notice?: string): Promise<void> {
+  /**
+   * Sends the message at `index` again in a new branch, so that the original chat is unchanged.
+   * Calls `onSent` once the message is logged, and resolves when its turn has ended.
+   */
+  async resend(index: number, text?: string, notice?: string, onSent?: () => void): Promise<void> {
     const { log, trace } = this.agent.chat;
     const message = log.events[index];
     if (message?.type !== 'user') return;
@@ -136,7 +139,9 @@ export class OpenChats {
       await changes.storeOf(branch.chat.log.id).inherit(changes.storeOf(log.id));
     }
     this.show(branch);
-    await branch.send(text ?? message.text, message.attachments, message.context?.file);
+    const turn = branch.send(text ?? message.text, message.attachments, message.context?.file);
+    onSent?.();
+    await turn;
   }
 
   rename(file: string, text: string): void {

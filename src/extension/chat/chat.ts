@@ -244,7 +244,8 @@ export class Chat {
     return this.waiting.map(({ id, text, attachments = [], held }) => ({
       id,
       held,
-      text: text || attachments.map(({ label }) => label).join(', '),
+      text,
+      attached: attachments.map(({ kind, label }) => ({ kind, label })),
     }));
   }
 

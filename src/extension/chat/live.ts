@@ -1,6 +1,6 @@
 // What a chat is doing at the moment.
 import type { JsonObject } from '../../base/json.ts';
-import type { Entry, Part } from './events.ts';
+import type { Attachment, Entry, Part } from './events.ts';
 
 /** A piece of the reply that is streaming. */
 export interface Fragment {
@@ -150,7 +150,7 @@ export interface Live {
   /** The number of forms and dialogs that wait for the user outside the panel. */
   dialogs?: number;
   progress: (Progress & { call: string })[];
-  queue: { id: string; text: string; held: boolean }[];
+  queue: { id: string; text: string; attached: Omit<Attachment, 'parts'>[]; held: boolean }[];
 }
 
 export type Change =

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ActiveFile, Attachment, MessageContext, Part } from '../../extension/chat/events.ts';
 import { ask, post } from '../host.ts';
 import type { Status } from '../protocol.ts';
@@ -37,7 +38,7 @@ export function Attachments({
               ) : (
                 <Icon name={ICONS[kind]} />
               )}
-              <span class="name">{label}</span>
+              <Label text={label} />
             </>
           }
         >
@@ -54,18 +55,25 @@ async function sentImage(message: number, index: number): Promise<Part | undefin
 
 /** The attachments of the message that is being written. */
 export function Chips({ attached }: Pick<Status, 'attached'>): JSX.Element | null {
+  const list = useRef<HTMLUListElement>(null);
+  const shown = useRef(0);
+  // A long list scrolls, and an attachment that is added out of view would seem to be missing.
+  useLayoutEffect(() => {
+    if (attached.length > shown.current) list.current?.scrollTo(0, list.current.scrollHeight);
+    shown.current = attached.length;
+  }, [attached.length]);
   if (attached.length === 0) return null;
   return (
-    <ul class="chips" aria-label={t('Attachments')}>
+    <ul ref={list} class="chips" aria-label={t('Attachments')}>
       {attached.map(({ kind, label }, index) => (
         <li key={index}>
-          <button class="quiet" title={label} onClick={() => post({ type: 'preview', index })}>
+          <button class="quiet" aria-label={label} onClick={() => post({ type: 'preview', index })}>
             {kind === 'image' ? (
               <Thumbnail key={label} load={() => ask({ type: 'draftImage', index })} />
             ) : (
               <Icon name={ICONS[kind]} />
             )}
-            <span>{label}</span>
+            <Label text={label} />
           </button>
           <button
             class="icon"
@@ -77,6 +85,32 @@ export function Chips({ attached }: Pick<Status, 'attached'>): JSX.Element | nul
         </li>
       ))}
     </ul>
+  );
+}
+
+/** The attachments of a queued message. */
+export function AttachmentLabels({ attached }: Pick<Status, 'attached'>): JSX.Element | null {
+  if (attached.length === 0) return null;
+  return (
+    <div class="attached">
+      {attached.map(({ kind, label }, index) => (
+        <span key={index}>
+          <Icon name={ICONS[kind]} />
+          <Label text={label} />
+        </span>
+      ))}
+    </div>
+  );
+}
+
+/** A long label is cut in its middle, because its end has the lines that tell selections apart. */
+function Label({ text }: { text: string }): JSX.Element {
+  const end = /(\.\w{1,5})?(:[\d-]+)?( \(\d+\))?$/.exec(text)?.[0] ?? '';
+  return (
+    <span class="attachment-label" title={text}>
+      <span>{text.slice(0, text.length - end.length)}</span>
+      <span>{end}</span>
+    </span>
   );
 }
 

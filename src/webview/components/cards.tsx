@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Answer, Live } from '../../extension/chat/live.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
+import { catchFocus, focusOpened } from '../focus.ts';
 import { forget, post, usePersistedState } from '../host.ts';
 import { Icon } from './icon.tsx';
 import { Verbatim } from './parts.tsx';
@@ -70,14 +71,18 @@ interface FieldProps {
   value: string;
   onInput: (text: string) => void;
   onKeyDown?: (event: KeyboardEvent) => void;
-  /** Whether the field takes the focus when it appears. */
-  focused?: boolean;
+  /**
+   * A field takes the focus when it appears, unless it is `unasked`. The keys that the user is
+   * pressing must not land in a card that a server has opened.
+   */
+  unasked?: boolean;
 }
 
-export function TextField({ label, value, onInput, onKeyDown, focused }: FieldProps): JSX.Element {
+export function TextField({ label, value, onInput, onKeyDown, unasked }: FieldProps): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
-    if (focused) box.current?.focus();
+    if (!unasked) focusOpened(box.current);
+    return () => queueMicrotask(catchFocus);
   }, []);
   return (
     <Labelled label={label}>

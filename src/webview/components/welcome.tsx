@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { post } from '../host.ts';
 import type { Status } from '../protocol.ts';
-import { compose } from './composer/composer.tsx';
+import { addToMessage } from './composer/composer.tsx';
 import { Option } from './first-run.tsx';
 import { t } from '../../base/l10n/translate.ts';
 
@@ -35,7 +35,7 @@ export function Welcome({ status: { model, servers } }: { status: Status }): JSX
       />
       <h3>{t('Try')}</h3>
       {questions.map((question) => (
-        <button key={question} class="link" onClick={() => compose(question)}>
+        <button key={question} class="link" onClick={() => addToMessage(question)}>
           {question}
         </button>
       ))}

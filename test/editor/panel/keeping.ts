@@ -128,6 +128,54 @@ export function keeping(panel: Panel) {
     assert.deepEqual(fs.readdirSync(folder), [`three ${GITHUB_TOKEN}`]);
   });
 
+  it('gives the keys to each box that opens, and keeps what was typed there', async () => {
+    const { editor, model } = panel;
+    const typedInto = async (button: string, name: string, text: string) => {
+      await editor.button(button).click();
+      await editor.page.keyboard.insertText(text);
+      return editor.chat.getByRole('textbox', { name }).inputValue();
+    };
+    model.play({ calls: [['lab__instance', {}]] }, { text: 'Understood.' });
+    await editor.send('Go');
+    assert.equal(await typedInto('Edit arguments', 'Arguments', ' '), '{} ');
+    assert.equal(await typedInto('Give a reason', 'Reason', '後で'), '後で');
+    await editor.button('Deny').click();
+    await editor.sees('Understood.');
+    assert.match(result(), /後で/);
+
+    await panel.unfold('instance');
+    assert.equal(await typedInto('Edit and run again', 'another run', '続き'), '{}続き');
+    const again = editor.chat.getByRole('textbox', { name: 'another run' });
+    await editor.transcript.locator('summary').filter({ hasText: 'instance' }).click();
+    await again.waitFor({ state: 'detached' });
+    await panel.unfold('instance');
+    assert.equal(await again.inputValue(), '{}続き');
+  });
+
+  it('keeps an edited message when its question about undo is cancelled', async () => {
+    const { editor, model } = panel;
+    model.play({ calls: [['write_file', { path: 'new.txt', content: 'a' }]] }, { text: 'Made.' });
+    await editor.send('Make it');
+    await editor.button('Allow').click();
+    await editor.button('Undo changes').waitFor();
+    await editor.transcript.getByText('Make it').hover();
+    await editor.button('Edit and resend').click();
+    const edit = editor.chat.getByRole('textbox', { name: 'Edit and resend' });
+    await edit.fill('書き直した依頼');
+    await edit.press('Enter');
+    await editor.answer('Undo that first?', 'Cancel');
+    assert.equal(await edit.inputValue(), '書き直した依頼');
+
+    model.play({ text: 'Remade.' });
+    await edit.press('Enter');
+    await editor.answer('Undo that first?', 'Undo and Resend');
+    await editor.sees('Remade.');
+    assert.equal(panel.sent.at(-1), '書き直した依頼');
+    await editor.button('Open the original').click();
+    await editor.sees('Made.');
+    assert.equal(await edit.count(), 0);
+  });
+
   it('lets a form wait behind Quick Open with its answers, and still cancels it on Escape', async () => {
     const { editor, model } = panel;
     const waits = editor.page.locator('.part.statusbar').getByText('Rootbound waits for you');

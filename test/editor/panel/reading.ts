@@ -22,8 +22,9 @@ export function reading(panel: Panel) {
     const { editor } = panel;
     const welcome = editor.chat.getByRole('region', { name: 'Getting started' });
     assert.match(await welcome.innerText(), /claude-.*lab, odd/s);
+    await editor.input.fill('日本語で');
     await editor.button('Explain how this project is laid out').click();
-    assert.equal(await editor.input.inputValue(), 'Explain how this project is laid out');
+    assert.equal(await editor.input.inputValue(), '日本語で\nExplain how this project is laid out');
   });
 
   it('shows tables, emphasis and code, which it copies and inserts, and opens paths', async () => {

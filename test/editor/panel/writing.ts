@@ -69,6 +69,27 @@ export function writing(panel: Panel) {
     await editor.command('Notifications: Clear All Notifications');
   });
 
+  it('attaches every selection, and shows them in the queue', async () => {
+    const { editor } = panel;
+    const reply = await panel.streaming('First', { text: 'Seen.' });
+    await editor.openFile('【重要】第3回 定例（12月）.txt');
+    for (const key of ['ControlOrMeta+A', 'Shift+Alt+I', 'Shift+Home'])
+      await editor.page.keyboard.press(key);
+    await editor.page.locator('.part.statusbar').getByText('5 selections').waitFor();
+    await editor.input.click();
+    await mention('@sel', 'Selection');
+    await attached('議事録/【重要】第3回 定例（12月）.txt:5');
+    await editor.input.fill('These');
+    await editor.input.press('Enter');
+    await editor.chat.getByRole('list', { name: 'Queued messages' }).getByText('.txt:5').waitFor();
+    await editor.screenshot('queued attachments');
+    reply.end();
+    await editor.sees('Seen.');
+    assert.deepEqual(panel.sent.join().match(/^.$/gm), ['一', '二', '三', '四', '五']);
+    assert.match(JSON.stringify(panel.model.bodies.at(-1)), /Selected lines: 1, 2, 3, 4, 5\./);
+    await editor.command('View: Close All Editors');
+  });
+
   it('keeps a draft through a reload, and recalls earlier messages', async () => {
     const { editor } = panel;
     await panel.turn('One', { text: 'A' });
@@ -123,6 +144,11 @@ export function writing(panel: Panel) {
     await box.fill('へんかん');
     await box.dispatchEvent('keydown', CONFIRM);
     await box.fill('変換');
+    await box.press('Escape');
+    await editor.chat.locator('#message:focus').waitFor();
+    await editor.transcript.getByText('Original').hover();
+    await editor.button('Edit and resend').first().click();
+    assert.equal(await box.inputValue(), '変換');
     await editor.screenshot('editing');
     await box.press('Enter');
     await editor.sees('Second answer.');

@@ -53,6 +53,21 @@ describe('a queued message', () => {
       assert.equal(said(host).at(-1), 'Held');
     });
   }
+
+  it('shows its attachments, and gives the model the name of each image', async () => {
+    const host = await startHost();
+    const turn = host.turn({ text: 'A' }, { text: 'B' });
+    const images = ['画面/前.png', 'Image 1'].map((label) => ({ kind: 'image' as const, label }));
+    await host.agent.send(
+      'Compare',
+      images.map((image) => ({ ...image, parts: [png()] })),
+    );
+    const [queued] = host.agent.chat.live.queue;
+    await turn;
+    assert.match(host.model.seen.at(-1)!.user.join(), /"画面\/前\.png".*"Image 1".*Compare/);
+    assert.equal(host.model.seen.at(-1)!.images, 2);
+    assert.deepEqual(queued?.attached, images);
+  });
 });
 
 describe('the draft', () => {

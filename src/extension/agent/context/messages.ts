@@ -194,11 +194,9 @@ export function messageFrom({ text, attachments = [], context = {} }: UserMessag
   const attached = attachments.flatMap(({ kind, label, parts }): Part[] => {
     const images = parts.filter(({ type }) => type === 'image');
     const body = textOf(parts);
-    const framed =
-      kind === 'prompt'
-        ? body
-        : `<attached ${kind}=${JSON.stringify(label)}>\n${body}\n</attached>`;
-    return kind === 'image' ? images : [{ type: 'text', text: framed }, ...images];
+    const tag = `attached ${kind}=${JSON.stringify(label)}`;
+    const framed = kind === 'image' ? `<${tag} />` : `<${tag}>\n${body}\n</attached>`;
+    return [{ type: 'text', text: kind === 'prompt' ? body : framed }, ...images];
   });
   const parts: Part[] = [
     { type: 'text', text: describeContext(context) },

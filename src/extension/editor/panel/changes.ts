@@ -104,11 +104,14 @@ export const resolveConflicts: ResolveConflicts = async (conflicts, redo) => {
   return choice?.answer;
 };
 
-/** Sends a message again in a branch, and first offers to undo what the turns from there on did. */
+/**
+ * Sends a message again in a branch, and first offers to undo what the turns from there on did.
+ * `onSent` is not called if the user cancels.
+ */
 export async function resendAfterUndo(
   { openChats }: EditorContext,
-  message: number,
-  text: string | undefined,
+  { message, text }: { message: number; text?: string },
+  onSent: () => void,
 ): Promise<void> {
   const { agent } = openChats;
   const { calls, paths, lasting } = effectsFrom(agent.chat.events, message);
@@ -138,7 +141,7 @@ export async function resendAfterUndo(
       ? phrase('Not undone from the turns left behind: {cause}.', { cause: stays.join('; ') })
       : undefined;
   if (openChats.agent !== agent) openChats.open(agent.chat.log.file);
-  await openChats.resend(message, text, notice);
+  await openChats.resend(message, text, notice, onSent);
 }
 
 function listOf(lines: readonly string[]): string {

@@ -37,6 +37,7 @@ export async function renameChat(openChats: OpenChats, { file, title }: Chosen):
   const name = await vscode.window.showInputBox({
     title: t('Rename Chat'),
     value: title,
+    ignoreFocusOut: true,
     validateInput: (value) => (value.trim() ? undefined : t('Give it a name.')),
   });
   if (name !== undefined) openChats.rename(file, name.trim());

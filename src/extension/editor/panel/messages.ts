@@ -65,7 +65,7 @@ export class PanelMessages {
   ): Promise<Responses[Query['type']]> {
     const { openChats, draft, secrets, servers } = this.editor;
     const { agent } = openChats;
-    if (query.type === 'load' || query.type === 'recall') await agent.chat.log.load();
+    if (['load', 'recall', 'resend'].includes(query.type)) await agent.chat.log.load();
     switch (query.type) {
       case 'send': {
         const attachments = [...draft.attachments];
@@ -77,6 +77,12 @@ export class PanelMessages {
         draft.detach(...attachments);
         return true;
       }
+      case 'resend':
+        return new Promise((resolve) => {
+          void resendAfterUndo(this.editor, query, () => resolve(true))
+            .catch(showError)
+            .then(() => resolve(false));
+        });
       case 'run':
         if (servers.named(query.server)) await servers.ready(query.server);
         runUserCall(agent, query.alias, query.args).catch(showError);
@@ -108,14 +114,12 @@ export class PanelMessages {
   async act(action: Action): Promise<void> {
     const { openChats, draft } = this.editor;
     const { agent } = openChats;
-    if ('call' in action || 'calls' in action || 'message' in action) await agent.chat.log.load();
+    if ('call' in action || 'calls' in action) await agent.chat.log.load();
     switch (action.type) {
       case 'sendQueued':
         return agent.sendQueued(action.id);
       case 'unqueue':
         return agent.chat.append({ type: 'unqueued', id: action.id });
-      case 'resend':
-        return resendAfterUndo(this.editor, action.message, action.text);
       case 'resume':
         return agent.resume();
       case 'stop':
@@ -145,8 +149,11 @@ export class PanelMessages {
 
       case 'toggleFile':
         return toggleActiveFile();
-      case 'paste':
-        return draft.attach(imageAttachment('Image 1', action));
+      case 'paste': {
+        // The browser calls every screenshot image.png, and only a copied file has a name of its own.
+        const label = /^(image\.\w+)?$/.test(action.name) ? 'Image 1' : action.name;
+        return draft.attach(imageAttachment(label, action));
+      }
       case 'detach':
         return draft.detach(draft.attachments[action.index]);
       case 'preview': {

@@ -4,9 +4,8 @@ import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';
 import { Arguments, argumentsOf, objectIn, ToolName } from './call.tsx';
-import { respond, TextField, type Asked } from '../cards.tsx';
+import { respond, TextField, Warning, type Asked } from '../cards.tsx';
 import { Fold } from '../fold.tsx';
-import { Icon } from '../icon.tsx';
 import { Verbatim } from '../parts.tsx';
 import { withoutGaps } from '../../format.ts';
 import { DiffView } from '../receipts/diff.tsx';
@@ -74,13 +73,7 @@ export function ApprovalCard({
         />
       )}
       {[decision?.reason, invalid ? t('The arguments must be one JSON object.') : problem].map(
-        (text) =>
-          text && (
-            <p key={text} class="notice" role="alert">
-              <Icon name="warning" />
-              {escapeInvisible(localize(text))}
-            </p>
-          ),
+        (text) => text && <Warning key={text} text={escapeInvisible(localize(text))} />,
       )}
       {access && !decision?.reason?.includes(access) && (
         <p class="hint">{escapeInvisible(localize(access))}</p>

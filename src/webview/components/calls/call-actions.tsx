@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { ask, post } from '../../host.ts';
+import { useContext } from 'preact/hooks';
+import { ask, post, usePersistedState } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';
 import { argumentsOf, objectIn } from './call.tsx';
-import { TextField } from '../cards.tsx';
+import { TextField, Warning } from '../cards.tsx';
+import { ChatId } from '../chat-id.ts';
 import { IconButton } from '../icon.tsx';
 import type { JsonObject } from '../../../base/json.ts';
 import { t } from '../../../base/l10n/translate.ts';
@@ -14,7 +15,8 @@ import { t } from '../../../base/l10n/translate.ts';
  */
 export function CallActions({ trace }: { trace: CallView }): JSX.Element {
   const { call, offer, decision, result } = trace;
-  const [typed, setTyped] = useState<string>();
+  const key = `${useContext(ChatId)} rerun ${call.id}`;
+  const [typed, setTyped] = usePersistedState<string | undefined>(key, undefined);
   if (typed === undefined || !offer) {
     return (
       <div class="toolbar">
@@ -46,8 +48,8 @@ export function CallActions({ trace }: { trace: CallView }): JSX.Element {
   };
   return (
     <>
-      <TextField label={t('Arguments for another run')} value={typed} onInput={setTyped} focused />
-      {!args && <p role="alert">{t('The arguments must be one JSON object.')}</p>}
+      <TextField label={t('Arguments for another run')} value={typed} onInput={setTyped} />
+      {!args && <Warning text={t('The arguments must be one JSON object.')} />}
       <div class="actions">
         <button disabled={!args} onClick={run}>
           {t('Run')}

@@ -97,7 +97,12 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
       <p class="hint">
         {localize(request.whyAskedAgain ?? '')} {t('Your conversation is not included.')}
       </p>
-      <TextField label={t('System prompt')} value={system} onInput={(system) => edit({ system })} />
+      <TextField
+        label={t('System prompt')}
+        value={system}
+        onInput={(system) => edit({ system })}
+        unasked
+      />
       {parts.map(({ role, part }, index) => {
         const text = texts[index];
         const label = role === 'user' ? t('User') : t('Assistant');
@@ -107,6 +112,7 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
             label={label}
             value={text}
             onInput={(text) => edit({ texts: texts.with(index, text) })}
+            unasked
           />
         ) : (
           <PartView

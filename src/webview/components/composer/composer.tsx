@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { catchFocus, focusMessageBox } from '../../focus.ts';
 import { languageOf } from '../../format.ts';
 import { ask, post, unsent } from '../../host.ts';
 import { keyOf } from '../../keys.ts';
@@ -10,10 +11,14 @@ import { useRecall } from './recall.ts';
 import { useSuggestions } from './suggestions.tsx';
 import { t } from '../../../base/l10n/translate.ts';
 
-/** Puts a text into the message box and focuses the box. */
-export function compose(text: string): void {
+function compose(text: string): void {
   unsent.value = text;
-  document.getElementById('message')?.focus();
+  focusMessageBox();
+}
+
+/** Adds a text to the message box, below what has been typed there, and focuses the box. */
+export function addToMessage(text: string): void {
+  compose([unsent.value, text].filter(Boolean).join('\n'));
 }
 
 export function Composer({ state }: { state: State }): JSX.Element {
@@ -24,15 +29,6 @@ export function Composer({ state }: { state: State }): JSX.Element {
   const sending = useRef(false);
   const isEmpty = (typed: string): boolean => !typed.trim() && status.attached.length === 0;
 
-  // When a card or a chat is removed, the focus is lost with it, so it is moved to the message box.
-  const catchFocus = (): void => {
-    if (
-      document.hasFocus() &&
-      document.activeElement === document.body &&
-      getSelection()?.isCollapsed
-    )
-      input.current?.focus();
-  };
   useEffect(catchFocus, [
     chat.id,
     live.questions.length,
@@ -116,6 +112,7 @@ function pasteImages(event: ClipboardEvent): void {
     reader.onload = () =>
       post({
         type: 'paste',
+        name: image.name,
         mediaType: image.type,
         data: (reader.result as string).replace(/^[^,]*,?/, ''),
       });

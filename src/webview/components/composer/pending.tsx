@@ -1,9 +1,10 @@
 // The lists above the message box: queued messages, a waiting form, withheld tools and background chats.
 import type { JSX } from 'preact';
 import type { Live } from '../../../extension/chat/live.ts';
-import { ask, post, unsent } from '../../host.ts';
+import { ask, post } from '../../host.ts';
 import type { BackgroundChat, Status } from '../../protocol.ts';
-import { compose } from './composer.tsx';
+import { AttachmentLabels } from '../attachments.tsx';
+import { addToMessage } from './composer.tsx';
 import { Icon, IconButton } from '../icon.tsx';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { t } from '../../../base/l10n/translate.ts';
@@ -12,15 +13,15 @@ export function Queue({ live: { queue, activity } }: { live: Live }): JSX.Elemen
   if (queue.length === 0) return null;
   const takeBack = async (id: string): Promise<void> => {
     const text = await ask({ type: 'takeBack', id });
-    if (text !== undefined) compose([unsent.value, text].filter(Boolean).join('\n'));
+    if (text !== undefined) addToMessage(text);
   };
   return (
-    <ul class="pending" aria-label={t('Queued messages')}>
-      {queue.map(({ id, text, held }) => (
+    <ul class="pending queue" aria-label={t('Queued messages')}>
+      {queue.map(({ id, text, attached, held }) => (
         <li key={id}>
           <Icon name={held ? 'debug-pause' : 'watch'} />
           <span class="text" title={text}>
-            {text}
+            {text || t('Attachments')}
           </span>
           {held && <span>{t('held')}</span>}
           {activity.type === 'idle' && (
@@ -40,6 +41,7 @@ export function Queue({ live: { queue, activity } }: { live: Live }): JSX.Elemen
             label={t('Remove from the queue')}
             onClick={() => post({ type: 'unqueue', id })}
           />
+          <AttachmentLabels attached={attached} />
         </li>
       ))}
     </ul>

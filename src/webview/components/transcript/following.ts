@@ -38,6 +38,9 @@ export function useFollowing(isEmpty: boolean, reasons: unknown[]): RefObject<HT
       if (opened) following.current = atEnd();
       opened = false;
       follow();
+      // A box that opens further up makes the content grow too, and must not be pushed out of view.
+      if (following.current)
+        view.querySelector('.field:has(textarea:focus)')?.scrollIntoView({ block: 'nearest' });
     });
     for (const element of [view, ...view.children]) observer.observe(element);
     return () => observer.disconnect();

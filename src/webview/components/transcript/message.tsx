@@ -1,29 +1,38 @@
 import type { JSX } from 'preact';
+import { useContext, useRef } from 'preact/hooks';
 import type { EventOf } from '../../../extension/chat/events.ts';
 import { languageOf } from '../../format.ts';
-import { post, usePersistedState } from '../../host.ts';
+import { ask, persisted, post, usePersistedState } from '../../host.ts';
 import { keyOf } from '../../keys.ts';
 import { Attachments, SentContext } from '../attachments.tsx';
 import { TextField } from '../cards.tsx';
+import { ChatId } from '../chat-id.ts';
 import { Icon, IconButton } from '../icon.tsx';
 import { t } from '../../../base/l10n/translate.ts';
 
 interface Props {
   message: EventOf<'user'> & { index: number };
-  chat: string;
 }
 
 /** What the user wrote. An edit is sent in a branch, and this chat stays as it is. */
 export function UserMessage({
   message: { text, attachments = [], context, index },
-  chat,
 }: Props): JSX.Element {
-  const [edited, edit] = usePersistedState<string | undefined>(`${chat} ${index}`, undefined);
-  if (edited === undefined) {
+  const key = `${useContext(ChatId)} ${index}`;
+  const [edited, edit] = usePersistedState<string | undefined>(key, undefined);
+  // Escape only puts the edit aside, because it is also the key that cancels an IME conversion, and
+  // is easily pressed once too often.
+  const [isAside, setAside] = usePersistedState<true | undefined>(`${key} aside`, undefined);
+  const sending = useRef(false);
+  if (edited === undefined || isAside) {
+    const open = (): void => {
+      edit(edited ?? text);
+      setAside(undefined);
+    };
     return (
       <>
         <div class="said">
-          <IconButton icon="edit" label={t('Edit and resend')} onClick={() => edit(text)} />
+          <IconButton icon="edit" label={t('Edit and resend')} onClick={open} />
           <div class="user" lang={languageOf(text)}>
             {text}
             <Attachments attachments={attachments} message={index} />
@@ -34,25 +43,25 @@ export function UserMessage({
     );
   }
   const empty = !edited.trim() && attachments.length === 0;
+  // The text leaves the box only when it is in the branch's log, so a cancelled resend loses nothing.
   const resend = (): void => {
-    post({ type: 'resend', message: index, text: edited.trim() });
-    edit(undefined);
+    if (sending.current) return;
+    sending.current = true;
+    void ask({ type: 'resend', message: index, text: edited.trim() }).then((logged) => {
+      sending.current = false;
+      if (logged && persisted(key) === edited) edit(undefined);
+    });
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (keyOf(event) === 'Escape') edit(undefined);
+    if (keyOf(event) === 'Escape') setAside(true);
     if (keyOf(event) !== 'Enter' || event.shiftKey) return;
     event.preventDefault();
     if (!empty) resend();
   };
   return (
     <div class="card">
-      <TextField
-        label={t('Edit and resend')}
-        value={edited}
-        onInput={edit}
-        onKeyDown={onKeyDown}
-        focused
-      />
+      <TextField label={t('Edit and resend')} value={edited} onInput={edit} onKeyDown={onKeyDown} />
+      <Attachments attachments={attachments} message={index} />
       <p class="hint">{t('It goes on in a branch. This chat stays as it is.')}</p>
       <div class="actions">
         <button disabled={empty} onClick={resend}>

@@ -45,7 +45,6 @@ export function Transcript({ state }: { state: State }): JSX.Element {
         <Row
           key={item.key}
           item={item}
-          chat={chat.id}
           current={resumable && item === last}
           question={questions.find(({ call }) => call === id)}
           progress={live.progress.find(({ call }) => call === id)}
@@ -61,9 +60,7 @@ export function Transcript({ state }: { state: State }): JSX.Element {
   );
   const rows = [
     ...logged,
-    ...rowsOf(draft, anchor).map((item) => (
-      <Row key={item.key} item={item} chat={chat.id} streaming />
-    )),
+    ...rowsOf(draft, anchor).map((item) => <Row key={item.key} item={item} streaming />),
   ];
   const isEmpty = rows.length + live.questions.length === 0;
   const scroller = useFollowing(isEmpty, [begun?.key, live.questions.at(-1)?.id]);
@@ -95,7 +92,6 @@ export function Transcript({ state }: { state: State }): JSX.Element {
 
 interface RowProps {
   item: Item;
-  chat: string;
   streaming?: boolean;
   current?: boolean;
   question?: Asked<'call'>;
@@ -109,7 +105,6 @@ function Row(props: RowProps): JSX.Element {
 
 function rowOf({
   item,
-  chat,
   streaming = false,
   current = false,
   question,
@@ -117,7 +112,7 @@ function rowOf({
 }: RowProps): JSX.Element {
   switch (item.type) {
     case 'user':
-      return <UserMessage message={item} chat={chat} />;
+      return <UserMessage message={item} />;
     case 'forked':
       return <BranchMark from={item.from} />;
     case 'text':

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Usage } from '../../../extension/chat/events.ts';
 import { formatCost, formatCount, formatDuration, formatExact, plural } from '../../format.ts';
-import { post } from '../../host.ts';
+import { ask, post } from '../../host.ts';
 import type { Item } from '../../reducer.ts';
 import {
   answerOf,
@@ -71,7 +71,7 @@ export function TurnEnd({
               <IconButton
                 icon="refresh"
                 label={t('Try again in a branch')}
-                onClick={() => post({ type: 'resend', message })}
+                onClick={() => void ask({ type: 'resend', message })}
               />
             )}
           </div>
