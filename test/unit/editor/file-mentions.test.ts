@@ -80,6 +80,13 @@ describe('the files that a reply names', () => {
     );
   });
 
+  it('can have their real path, when the folder was opened through a link', async () => {
+    const parent = fs.realpathSync(folderWith('real/a.ts'));
+    const [real, opened] = [path.join(parent, 'real'), path.join(parent, 'opened')];
+    fs.symlinkSync(real, opened, 'junction');
+    assert.equal(await marked(`${real}/a.ts`, opened), `<${real}/a.ts>`);
+  });
+
   it('are never outside the workspace', async () => {
     const parent = folderWith('ws/src/a.ts', 'other/b.ts');
     const folder = path.join(parent, 'ws');

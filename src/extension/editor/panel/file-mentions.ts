@@ -79,6 +79,13 @@ interface Candidate {
   end: number;
 }
 
+/** A path begins with one of a workspace folder's entries, or with a prefix that stands for the folder. */
+interface Root {
+  folder: string;
+  entries: Listing;
+  prefixes: Listing;
+}
+
 export class FileMentions {
   /** Only searches that overlap share these, so that a file that has just been made is found. */
   private readonly listings = new Map<string, Promise<Listing>>();
@@ -91,27 +98,32 @@ export class FileMentions {
     this.searches++;
     try {
       const slices = new TimeSlices();
+      const roots = await this.roots();
       const found: FileMention[][] = [];
-      for (const text of texts) found.push(await this.findIn(fold(text), slices));
+      for (const text of texts) found.push(await this.findIn(fold(text), roots, slices));
       return found;
     } finally {
       if (--this.searches === 0) this.listings.clear();
     }
   }
 
-  private async findIn(folded: Folded, slices: TimeSlices): Promise<FileMention[]> {
-    const { text, written, offsets } = folded;
+  private roots(): Promise<Root[]> {
     const folders = this.workspace.folders();
-    const tops = await Promise.all(
-      folders.map(async ({ name, path: folder }) => ({
-        folder,
-        entries: await this.listingOf(folder),
-        // A path can also begin with something that stands for the folder itself.
-        prefixes: new Listing(
-          ['.', folder, ...(folders.length > 1 ? [name] : [])].map((each) => `${each}/`),
-        ),
-      })),
+    return Promise.all(
+      folders.map(async ({ name, path: folder }) => {
+        const real = await fs.realpath(folder).catch(() => folder);
+        const prefixes = ['.', folder, real, ...(folders.length > 1 ? [name] : [])];
+        return {
+          folder,
+          entries: await this.listingOf(folder),
+          prefixes: new Listing(prefixes.map((prefix) => `${prefix}/`)),
+        };
+      }),
     );
+  }
+
+  private async findIn(folded: Folded, roots: Root[], slices: TimeSlices): Promise<FileMention[]> {
+    const { text, written, offsets } = folded;
     const mentions: FileMention[] = [];
     for (let at = 0; at < text.length; at++) {
       if (slices.over) await slices.pause();
@@ -119,7 +131,7 @@ export class FileMentions {
       if (start < (mentions.at(-1)?.end ?? 0) || start === offsets[at - 1]) continue;
       if (matchAt(INSIDE_WORD, written, start)) continue;
       const candidates: Candidate[] = [];
-      for (const { folder, entries, prefixes } of tops) {
+      for (const { folder, entries, prefixes } of roots) {
         if (entries.namesAt(folded, at).length > 0)
           candidates.push(...(await this.pathsAt(folded, at, folder, '')));
         for (const { name, end } of prefixes.namesAt(folded, at))
