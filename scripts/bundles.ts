@@ -37,11 +37,11 @@ const separateCopies: Plugin = {
       path: path.join(importer, '..', name.replace(/(\.js)?$/, '.js')),
     }));
     // zod/mini reaches one helper through `core.util`, which would keep all the others in the bundle.
+    // jsonc-parser fills its enums in calls, which esbuild keeps although nothing reads them.
     build.onLoad({ filter: /./, namespace }, async ({ path: file }) => ({
-      contents: (await fs.readFile(file, 'utf8')).replace(
-        'core.util.constantCatch',
-        'util.constantCatch',
-      ),
+      contents: (await fs.readFile(file, 'utf8'))
+        .replace('core.util.constantCatch', 'util.constantCatch')
+        .replace(/^export var (ScanError|SyntaxKind|ParseErrorCode);[^]*?^\}\).*/gm, ''),
     }));
   },
 };

@@ -27,6 +27,8 @@ export const CONTEXT_OVERFLOW = anyOf(
   // Ollama says "prompt too long; exceeded max context length", xAI "maximum prompt length is …"
   // and Groq "reduce the length of the messages" (all second-hand).
   /prompt too long|maximum prompt length|reduce the length of the messages/,
+  // Ollama says "the prompt is longer than the context length …" (its llm/llama_server.go).
+  /longer than the context length/,
   // LM Studio says "context length of only …" and "n_keep (…) >= n_ctx (…)" (second-hand).
   // pi-mono matches "context length exceeded" too, but names no provider.
   /context (length|size|window).{0,40}(exceeded|of only)|n_keep \(\d+\) >= n_ctx/,
@@ -108,8 +110,11 @@ export const IMAGES_UNSUPPORTED = anyOf(
  * (@anthropic-ai/sdk 1.25). LM Studio says "'url' field must be a base64 encoded image" (its bug
  * tracker). Ollama says "Failed to load image or audio file" (second-hand).
  */
-export const IMAGE_UNDECODABLE =
-  /(could not process|failed to load|must be a base64 encoded) image|media_processing_failed/i;
+export const IMAGE_UNDECODABLE = anyOf(
+  /(could not process|failed to load|must be a base64 encoded) image|media_processing_failed/,
+  // These are OpenAI's codes, from `ResponseError` in openai 6.49.
+  /invalid_(base64_)?image|image_(parse_error|(file_)?too_(large|small))|unsupported_image|empty_image/,
+);
 
 /**
  * Anthropic says "Invalid `signature` in `thinking` block", with HTTP 400 (the issue tracker of
@@ -147,6 +152,14 @@ export const OLLAMA_MALFORMED_CALL =
  * issue tracker).
  */
 export const OLLAMA_RAW_CALL = /raw='(.*)', err=/s;
+
+/**
+ * Copilot's models end a reply with these plain errors: at the cap on its length, and when a call's
+ * arguments are malformed (microsoft/vscode-copilot-chat, chatMLFetcher.ts and
+ * languageModelAccess.ts).
+ */
+export const COPILOT_REPLY_TOO_LONG = /^Response too long/;
+export const COPILOT_MALFORMED_CALL = /^Invalid JSON for tool call/;
 
 // MCP connections.
 

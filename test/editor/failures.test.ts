@@ -61,7 +61,7 @@ describe('things going wrong, in the editor', function () {
   it('shows why a request failed, and goes on after Retry', async () => {
     model.play({ text: 'Half an', end: 'error' }, { text: 'A whole answer.' });
     await editor.send('Try');
-    await editor.sees('Overloaded');
+    await editor.sees('Output blocked');
     await editor.button('Retry').click();
     await editor.sees('A whole answer.');
     await editor.sees('My first question');

@@ -7,6 +7,7 @@ import { addedPaths, describePolicy } from '../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../sandbox/journal/client.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { JsonObject } from '../../base/json.ts';
+import { isSocketAddress } from '../../mcp/config/launch.ts';
 import { isLoopback } from '../../mcp/elicitation/url.ts';
 import { textOf, textResult, type Result } from '../chat/events.ts';
 import { validationMessages } from '../guard/arguments.ts';
@@ -224,5 +225,5 @@ function isUnconfinedLocal({ config: { launch }, policy }: Server): boolean {
   // An address with an unresolved input cannot be parsed and could point anywhere, so it is treated
   // as local.
   const url = URL.parse(launch.url);
-  return !url || isLoopback(url);
+  return !url || isLoopback(url) || isSocketAddress(launch.url);
 }

@@ -13,8 +13,8 @@ export async function withLoginPath<Launch extends Command>(
 ): Promise<Launch> {
   const { command, cwd } = launch;
   const { SHELL, PATH = '', USER } = env;
-  const settled = platform === 'win32' || command.includes('/') || 'PATH' in launch.env;
-  if (settled || !SHELL || findProgram(command, PATH, cwd)) return launch;
+  const settled = platform === 'win32' || command.includes('/');
+  if (settled || !SHELL || findProgram(command, launch.env.PATH ?? PATH, cwd)) return launch;
 
   const output = await new Promise<string>((resolve) => {
     const options = {
@@ -28,7 +28,8 @@ export async function withLoginPath<Launch extends Command>(
     ).stdin?.end();
   });
   const found = /^PATH=(.*)$/m.exec(output)?.[1];
-  return found && findProgram(command, found, cwd)
-    ? { ...launch, env: { ...launch.env, PATH: found } }
-    : launch;
+  if (!found || !findProgram(command, found, cwd)) return launch;
+  // The folders of the entry's own PATH stay on it.
+  const joined = launch.env.PATH ? `${found}:${launch.env.PATH}` : found;
+  return { ...launch, env: { ...launch.env, PATH: joined } };
 }

@@ -207,7 +207,8 @@ describe('a long number', () => {
     it(`keeps its digits with ${provider}, in the rules, the wire, the log and the next request`, async () => {
       const rules = [{ tool: 's/*', args: { latitude: `^${ID}$` }, action: 'allow' }];
       const host = await startHost({ provider, rules, servers: { s: bareStdio('echoes') } });
-      assert.equal((await host.call('s__get_weather', ARGS)).text, ARGS);
+      const [echoed] = (await host.call('s__get_weather', ARGS)).text.split('\n');
+      assert.equal(echoed, ARGS);
       host.reopen();
       assert.deepEqual(
         host.events('reply')[0]!.blocks.map((block) => 'args' in block && block.args),

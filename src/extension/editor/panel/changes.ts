@@ -13,6 +13,7 @@ import {
 import { readVersion } from '../../changes/disk.ts';
 import { isEffective, readManifest, sidesOf, type Row } from '../../changes/manifest.ts';
 import { linesOfReceipt } from '../../chat/receipt-text.ts';
+import { NamedEncodings } from '../../tools/files/named-encodings.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import { describeRow } from '../../tools/receipts/receipt.ts';
 import type { EditorContext } from '../context.ts';
@@ -44,7 +45,7 @@ export async function openAllChanges(editor: EditorContext, call: string): Promi
 
 /** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */
 export async function openChange(editor: EditorContext, call: string, row: number): Promise<void> {
-  const { log } = editor.openChats.agent.chat;
+  const { events, log } = editor.openChats.agent.chat;
   const store = (await editor.changes()).storeOf(log.id);
   const chosen = (await rowsOf(editor, call))[row];
   if (!chosen) return;
@@ -52,10 +53,16 @@ export async function openChange(editor: EditorContext, call: string, row: numbe
   if (chosen.whole ?? first.moved ?? isFolder(first.after ?? first.before))
     return openAllChanges(editor, call);
 
+  const named = await NamedEncodings.in(events, editor.workspace);
+  // The byte order mark keeps the editor from decoding the text again by its own setting.
+  const asRead = (bytes: Buffer): string | Buffer => {
+    const encoding = named.encodingOf(last.file, bytes);
+    return encoding ? `\ufeff${new TextDecoder(encoding).decode(bytes)}` : bytes;
+  };
   const contentsOf = async (version: Version | undefined): Promise<string | Buffer> => {
     if (version?.type === 'link') return `${t('A link to {target}', { target: version.target })}\n`;
     if (!version || version.type === 'folder') return '';
-    if (version.type === 'file' && store.has(version)) return store.read(version);
+    if (version.type === 'file' && store.has(version)) return asRead(await store.read(version));
     // A large file that the call wrote is copied only when something replaces it.
     if (version.type === 'file' && isSameVersion(await readVersion(last.file), version))
       return fs.readFile(last.file);

@@ -13,16 +13,6 @@ import type { EditorContext } from '../context.ts';
 import { locate, type WorkspacePath, type Workspace } from '../../tools/files/workspace.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 
-/** The most paths that are looked up for one piece of a reply. Any more stay plain text. */
-const MAX_PATHS = 500;
-
-export async function existingFiles(workspace: Workspace, paths: string[]): Promise<string[]> {
-  const found = await Promise.all(
-    paths.slice(0, MAX_PATHS).map((path) => fileAt(workspace, path).catch(() => undefined)),
-  );
-  return paths.filter((_, index) => found[index]);
-}
-
 /** The editor cannot show a document or ISO-2022-JP, so those open as the text which the model has read. */
 export async function openFile(
   { workspace, virtualFiles, openChats }: EditorContext,

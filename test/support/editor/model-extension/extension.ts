@@ -44,7 +44,7 @@ export function activate() {
         );
       }
       await response.text().catch(() => undefined);
-      if (step.end === 'error') throw new Error('Overloaded');
+      if (step.end === 'error') throw new Error('Output blocked');
     },
   });
 }
