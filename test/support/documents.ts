@@ -96,12 +96,15 @@ export function powerPoint(...titles: string[]) {
   });
 }
 
-export function slide(body: string) {
+export function slide(body: string, { chart = '', layout = '' } = {}) {
   return office('presentation.xml', {
     'presentation.xml':
       '<p:presentation><p:sldIdLst><p:sldId r:id="r0"/></p:sldIdLst></p:presentation>',
     '_rels/presentation.xml.rels': relations(['slide', 'slide.xml']),
-    'slide.xml': `<p:sld><p:sp><p:txBody>${body}</p:txBody></p:sp></p:sld>`,
+    'slide.xml': `<p:sld><p:sp><p:txBody>${body}</p:txBody></p:sp>${chart && '<c:chart r:id="r0"/>'}</p:sld>`,
+    '_rels/slide.xml.rels': relations(['chart', 'chart.xml'], ['slideLayout', 'layout.xml']),
+    'chart.xml': `<c:chartSpace><c:chart>${chart}</c:chart></c:chartSpace>`,
+    'layout.xml': `<p:sldLayout>${layout}</p:sldLayout>`,
   });
 }
 

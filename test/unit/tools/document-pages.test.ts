@@ -181,6 +181,21 @@ describe('a slide', () => {
       item(text('100', 'strike="sngStrike"') + text('80'));
     assert.equal(await read('a.pptx', slide(body)), '[Slide 1]\na) 10⁶\nb) ~~100~~80');
   });
+
+  it("has its chart's values in their columns, and its layout's text but not its prompts", async () => {
+    const points = (values: Record<number, string>) =>
+      Object.entries(values)
+        .map(([at, value]) => `<c:pt idx="${at}"><c:v>${value}</c:v></c:pt>`)
+        .join('');
+    const chart = `<c:title><a:t>売上</a:t></c:title><c:ser><c:tx><c:v>東京</c:v></c:tx><c:cat>${points({ 0: '4月', 1: '5月' })}</c:cat><c:val><c:formatCode>0%</c:formatCode>${points({ 1: '0.25' })}</c:val></c:ser>`;
+    const shape = (text: string, role = '') =>
+      `<p:sp><p:nvSpPr><p:nvPr>${role}</p:nvPr></p:nvSpPr><p:txBody><a:p><a:r><a:t>${text}</a:t></a:r></a:p></p:txBody></p:sp>`;
+    const layout = shape('社外秘') + shape('タイトルを入力', '<p:ph type="title"/>');
+    assert.equal(
+      await read('a.pptx', slide('', { chart, layout })),
+      '[Slide 1]\n[Chart] 売上\n|  | 4月 | 5月 |\n| 東京 |  | 25% |\n[Layout] 社外秘',
+    );
+  });
 });
 
 describe('a PDF', () => {

@@ -1,4 +1,5 @@
 // The text of shapes, which slides and sheets have in common.
+import { chartText } from './charts.ts';
 import { equationText } from './equations.ts';
 import { markFormatting, showFormatting } from './formatting.ts';
 import { numeral } from './numerals.ts';
@@ -42,7 +43,7 @@ export function drawingText(node: Node, part: Part): string {
     case 'pic':
       return '[Image]\n';
     case 'chart':
-      return '[Chart]\n';
+      return chartText(node, part);
     case 'oleObj':
       return `[An embedded ${node.attributes.progId ?? 'unknown'} object, which is not read]\n`;
     case 'relIds':

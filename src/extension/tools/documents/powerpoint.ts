@@ -1,5 +1,5 @@
 import { drawingText } from './drawings.ts';
-import { all, child, openOffice } from './office.ts';
+import { all, child, isOn, openOffice, type Part } from './office.ts';
 
 export function powerPointText(bytes: Uint8Array): string {
   const main = openOffice(bytes, 'presentation');
@@ -16,8 +16,20 @@ export function powerPointText(bytes: Uint8Array): string {
         all(part.root, 'cm').map((each) => child(each, 'text')?.text ?? drawingText(each, part)),
       )
       .map((text) => `[Comment] ${text.trim()}\n`);
+    const inherited = templateText(slide, ['slideLayout', 'slideMaster']);
     const hidden = /^(0|false)$/.test(slide.root.attributes.show ?? '') ? ', hidden' : '';
-    return `[Slide ${index + 1}${hidden}]\n${drawingText(slide.root, slide)}${notes && `[Notes] ${notes}`}${comments.join('')}`;
+    return `[Slide ${index + 1}${hidden}]\n${drawingText(slide.root, slide)}${inherited && `[Layout] ${inherited}`}${notes && `[Notes] ${notes}`}${comments.join('')}`;
   });
   return slides.join('');
+}
+
+/** Returns the text that a slide's layout and master draw on it, such as "Confidential". */
+function templateText(part: Part, [type, ...further]: string[]): string {
+  const [template] = type ? part.related(type) : [];
+  if (!template || !isOn(part.root.attributes.showMasterSp)) return '';
+  // A placeholder's text is only a prompt, such as "Click to add a title".
+  const own = all(template.root, 'sp')
+    .filter((shape) => !child(shape, 'nvSpPr', 'nvPr', 'ph'))
+    .map((shape) => drawingText(shape, template));
+  return own.join('') + templateText(template, further);
 }

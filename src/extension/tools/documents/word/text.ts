@@ -1,6 +1,7 @@
 // A Word document as its pages show it, with tracked changes accepted.
 import { equationText } from '../equations.ts';
 import { markFormatting, showFormatting } from '../formatting.ts';
+import { chartText } from '../charts.ts';
 import { diagramText } from '../drawings.ts';
 import { all, child, isSet, openOffice, type Node, type Part } from '../office.ts';
 import { symbolOf } from '../symbol-fonts.ts';
@@ -19,7 +20,6 @@ const CHARACTERS: Record<string, string | undefined> = {
   noBreakHyphen: '-',
   pic: '[Image]',
   imagedata: '[Image]',
-  chart: '[Chart]',
   contentPart: '[Ink]',
   control: '[A control, whose state is not read]',
   altChunk: '[An embedded document, which is not read]\n',
@@ -99,6 +99,8 @@ class Story {
         return `\n${new Story(this.part, this.styles, this.numbering).read(node)}`;
       case 'textpath':
         return attributes.string ?? '';
+      case 'chart':
+        return `\n${chartText(node, this.part)}`;
       case 'relIds':
         return `\n${diagramText(node, this.part)}`;
       case 'OLEObject':
