@@ -13,7 +13,7 @@ const results = await Promise.all([
   build(MAIN),
   build(EXTENSION),
   build(BROKER),
-  // Where `require` finds it: see guard/secrets/secretlint.ts.
+  // Where `require` finds it: see core/secrets/secretlint.ts.
   build({
     ...SHARED,
     entryPoints: [SECRET_RULES],

@@ -5,47 +5,43 @@ import ts from 'typescript-eslint';
 
 /** From the top down. A part may import those in the rows below its own. See docs/architecture.md. */
 const ORDER = [
-  ['editor'],
-  ['core'],
-  ['agent'],
-  ['tools', 'models'],
-  ['guard', 'chat', 'changes'],
+  ['extension'],
+  ['core/core.ts'],
+  ['core/servers'],
+  ['core/agent'],
+  ['core/tools', 'core/models'],
+  ['core/permissions'],
+  ['core/secrets', 'core/chat', 'core/changes'],
+  ['core/storage'],
   ['mcp'],
   ['sandbox'],
   ['base'],
 ];
 
-const FILES = {
-  core: 'src/extension/!(activate|main).ts',
-  mcp: 'src/mcp/**/*.ts',
-  sandbox: 'src/sandbox/**/*.ts',
-  base: 'src/base/**/*.ts',
-};
+/** What a part may import besides those below it. Migrations write the formats of the parts above. */
+const EXTRAS = { 'core/storage': ['core/permissions', 'core/chat'] };
 
-/** What a part may import besides those below it. */
-const EXTRAS = { editor: ['vscode', 'protocol'] };
+const MESSAGE = 'Imports only run downwards. See docs/architecture.md.';
 
-const patterns = {
-  ...Object.fromEntries(ORDER.flat().map((part) => [part, `^(\\.\\.?/)+(extension/)?${part}/`])),
-  core: '^(\\.\\.?/)+(extension/)?(core|storage|server-source|server-data)\\.ts$',
-  activate: '/activate\\.ts$',
-  vscode: '^vscode$',
-  sdk: '^@modelcontextprotocol/',
-  protocol: '/webview/protocol\\.ts$',
-  webview: '/webview/(?!protocol\\.ts$)',
-};
+const VSCODE = { regex: '^vscode$' };
+const SDK = { regex: '^@modelcontextprotocol/' };
 
-function confine(files, allowed, typesOnly = []) {
-  const forbidden = Object.entries(patterns)
-    .filter(([part]) => !allowed.includes(part))
-    .map(([part, regex]) => ({
-      regex,
-      allowTypeImports: typesOnly.includes(part),
-      message: `This part may not import from "${part}". See docs/architecture.md.`,
-    }));
+const zones = ORDER.flatMap((row, at) =>
+  row.map((part) => ({
+    target: `src/${part}`,
+    from: [...ORDER.slice(0, at + 1).flat(), 'webview']
+      .filter((other) => other !== part && !EXTRAS[part]?.includes(other))
+      .map((other) => `src/${other}`),
+    except: part === 'extension' ? ['protocol.ts'] : [],
+    message: MESSAGE,
+  })),
+);
+
+function forbidImports(folders, forbidden) {
+  const patterns = forbidden.map((pattern) => ({ ...pattern, message: MESSAGE }));
   return {
-    files: [files],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns: forbidden }] },
+    files: folders.map((folder) => `src/${folder}/**/*.{ts,tsx}`),
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
   };
 }
 
@@ -80,21 +76,21 @@ export default defineConfig(
       'import-x/extensions': ['.ts', '.tsx'],
       'import-x/resolver-next': [createNodeResolver()],
     },
-    rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
+    rules: { 'import-x/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }] },
   },
-  ...ORDER.flatMap((row, at) =>
-    row.map((part) =>
-      confine(FILES[part] ?? `src/extension/${part}/**/*.ts`, [
-        part,
-        ...ORDER.slice(at + 1).flat(),
-        ...(EXTRAS[part] ?? []),
-        ...(['sandbox', 'base'].includes(part) ? [] : ['sdk']),
-      ]),
-    ),
+  forbidImports(['core', 'mcp'], [VSCODE]),
+  forbidImports(['sandbox', 'base'], [VSCODE, SDK]),
+  forbidImports(
+    ['webview'],
+    [
+      VSCODE,
+      SDK,
+      { regex: '^(\\.\\./)+(extension|mcp|sandbox|core(?!/chat/))/' },
+      { regex: '^(\\.\\./)+core/chat/', allowTypeImports: true },
+    ],
   ),
-  confine('src/webview/**/*.{ts,tsx}', ['base'], ['chat']),
   {
-    files: ['src/webview/**/*.{ts,tsx}', 'src/extension/editor/**/*.ts'],
+    files: ['src/webview/**/*.{ts,tsx}', 'src/extension/**/*.ts'],
     rules: {
       'no-restricted-syntax': [
         'error',

@@ -102,7 +102,7 @@ export const EXTENSION: BuildOptions = {
   ...SHARED,
   entryPoints: {
     activate: 'src/extension/activate.ts',
-    'reader-thread': 'src/extension/tools/files/reader-thread.ts',
+    'reader-thread': 'src/core/tools/files/reader-thread.ts',
   },
   outdir: 'dist/extension',
   platform: 'node',

@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { documentText } from '../src/extension/tools/documents/documents.ts';
+import { documentText } from '../src/core/tools/documents/documents.ts';
 
 /** A file agrees if our text has this share of the other reader's words and numbers. */
 const AGREEMENT = 0.98;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import crossSpawn from 'cross-spawn';
-import { messageOf } from '../src/base/errors.ts';
+import { messageOf } from '../src/base/errors/errors.ts';
 
 export type Command = [program: string, ...args: string[]];
 

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { applyEdits, modify, parse } from 'jsonc-parser';
-import { messageOf } from '../src/base/errors.ts';
+import { messageOf } from '../src/base/errors/errors.ts';
 import { profileFlags, startCodeServer } from './code-server.ts';
 import { ensureModel } from './local-model.ts';
 import { fail, ROOT, run, say, startDaemon, which } from './processes.ts';

@@ -1,20 +1,20 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
-import { createCore, type Core } from './core.ts';
-import { ConfigFiles } from './editor/servers/config-files.ts';
-import { VirtualFiles } from './editor/virtual-files.ts';
-import { modelHost } from './editor/models/keys.ts';
-import { openForms } from './editor/dialogs/open-forms.ts';
-import { watchActiveFile } from './editor/panel/active-file.ts';
-import { Panel } from './editor/panel/panel.ts';
-import { showError, type EditorContext } from './editor/context.ts';
-import { nativeDialogs } from './editor/dialogs/dialogs.ts';
-import { ServerLogs } from './editor/servers/logs.ts';
-import { ServerTree } from './editor/servers/tree.ts';
-import { watchServers } from './editor/servers/watch.ts';
-import { onSettingsChange, watchAgentSettings, withEditorProxy } from './editor/settings.ts';
-import { editorWorkspace, watchUserEdits, workspaceUris } from './editor/workspace.ts';
-import { watchLanguage } from './editor/language.ts';
+import { createCore, type Core } from '../core/core.ts';
+import { ConfigFiles } from './servers/config-files.ts';
+import { VirtualFiles } from './virtual-files.ts';
+import { modelHost } from './models/keys.ts';
+import { openForms } from './dialogs/open-forms.ts';
+import { watchActiveFile } from './panel/active-file.ts';
+import { Panel } from './panel/panel.ts';
+import { showError, type EditorContext } from './context.ts';
+import { nativeDialogs } from './dialogs/dialogs.ts';
+import { ServerLogs } from './servers/logs.ts';
+import { ServerTree } from './servers/tree.ts';
+import { watchServers } from './servers/watch.ts';
+import { onSettingsChange, watchAgentSettings, withEditorProxy } from './settings.ts';
+import { editorWorkspace, watchUserEdits, workspaceUris } from './workspace.ts';
+import { watchLanguage } from './language.ts';
 
 interface Manifest {
   version: string;
@@ -54,17 +54,17 @@ export function activate(context: vscode.ExtensionContext): void {
     dialogs: {
       ...dialogs,
       async acceptUnconfined(server, why) {
-        const { acceptUnconfined } = await import('./editor/servers/access.ts');
+        const { acceptUnconfined } = await import('./servers/access.ts');
         return acceptUnconfined(server, why);
       },
       async consent(server, changed) {
-        const { askConsent } = await import('./editor/servers/consent.ts');
+        const { askConsent } = await import('./servers/consent.ts');
         return askConsent({ virtualFiles, dialogs, access: core.access }, server, changed);
       },
     },
     settings: settings.read,
     readServers: () => files.read(),
-    lookUp: async (source) => (await import('./editor/servers/look-up.ts')).lookUp(source),
+    lookUp: async (source) => (await import('./servers/look-up.ts')).lookUp(source),
     log: logs.append,
     onChange() {
       panel.statusChanged();
@@ -100,7 +100,7 @@ export async function deactivate(): Promise<void> {
 /** The commands' code is loaded when the first of them runs. */
 function register(id: string, editor: EditorContext): vscode.Disposable {
   return vscode.commands.registerCommand(id, (...given: never[]) =>
-    import('./editor/commands.ts')
+    import('./commands.ts')
       .then(({ runCommand }) => runCommand(editor, id, given))
       .catch((error: unknown) => showError(editor, error)),
   );

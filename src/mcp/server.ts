@@ -3,7 +3,7 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { untilAborted } from '../base/abort.ts';
 import type { ServerConfig } from './config/server-config.ts';
 import { effectivePolicy, rootsToTell, type EffectivePolicy } from './effective-policy.ts';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors/errors.ts';
 import { Declined, SessionExpired } from './host.ts';
 import type { RequestContext, Host, Listing, Session, SessionEvents } from './host.ts';
 import { loadListing, saveListing } from './listing-cache.ts';

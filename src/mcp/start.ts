@@ -1,7 +1,7 @@
 // From an entry to a session: its inputs, its sandbox or its sign-in, and the handshake.
 import { untilAborted } from '../base/abort.ts';
 import type { ServerConfig } from './config/server-config.ts';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors/errors.ts';
 import { secretsIn } from './config/launch-secrets.ts';
 import { Declined, type Era, type Host, type Session } from './host.ts';
 import { withInputs } from './config/inputs.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors/errors.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { whyUnavailable } from './availability.ts';
 import { Mailbox } from './broker/mailbox.ts';

@@ -3,12 +3,6 @@ import type { JournalClient } from './journal/client.ts';
 import type { NetworkFilter } from './network/filter.ts';
 import type { Command } from './process/command.ts';
 
-/** A file that a command sees, read-only, in place of `target`. Only the Linux sandbox can do this. */
-export interface Overlay {
-  source: string;
-  target: string;
-}
-
 /** A command inside a sandbox that has passed its self-check. */
 export interface Confinement {
   /** Returns the sandboxed command. Call it again for each start of the process. */

@@ -6,9 +6,8 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isInside } from '../base/folders.ts';
 import { ancestorsOf, realPath, statOf } from '../base/real-paths.ts';
-import type { Overlay } from './confinement.ts';
 import { stampOf } from './mount-watch.ts';
-import type { Command } from './process/command.ts';
+import type { Command, Overlay } from './process/command.ts';
 import { spawnLaunch } from './process/spawn.ts';
 
 /** Git runs inside the sandbox, because a repository's own configuration can make it run programs. */

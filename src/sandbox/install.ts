@@ -1,7 +1,7 @@
 // Runs the step that fetches a server's packages. It has a network, so it sees neither the workspace
 // nor the server's home. It reaches the registries, and asks before any other host.
 import fs from 'node:fs';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors/errors.ts';
 import { Mailbox } from './broker/mailbox.ts';
 import type { Requester } from './network/approvals.ts';
 import { NetworkFilter } from './network/filter.ts';

@@ -1,6 +1,6 @@
 // Turns what a command may reach into real paths, for whichever sandbox the system has.
 import path from 'node:path';
-import type { Command } from './process/command.ts';
+import type { Command, Overlay } from './process/command.ts';
 import { isInsideAny, type Folder } from '../base/folders.ts';
 import { PathAdmission } from './admit-paths.ts';
 import { inodesOf, isSearchedFor } from './protected-paths.ts';
@@ -10,7 +10,6 @@ import { isSecretFolder } from '../base/secret-files.ts';
 import type { WayIn } from './network/filter.ts';
 import type { HostRules } from './network/hosts.ts';
 import { findProtectedPaths } from './secret-search.ts';
-import type { Overlay } from './confinement.ts';
 import type { EditorServer } from './machine.ts';
 import type { RunnableScope } from './runnable/runnable-files.ts';
 import { runnableScopeOf, type HostBounds } from './runnable/scope.ts';

@@ -2,7 +2,7 @@ import { signal, type Signal } from '@preact/signals';
 import { useState } from 'preact/hooks';
 import { parseJson } from '../base/json.ts';
 import type { HostMessage, Query, Responses, Update, ViewMessage } from './protocol.ts';
-import type { DraftText } from '../extension/chat/live.ts';
+import type { DraftText } from '../core/chat/live.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(json: string): void;

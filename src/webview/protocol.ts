@@ -1,9 +1,9 @@
 // Every message between the extension host and the page. The page imports only the types.
 import * as z from 'zod/mini';
-import type { ActiveFile, Attachment, Part } from '../extension/chat/events.ts';
-import type { Answer, Change, DraftText } from '../extension/chat/live.ts';
-import type { Meter } from '../extension/chat/meter.ts';
-import type { UndoState } from '../extension/chat/undo-state.ts';
+import type { ActiveFile, Attachment, Part } from '../core/chat/events.ts';
+import type { Answer, Change, DraftText } from '../core/chat/live.ts';
+import type { Meter } from '../core/chat/meter.ts';
+import type { UndoState } from '../core/chat/undo-state.ts';
 
 export interface ServerStatus {
   name: string;

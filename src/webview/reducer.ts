@@ -1,15 +1,8 @@
-import type {
-  Call,
-  Ending,
-  Entry,
-  EventOf,
-  OfferedTool,
-  Receipt,
-} from '../extension/chat/events.ts';
-import type { Fragment, Live } from '../extension/chat/live.ts';
-import type { Meter } from '../extension/chat/meter.ts';
+import type { Call, Ending, Entry, EventOf, OfferedTool, Receipt } from '../core/chat/events.ts';
+import type { Fragment, Live } from '../core/chat/live.ts';
+import type { Meter } from '../core/chat/meter.ts';
 import type { Delta, BackgroundChat, ModelOption, Status, Suggestion, Update } from './protocol.ts';
-import type { UndoState } from '../extension/chat/undo-state.ts';
+import type { UndoState } from '../core/chat/undo-state.ts';
 
 /** All that is known about one call. */
 export interface CallView {

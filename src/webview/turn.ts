@@ -1,5 +1,5 @@
 // Derives a turn's steps and timeline from its events.
-import type { EventOf, Receipt } from '../extension/chat/events.ts';
+import type { EventOf, Receipt } from '../core/chat/events.ts';
 import type { Logged } from './reducer.ts';
 
 /** One request to the model. A request that failed has no outcome. */

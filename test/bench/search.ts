@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { rankTools } from '../../src/extension/tools/tool-search/ranking.ts';
+import { rankTools } from '../../src/core/tools/tool-search/ranking.ts';
 import { startHost } from '../support/host.ts';
 import { bareHttp } from '../support/servers/entries.ts';
 import { realTools } from './corpus.ts';

@@ -2,8 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
-import { withoutSecrets } from '../../src/extension/guard/secrets/entry-secrets.ts';
-import { secretSpans } from '../../src/extension/guard/secrets/patterns.ts';
+import { withoutSecrets } from '../../src/core/secrets/entry-secrets.ts';
+import { secretSpans } from '../../src/core/secrets/patterns.ts';
 import { readPasted } from '../../src/mcp/config/parse-pasted.ts';
 import { isSecretFile } from '../../src/base/secret-files.ts';
 import { secrecyOf } from '../../src/base/secret-names.ts';

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { findChromium, TOOLS } from '../../scripts/programs.ts';
-import { textOf } from '../../src/extension/chat/events.ts';
+import { textOf } from '../../src/core/chat/events.ts';
 import { startHost } from '../support/host.ts';
 import { listen, scratch, sendJson } from '../support/scratch.ts';
 import { onlineMachine } from './runtimes.ts';

@@ -7,10 +7,10 @@ import {
   reverseUndos,
   undoCalls,
   type ResolveConflicts,
-} from '../../src/extension/agent/changes/undo.ts';
-import type { Conflict } from '../../src/extension/agent/changes/conflicts.ts';
+} from '../../src/core/agent/changes/undo.ts';
+import type { Conflict } from '../../src/core/agent/changes/conflicts.ts';
 import { digestOf } from '../../src/base/digest.ts';
-import { undoneRowsOf, undoStateOf } from '../../src/extension/chat/undo-state.ts';
+import { undoneRowsOf, undoStateOf } from '../../src/core/chat/undo-state.ts';
 import { encodePath, walk } from '../../src/sandbox/journal/file-names.ts';
 import { ALLOW_ALL, startHost, type Host, type Options } from './host.ts';
 import { scratch, type Files } from './scratch.ts';

@@ -2,4 +2,4 @@
 import { register } from 'tsx/esm/api';
 
 register();
-await import('../../src/extension/tools/files/reader-thread.ts');
+await import('../../src/core/tools/files/reader-thread.ts');

@@ -1,4 +1,4 @@
-import type { ChatEvent, Entry } from '../../src/extension/chat/events.ts';
+import type { ChatEvent, Entry } from '../../src/core/chat/events.ts';
 
 /** Each turn is a question, a call, its result and an answer: four messages. */
 export function longChat(turns: number, resultKb = 50): Entry[] {

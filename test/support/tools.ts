@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { textOf } from '../../src/extension/chat/events.ts';
-import { Secrets } from '../../src/extension/guard/secrets/secrets.ts';
-import { fileTools } from '../../src/extension/tools/files/tools.ts';
+import { textOf } from '../../src/core/chat/events.ts';
+import { Secrets } from '../../src/core/secrets/secrets.ts';
+import { fileTools } from '../../src/core/tools/files/tools.ts';
 import { workspaceOf } from './host.ts';
 import { scratch, type Files } from './scratch.ts';
-import type { RunContext } from '../../src/extension/tools/tool.ts';
+import type { RunContext } from '../../src/core/tools/tool.ts';
 
 /** For running a built-in tool by itself, with no rules. */
 export const NO_GATE: RunContext = {

@@ -2,7 +2,7 @@ import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jso
 import type { Node, ParseError } from 'jsonc-parser';
 import { sandboxShape } from '../../sandbox/access.ts';
 import { readEntry, type Configuration } from './server-config.ts';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import type { Variables } from './variables.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 

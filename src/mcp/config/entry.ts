@@ -2,7 +2,7 @@
 import * as z from 'zod/mini';
 import { accessShape, networkShape, sandboxShape } from '../../sandbox/access.ts';
 import { mapEntries } from '../../base/redact.ts';
-import { describeIssues } from '../../base/zod-issues.ts';
+import { describeIssues } from '../../base/errors/zod-issues.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 const scalar = z.pipe(

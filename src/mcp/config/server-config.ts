@@ -6,7 +6,7 @@ import type { Access, Restrictions, SandboxKey } from '../../sandbox/access.ts';
 import type { EditorServer } from '../../sandbox/machine.ts';
 import { digestOf } from '../../base/digest.ts';
 import { parseEntry, type Protocol } from './entry.ts';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import { inputsOf, type Input } from './find-inputs.ts';
 import { substitute, launchOf, withHomeExpanded, withPathAppended, type Launch } from './launch.ts';
 import { summarise } from './consent-text.ts';

@@ -6,8 +6,8 @@ import type {
   OAuthClientProvider,
 } from '@modelcontextprotocol/client';
 import { untilAborted } from '../../base/abort.ts';
-import { NO_REGISTRATION } from '../../base/error-patterns.ts';
-import { messageOf } from '../../base/errors.ts';
+import { NO_REGISTRATION } from '../../base/errors/patterns.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import type { HttpLaunch } from '../config/launch.ts';
 import { pageOf } from '../elicitation/url.ts';
 import { Declined, type Browser } from '../host.ts';

@@ -7,7 +7,7 @@ import {
 import type { InputRequests, Progress, RequestOptions } from '@modelcontextprotocol/client';
 import { SilenceTimer } from './silence-timer.ts';
 import type { ServerConfig } from '../config/server-config.ts';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import { isRefusal, rpcErrorIn } from '../transport/classify-error.ts';
 import { NO_TIMEOUT_MS } from '../transport/handshake.ts';
 import { UnknownOutcome, type RequestContext } from '../host.ts';

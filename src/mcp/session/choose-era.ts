@@ -1,6 +1,6 @@
 // Some servers speak both eras, and have tools that work in only one of them.
 import type { CallToolResult, ServerCapabilities } from '@modelcontextprotocol/client';
-import { NEEDS_LEGACY_ERA, NEEDS_MODERN_ERA } from '../../base/error-patterns.ts';
+import { NEEDS_LEGACY_ERA, NEEDS_MODERN_ERA } from '../../base/errors/patterns.ts';
 import type { Protocol } from '../config/entry.ts';
 import type { ServerConfig } from '../config/server-config.ts';
 import type { Listing } from '../host.ts';

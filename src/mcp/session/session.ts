@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
-import { RECONNECTION_GIVEN_UP } from '../../base/error-patterns.ts';
+import { RECONNECTION_GIVEN_UP } from '../../base/errors/patterns.ts';
 import { Calls, type Send } from './calls.ts';
 import { Subscriptions, KINDS } from './subscriptions.ts';
 import type { ServerConfig } from '../config/server-config.ts';
@@ -15,7 +15,7 @@ import { limitedLog, limitMessages } from '../transport/message-limits.ts';
 import { lenientLists } from '../transport/lenient-lists.ts';
 import { adviceOnEra, eraNeededBy, errorTextOf, prefersLegacy } from './choose-era.ts';
 import { mendMessages } from '../mend/messages.ts';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from '../oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './server-requests.ts';

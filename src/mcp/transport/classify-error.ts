@@ -1,8 +1,8 @@
 // What a failed request says about its server.
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { BAD_CERTIFICATE, UNKNOWN_SESSION } from '../../base/error-patterns.ts';
-import { messageOf, rootCause } from '../../base/errors.ts';
+import { BAD_CERTIFICATE, UNKNOWN_SESSION } from '../../base/errors/patterns.ts';
+import { messageOf, rootCause } from '../../base/errors/errors.ts';
 import { HttpTransport, STREAM_ENDED, type SseTransport } from './http.ts';
 import { parseJson } from '../../base/json.ts';
 import type { ProcessTransport } from './stdio.ts';

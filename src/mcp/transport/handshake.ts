@@ -1,7 +1,7 @@
 import { ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import type { Client } from '@modelcontextprotocol/client';
 import { untilAborted } from '../../base/abort.ts';
-import { UNKNOWN_CAPABILITY } from '../../base/error-patterns.ts';
+import { UNKNOWN_CAPABILITY } from '../../base/errors/patterns.ts';
 import { causeOf, rpcErrorIn, type ServerTransport } from './classify-error.ts';
 import type { Era } from '../host.ts';
 import { failEndedStreams, HttpTransport, SseTransport } from './http.ts';

@@ -8,7 +8,7 @@ import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import type { Command } from '../../sandbox/process/command.ts';
 import { MAX_MESSAGE_BYTES, MAX_SCANNED_LINE, TOO_LARGE } from './message-limits.ts';
 import { messagesIn } from './read-messages.ts';
-import { errorExcerpt, MAX_EXCERPT } from '../../base/error-excerpt.ts';
+import { errorExcerpt, MAX_EXCERPT } from '../../base/errors/excerpt.ts';
 import { readLines } from '../../base/read-lines.ts';
 import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';

@@ -11,7 +11,7 @@ import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import { getSystemErrorName, promisify } from 'node:util';
 import { parentPort, Worker, type MessagePort } from 'node:worker_threads';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import { CHANNEL_FD } from '../journal/protocol.ts';
 import type { Limits } from '../limits.ts';
 import type { Job } from './job.ts';

@@ -6,7 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import net, { type AddressInfo, type Server, type Socket } from 'node:net';
 import { findBubblewrap } from '../availability.ts';
-import type { Overlay } from '../confinement.ts';
+import type { Overlay } from '../process/command.ts';
 import type { Machine } from '../machine.ts';
 import { HostApprovals, type Requester } from './approvals.ts';
 import { canonicalHost, formatTarget, type HostRules, type Target } from './hosts.ts';

@@ -3,7 +3,7 @@
 import http from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import { dialDirectly, requestOver, requestToProxy, withTls } from './dial.ts';
 import { canonicalHost, parsePattern, type Target } from './hosts.ts';
 import { Refused, type Relay } from './relay.ts';

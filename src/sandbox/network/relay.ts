@@ -1,7 +1,7 @@
 // Carries a sandbox's connections to the hosts that it is allowed.
 import { Socket } from 'node:net';
 import type { Duplex, Writable } from 'node:stream';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors/errors.ts';
 import type { HostApprovals } from './approvals.ts';
 import { addressesOf, dialDirectly, dialThrough, isOwnAddress, upstreamProxyFor } from './dial.ts';
 import { canonicalHost, formatTarget, isInward, type Target } from './hosts.ts';

@@ -14,3 +14,9 @@ export interface Command {
   /** This very program, if it was started ahead of time and now waits for `pipe`. */
   waiting?: ChildProcessWithoutNullStreams;
 }
+
+/** A file that a command sees, read-only, in place of `target`. Only the Linux sandbox can do this. */
+export interface Overlay {
+  source: string;
+  target: string;
+}

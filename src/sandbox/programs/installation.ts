@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
-import { PACKAGE_NOT_FOUND } from '../../base/error-patterns.ts';
-import { errorExcerpt } from '../../base/error-excerpt.ts';
+import { PACKAGE_NOT_FOUND } from '../../base/errors/patterns.ts';
+import { errorExcerpt } from '../../base/errors/excerpt.ts';
 import { isInsideAny } from '../../base/folders.ts';
 import { realPath, statOf } from '../../base/real-paths.ts';
 import type { Command } from '../process/command.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { ActiveFile, Attachment, MessageContext, Part } from '../../extension/chat/events.ts';
+import type { ActiveFile, Attachment, MessageContext, Part } from '../../core/chat/events.ts';
 import { ask, post } from '../host.ts';
 import type { Status } from '../protocol.ts';
 import { Bodies } from './calls/bodies.tsx';

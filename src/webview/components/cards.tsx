@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Answer, Live } from '../../extension/chat/live.ts';
+import type { Answer, Live } from '../../core/chat/live.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
 import { catchFocus, focusOpened } from '../focus.ts';
 import { forget, post, usePersistedState } from '../host.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { Part } from '../../extension/chat/events.ts';
+import type { Part } from '../../core/chat/events.ts';
 import { formatCount, languageOf } from '../format.ts';
 import { highlight } from '../highlight.ts';
 import { post } from '../host.ts';

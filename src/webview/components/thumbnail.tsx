@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Part } from '../../extension/chat/events.ts';
+import type { Part } from '../../core/chat/events.ts';
 
 /** An image is fetched from the host only when it comes into view, because it can have megabytes. */
 export function Thumbnail({ load }: { load: () => Promise<Part | undefined> }): JSX.Element {

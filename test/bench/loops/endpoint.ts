@@ -4,8 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 const [steps = 0, size = 0] = process.argv.slice(2).map(Number);
-const CODE =
-  "const { readFile } = await import('node:fs/promises'); // src/extension/agent/loop.ts\n";
+const CODE = "const { readFile } = await import('node:fs/promises'); // src/core/agent/loop.ts\n";
 let times: number[] = [];
 let bytes = 0;
 

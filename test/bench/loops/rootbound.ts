@@ -1,5 +1,5 @@
 // The whole product below the editor: the gate, redaction, the log, the trace and the panel's feed.
-import { Feed } from '../../../src/extension/editor/panel/feed.ts';
+import { Feed } from '../../../src/extension/panel/feed.ts';
 import { startHost } from '../../support/host.ts';
 import { cleanUp } from '../../support/scratch.ts';
 

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { textOf } from '../../../src/extension/chat/events.ts';
-import { ConfigFiles } from '../../../src/extension/editor/servers/config-files.ts';
-import { textSetting, userSetting } from '../../../src/extension/editor/settings.ts';
-import { editorWorkspace } from '../../../src/extension/editor/workspace.ts';
-import { readFile } from '../../../src/extension/tools/files/read.ts';
-import { commandsOf } from '../../../src/extension/editor/commands.ts';
-import type { EditorContext } from '../../../src/extension/editor/context.ts';
-import { Secrets } from '../../../src/extension/guard/secrets/secrets.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
+import { ConfigFiles } from '../../../src/extension/servers/config-files.ts';
+import { textSetting, userSetting } from '../../../src/extension/settings.ts';
+import { editorWorkspace } from '../../../src/extension/workspace.ts';
+import { readFile } from '../../../src/core/tools/files/read.ts';
+import { commandsOf } from '../../../src/extension/commands.ts';
+import type { EditorContext } from '../../../src/extension/context.ts';
+import { Secrets } from '../../../src/core/secrets/secrets.ts';
 import { NO_GATE } from '../../support/tools.ts';
 
 describe('the extension', () => {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { editorModels } from '../../../src/extension/editor/models/vscode-lm.ts';
+import { editorModels } from '../../../src/extension/models/vscode-lm.ts';
 import { providerContract } from '../../support/models/contract.ts';
 import { startHost } from '../../support/host.ts';
 import { cleanUp } from '../../support/scratch.ts';

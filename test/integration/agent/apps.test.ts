@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { AppCalls } from '../../../src/extension/agent/app-calls.ts';
+import { AppCalls } from '../../../src/core/agent/app-calls.ts';
 import { appServer } from '../../support/apps.ts';
 import { startHost } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost } from '../../support/host.ts';
 import { scratch, until } from '../../support/scratch.ts';
 import type { Line, Step } from '../../support/models/script.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { clientFeatures } from '../../../src/extension/agent/server-requests.ts';
-import type { Answer, SamplingRequest } from '../../../src/extension/chat/live.ts';
+import { clientFeatures } from '../../../src/core/agent/server-requests.ts';
+import type { Answer, SamplingRequest } from '../../../src/core/chat/live.ts';
 import { readEntry } from '../../../src/mcp/config/server-config.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import type { ScriptedCall, Step } from '../../support/models/script.ts';
@@ -8,7 +8,7 @@ import { stdioFixture } from '../../support/servers/entries.ts';
 import { handmade, streamTo } from '../../support/servers/handmade.ts';
 import { until } from '../../support/scratch.ts';
 import type { ServerResponse } from 'node:http';
-import { Log } from '../../../src/extension/chat/log.ts';
+import { Log } from '../../../src/core/chat/log.ts';
 
 const HAIKU = {
   messages: [{ role: 'user' as const, content: { type: 'text' as const, text: 'A haiku' } }],

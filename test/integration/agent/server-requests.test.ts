@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { untilAborted } from '../../../src/base/abort.ts';
 import type { Page } from '../../../src/mcp/elicitation/url.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';

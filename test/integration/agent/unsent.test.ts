@@ -1,6 +1,6 @@
 // Nothing that the user has typed or attached is lost, or sent unasked.
 import assert from 'node:assert/strict';
-import type { Attachment } from '../../../src/extension/chat/events.ts';
+import type { Attachment } from '../../../src/core/chat/events.ts';
 import { answering } from '../../support/servers/answering.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { png } from '../../support/images.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { markdownOf } from '../../../src/extension/chat/export.ts';
+import { markdownOf } from '../../../src/core/chat/export.ts';
 import { totalOf } from '../../../src/webview/turn.ts';
 import { commitAll, contentsOf, hostOn, undoAll } from '../../support/disk.ts';
 import { onlyOn, scratch, writeFiles } from '../../support/scratch.ts';

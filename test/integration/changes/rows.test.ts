@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { reverseUndos, type ResolveConflicts } from '../../../src/extension/agent/changes/undo.ts';
-import { readManifest } from '../../../src/extension/changes/manifest.ts';
-import { textOf } from '../../../src/extension/chat/events.ts';
-import { undoStateOf } from '../../../src/extension/chat/undo-state.ts';
+import { reverseUndos, type ResolveConflicts } from '../../../src/core/agent/changes/undo.ts';
+import { readManifest } from '../../../src/core/changes/manifest.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
+import { undoStateOf } from '../../../src/core/chat/undo-state.ts';
 import type { FileChange, Version } from '../../../src/sandbox/journal/version.ts';
 import {
   answering,

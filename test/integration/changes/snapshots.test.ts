@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { idleJournalOwner } from '../../../src/extension/agent/changes/idle-changes.ts';
-import { DEFAULT_UNDO_LIMITS } from '../../../src/extension/changes/limits.ts';
-import { Recorder } from '../../../src/extension/changes/snapshots/recorder.ts';
-import { MIN_PATHS_FOR_THREADS } from '../../../src/extension/changes/snapshots/stamp-threads.ts';
-import { VersionStore } from '../../../src/extension/changes/version-store.ts';
+import { idleJournalOwner } from '../../../src/core/agent/changes/idle-changes.ts';
+import { DEFAULT_UNDO_LIMITS } from '../../../src/core/changes/limits.ts';
+import { Recorder } from '../../../src/core/changes/snapshots/recorder.ts';
+import { MIN_PATHS_FOR_THREADS } from '../../../src/core/changes/snapshots/stamp-threads.ts';
+import { VersionStore } from '../../../src/core/changes/version-store.ts';
 import {
   answering,
   commitAll,

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { effectsFrom } from '../../../src/extension/agent/changes/dropped-turns.ts';
-import type { Conflict } from '../../../src/extension/agent/changes/conflicts.ts';
-import { undoCalls } from '../../../src/extension/agent/changes/undo.ts';
-import { DAY_MS } from '../../../src/extension/changes/limits.ts';
+import { effectsFrom } from '../../../src/core/agent/changes/dropped-turns.ts';
+import type { Conflict } from '../../../src/core/agent/changes/conflicts.ts';
+import { undoCalls } from '../../../src/core/agent/changes/undo.ts';
+import { DAY_MS } from '../../../src/core/changes/limits.ts';
 import { commitAll, contentsOf, hostOn, reverseLast, undoAll } from '../../support/disk.ts';
 import { onlyOn, scratch } from '../../support/scratch.ts';
 

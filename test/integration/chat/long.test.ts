@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { checkpointFileOf } from '../../../src/extension/chat/checkpoint.ts';
-import type { ChatEvent } from '../../../src/extension/chat/events.ts';
-import { Log } from '../../../src/extension/chat/log.ts';
-import { titleOf } from '../../../src/extension/chat/title.ts';
-import { Feed } from '../../../src/extension/editor/panel/feed.ts';
+import { checkpointFileOf } from '../../../src/core/chat/checkpoint.ts';
+import type { ChatEvent } from '../../../src/core/chat/events.ts';
+import { Log } from '../../../src/core/chat/log.ts';
+import { titleOf } from '../../../src/core/chat/title.ts';
+import { Feed } from '../../../src/extension/panel/feed.ts';
 import { startHost } from '../../support/host.ts';
 import { longChat } from '../../support/stored.ts';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { isWatched } from '../../../src/mcp/dev-watch.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { scratch, until, writeFiles } from '../../support/scratch.ts';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';
 import { everythingOver, filesystem } from '../../support/servers/entries.ts';
-import { buildCatalog } from '../../../src/extension/agent/toolbox.ts';
+import { buildCatalog } from '../../../src/core/agent/toolbox.ts';
 
 const CALLS: Record<string, [args: object, expected: RegExp]> = {
   echo: [{ message: '日本語' }, /Echo: 日本語/],

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { textOf } from '../../../src/extension/chat/events.ts';
-import { partsOfPrompt } from '../../../src/extension/tools/content.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
+import { partsOfPrompt } from '../../../src/core/tools/content.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';
 import { library, WIRES } from '../../support/servers/entries.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { dataOf } from '../../../src/extension/server-data.ts';
+import { dataOf } from '../../../src/core/servers/stored-data.ts';
 import { inputSlot } from '../../../src/mcp/config/find-inputs.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';

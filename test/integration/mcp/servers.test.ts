@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ROOT } from '../../../scripts/processes.ts';
-import { awaitServers } from '../../../src/extension/agent/await-servers.ts';
+import { awaitServers } from '../../../src/core/agent/await-servers.ts';
 import { startHost } from '../../support/host.ts';
 import { deadAddress, isRunningWith, listen, scratch, until } from '../../support/scratch.ts';
 import {

@@ -1,6 +1,6 @@
 // Details of each provider's documentation and source that its common replies do not show.
 import assert from 'node:assert/strict';
-import { userMessage } from '../../../src/extension/models/model.ts';
+import { userMessage } from '../../../src/core/models/model.ts';
 import { startHost } from '../../support/host.ts';
 import { png } from '../../support/images.ts';
 import { listen, sendJson } from '../../support/scratch.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs/promises';
 import type { IncomingHttpHeaders } from 'node:http';
 import { httpFetch } from '../../../src/base/http-fetch.ts';
-import { lookUp } from '../../../src/extension/models/prices.ts';
+import { lookUp } from '../../../src/core/models/prices.ts';
 import { startHost } from '../../support/host.ts';
 import { SCRIPTED } from '../../support/models/providers.ts';
 import { listen, readJson, scratch, sendJson } from '../../support/scratch.ts';

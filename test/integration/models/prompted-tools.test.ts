@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 

@@ -1,6 +1,6 @@
 // What real endpoints answer, as their users and their source have recorded it.
 import assert from 'node:assert/strict';
-import { lmStudioModels } from '../../../src/extension/models/openai/catalog.ts';
+import { lmStudioModels } from '../../../src/core/models/openai/catalog.ts';
 import { startHost } from '../../support/host.ts';
 import { png } from '../../support/images.ts';
 import { undescribed } from '../../support/models/openai.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { httpFetch } from '../../../src/base/http-fetch.ts';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost } from '../../support/host.ts';
 import type { Step } from '../../support/models/script.ts';
 import { until } from '../../support/scratch.ts';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { acceptHeld, discardHeld } from '../../../src/extension/agent/changes/held-changes.ts';
-import { undoCalls } from '../../../src/extension/agent/changes/undo.ts';
-import { markdownOf } from '../../../src/extension/chat/export.ts';
+import { acceptHeld, discardHeld } from '../../../src/core/agent/changes/held-changes.ts';
+import { undoCalls } from '../../../src/core/agent/changes/undo.ts';
+import { markdownOf } from '../../../src/core/chat/export.ts';
 import { configRunning, GIT_ENV, inTerminal, shapeOf } from '../../support/git.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { onlyOn, scratch, until, writeFiles, type Files } from '../../support/scratch.ts';

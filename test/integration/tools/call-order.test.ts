@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppCalls } from '../../../src/extension/agent/app-calls.ts';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { AppCalls } from '../../../src/core/agent/app-calls.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { answering, latch, says } from '../../support/servers/answering.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { scratch, until } from '../../support/scratch.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { grantNeed } from '../../../src/extension/agent/grant-need.ts';
+import { grantNeed } from '../../../src/core/agent/grant-need.ts';
 import { commitAll, hostOn } from '../../support/disk.ts';
 import type { Options } from '../../support/host.ts';
 import {

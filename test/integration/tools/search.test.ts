@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rankTools } from '../../../src/extension/tools/tool-search/ranking.ts';
+import { rankTools } from '../../../src/core/tools/tool-search/ranking.ts';
 import { ALLOW_ALL, startHost, type Options } from '../../support/host.ts';
 import { brokenPrefixes } from '../../support/models/prefixes.ts';
 import type { Step } from '../../support/models/script.ts';

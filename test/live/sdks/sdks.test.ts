@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { parseJson } from '../../../src/base/json.ts';
-import { textOf } from '../../../src/extension/chat/events.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 import { onlineMachine } from '../runtimes.ts';

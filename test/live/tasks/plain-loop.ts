@@ -2,10 +2,10 @@
 import { OpenAI } from 'openai';
 import { httpFetch } from '../../../src/base/http-fetch.ts';
 import { isJsonObject, parseJson } from '../../../src/base/json.ts';
-import { buildCatalog } from '../../../src/extension/agent/toolbox.ts';
-import { textOf } from '../../../src/extension/chat/events.ts';
-import { offeredTools } from '../../../src/extension/tools/catalog.ts';
-import { SEARCH_TOOLS } from '../../../src/extension/tools/tool-search/search-tools.ts';
+import { buildCatalog } from '../../../src/core/agent/toolbox.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
+import { offeredTools } from '../../../src/core/tools/catalog.ts';
+import { SEARCH_TOOLS } from '../../../src/core/tools/tool-search/search-tools.ts';
 import type { Host } from '../../support/host.ts';
 
 export interface Attempt {

@@ -1,6 +1,6 @@
 import { Ollama } from 'ollama';
 import { CHATML } from '../../../scripts/ollama.ts';
-import { DEFAULT_CLAUDE } from '../../../src/extension/models/providers.ts';
+import { DEFAULT_CLAUDE } from '../../../src/core/models/providers.ts';
 import { realOllama } from '../runtimes.ts';
 
 const MAX_REPLY_TOKENS = 300;

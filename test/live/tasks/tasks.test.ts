@@ -7,7 +7,7 @@ import path from 'node:path';
 import { ROOT } from '../../../scripts/processes.ts';
 import { TOOLS } from '../../../scripts/programs.ts';
 import { digestOf } from '../../../src/base/digest.ts';
-import { callsOf, textOf } from '../../../src/extension/chat/events.ts';
+import { callsOf, textOf } from '../../../src/core/chat/events.ts';
 import { ALLOW_ALL, startHost, type Host } from '../../support/host.ts';
 import { cleanUp, defer, forSuite, writeFiles } from '../../support/scratch.ts';
 import { basics, weather } from '../../support/servers/entries.ts';

@@ -1,7 +1,7 @@
 // Work that needs a process of its own, such as under a memory cap. Prints what came of it as JSON.
 import fs from 'node:fs';
 import path from 'node:path';
-import { Log } from '../../../src/extension/chat/log.ts';
+import { Log } from '../../../src/core/chat/log.ts';
 import { startHost } from '../host.ts';
 import { cleanUp } from '../scratch.ts';
 

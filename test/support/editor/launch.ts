@@ -7,7 +7,7 @@ import { _electron, chromium } from 'playwright-core';
 import { profileFlags, startCodeServer } from '../../../scripts/code-server.ts';
 import { run, type Command } from '../../../scripts/processes.ts';
 import { findHeadlessChromium, findEditor, packageFile, TOOLS } from '../../../scripts/programs.ts';
-import { ENDPOINTS } from '../../../src/extension/models/providers.ts';
+import { ENDPOINTS } from '../../../src/core/models/providers.ts';
 import { deadAddress, defer, scratch, writeFiles } from '../scratch.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 

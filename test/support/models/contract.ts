@@ -1,8 +1,8 @@
 // What every provider does alike. The editor's own models run this inside the extension host.
 import assert from 'node:assert/strict';
-import { textOf } from '../../../src/extension/chat/events.ts';
-import type { Fragment } from '../../../src/extension/chat/live.ts';
-import type { Request } from '../../../src/extension/models/model.ts';
+import { textOf } from '../../../src/core/chat/events.ts';
+import type { Fragment } from '../../../src/core/chat/live.ts';
+import type { Request } from '../../../src/core/models/model.ts';
 import type { Host, Options } from '../host.ts';
 import { png } from '../images.ts';
 import { scratch, until } from '../scratch.ts';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Attachment, ChatEvent } from '../../../src/extension/chat/events.ts';
-import { markdownOf } from '../../../src/extension/chat/export.ts';
-import { History } from '../../../src/extension/chat/history.ts';
-import { Log } from '../../../src/extension/chat/log.ts';
-import { search } from '../../../src/extension/chat/search.ts';
+import type { Attachment, ChatEvent } from '../../../src/core/chat/events.ts';
+import { markdownOf } from '../../../src/core/chat/export.ts';
+import { History } from '../../../src/core/chat/history.ts';
+import { Log } from '../../../src/core/chat/log.ts';
+import { search } from '../../../src/core/chat/search.ts';
 import { renderMarkdown } from '../../../src/webview/markdown.ts';
 import { scratch } from '../../support/scratch.ts';
 

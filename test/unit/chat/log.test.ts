@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import type { ChatEvent } from '../../../src/extension/chat/events.ts';
-import { Log } from '../../../src/extension/chat/log.ts';
-import { closingEvents } from '../../../src/extension/chat/recovery.ts';
+import type { ChatEvent } from '../../../src/core/chat/events.ts';
+import { Log } from '../../../src/core/chat/log.ts';
+import { closingEvents } from '../../../src/core/chat/recovery.ts';
 import { scratch } from '../../support/scratch.ts';
 
 const user = (text: string): ChatEvent => ({ type: 'user', text });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { applyEdits, parse } from 'jsonc-parser';
 import { entriesIn, otherHosts } from '../../../src/mcp/config/import-hosts.ts';
 import { readPasted } from '../../../src/mcp/config/parse-pasted.ts';
-import { withoutSecrets } from '../../../src/extension/guard/secrets/entry-secrets.ts';
+import { withoutSecrets } from '../../../src/core/secrets/entry-secrets.ts';
 import { readEntry } from '../../../src/mcp/config/server-config.ts';
 import { withInputs } from '../../../src/mcp/config/inputs.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { callsOf, type Block } from '../../../src/extension/chat/events.ts';
-import { replyEndedBy } from '../../../src/extension/models/compat/copilot-errors.ts';
-import { requestFailure } from '../../../src/extension/models/failures.ts';
+import { callsOf, type Block } from '../../../src/core/chat/events.ts';
+import { replyEndedBy } from '../../../src/core/models/compat/copilot-errors.ts';
+import { requestFailure } from '../../../src/core/models/failures.ts';
 
 describe("an error of Copilot's models", () => {
   const blocks: Block[] = [{ type: 'text', text: 'One, two,' }];

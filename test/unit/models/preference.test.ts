@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { byPreference } from '../../../src/extension/models/preference.ts';
+import { byPreference } from '../../../src/core/models/preference.ts';
 
 describe('choosing a model for sampling', () => {
   const MODELS = [

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { objectSchema } from '../../../src/extension/models/compat/schema-root.ts';
-import { portableSchema } from '../../../src/extension/models/compat/schema.ts';
+import { objectSchema } from '../../../src/core/models/compat/schema-root.ts';
+import { portableSchema } from '../../../src/core/models/compat/schema.ts';
 
 describe('adapting a schema for a provider', () => {
   const text = { type: 'string' };

@@ -1,9 +1,9 @@
 // What endpoints really send, each cut down to the one thing that is odd about it.
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
-import { callsOf } from '../../../src/extension/chat/events.ts';
-import { readReply } from '../../../src/extension/models/openai/reply.ts';
-import { bodyOf } from '../../../src/extension/models/openai/request.ts';
+import { callsOf } from '../../../src/core/chat/events.ts';
+import { readReply } from '../../../src/core/models/openai/reply.ts';
+import { bodyOf } from '../../../src/core/models/openai/request.ts';
 
 describe('OpenAI-compatible endpoints', () => {
   const read = (finish_reason: string, ...deltas: object[]) =>

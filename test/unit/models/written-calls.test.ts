@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { callsOf, textOf } from '../../../src/extension/chat/events.ts';
-import { withFullNames } from '../../../src/extension/models/compat/tool-names.ts';
-import { recoverCalls } from '../../../src/extension/models/compat/written-calls.ts';
-import { userMessage, type Message } from '../../../src/extension/models/model.ts';
-import { ReplyBuffer } from '../../../src/extension/models/reply-buffer.ts';
+import { callsOf, textOf } from '../../../src/core/chat/events.ts';
+import { withFullNames } from '../../../src/core/models/compat/tool-names.ts';
+import { recoverCalls } from '../../../src/core/models/compat/written-calls.ts';
+import { userMessage, type Message } from '../../../src/core/models/model.ts';
+import { ReplyBuffer } from '../../../src/core/models/reply-buffer.ts';
 
 describe('a call that was written as text', () => {
   const ARGS = '{"path": "a}\\""}';

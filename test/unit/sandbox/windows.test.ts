@@ -1,7 +1,7 @@
 // Under Windows' rules for paths, on any system.
 import assert from 'node:assert/strict';
 import { win32 } from 'node:path';
-import { pathOutside } from '../../../src/extension/guard/paths.ts';
+import { pathOutside } from '../../../src/core/permissions/paths.ts';
 import { entriesIn, otherHosts } from '../../../src/mcp/config/import-hosts.ts';
 import { readPasted } from '../../../src/mcp/config/parse-pasted.ts';
 import { forWindows } from '../../../src/sandbox/process/spawn-windows.ts';

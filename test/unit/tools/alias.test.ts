@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { aliasOf } from '../../../src/extension/tools/alias.ts';
+import { aliasOf } from '../../../src/core/tools/alias.ts';
 
 describe('tool aliases', () => {
   it('joins plain names as they are', () => {

@@ -1,6 +1,6 @@
 // What a reader sees on the page is what the model gets.
 import assert from 'node:assert/strict';
-import { pageText } from '../../../src/extension/tools/documents/pdf/layout.ts';
+import { pageText } from '../../../src/core/tools/documents/pdf/layout.ts';
 import {
   excel,
   paragraph,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Secrets } from '../../../src/extension/guard/secrets/secrets.ts';
-import { Output } from '../../../src/extension/tools/commands/output.ts';
+import { Secrets } from '../../../src/core/secrets/secrets.ts';
+import { Output } from '../../../src/core/tools/commands/output.ts';
 
 function shown(...chunks: string[]) {
   const output = new Output(Secrets.knowing([]));

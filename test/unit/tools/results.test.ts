@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { textOf, type Part } from '../../../src/extension/chat/events.ts';
-import { withAcceptedImages } from '../../../src/extension/models/compat/images.ts';
-import { resultOf } from '../../../src/extension/tools/content.ts';
+import { textOf, type Part } from '../../../src/core/chat/events.ts';
+import { withAcceptedImages } from '../../../src/core/models/compat/images.ts';
+import { resultOf } from '../../../src/core/tools/content.ts';
 import { png } from '../../support/images.ts';
 
 describe("a server's result", () => {

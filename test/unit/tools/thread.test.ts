@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { runOnThread, stopThread } from '../../../src/extension/tools/files/thread-client.ts';
+import { runOnThread, stopThread } from '../../../src/core/tools/files/thread-client.ts';
 import { defer, scratch } from '../../support/scratch.ts';
 
 /** Stands in for a reader that a large workbook would take past its memory, and counts its tries. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import type { ChatEvent } from '../../../src/extension/chat/events.ts';
+import type { ChatEvent } from '../../../src/core/chat/events.ts';
 import type { Delta } from '../../../src/webview/protocol.ts';
 import { initialState, reduce, rowsOf } from '../../../src/webview/reducer.ts';
 

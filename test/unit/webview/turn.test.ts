@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import type { ChatEvent } from '../../../src/extension/chat/events.ts';
-import { meterAfter, EMPTY_METER } from '../../../src/extension/chat/meter.ts';
+import type { ChatEvent } from '../../../src/core/chat/events.ts';
+import { meterAfter, EMPTY_METER } from '../../../src/core/chat/meter.ts';
 import { answerOf, stepsOf, timelineOf } from '../../../src/webview/turn.ts';
 
 const usage = { input: 10, output: 2, cacheRead: 4, cacheWrite: 0, cost: 1 };

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Live } from '../../../extension/chat/live.ts';
+import type { Live } from '../../../core/chat/live.ts';
 import { persisted } from '../../host.ts';
 import type { Item } from '../../reducer.ts';
 import { respond } from '../cards.tsx';

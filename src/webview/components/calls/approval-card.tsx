@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Scope, WiderGrants } from '../../../extension/chat/live.ts';
+import type { Scope, WiderGrants } from '../../../core/chat/live.ts';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';

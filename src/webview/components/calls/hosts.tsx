@@ -2,8 +2,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import type { EventOf, Need } from '../../../extension/chat/events.ts';
-import type { Scope } from '../../../extension/chat/live.ts';
+import type { EventOf, Need } from '../../../core/chat/events.ts';
+import type { Scope } from '../../../core/chat/live.ts';
 import { formatExact } from '../../format.ts';
 import { post } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Answer } from '../../../extension/chat/live.ts';
+import type { Answer } from '../../../core/chat/live.ts';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
 import { Choice, Labelled, TextField, Warning, type Asked } from '../cards.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { EventOf } from '../../../extension/chat/events.ts';
-import type { Progress } from '../../../extension/chat/live.ts';
+import type { EventOf } from '../../../core/chat/events.ts';
+import type { Progress } from '../../../core/chat/live.ts';
 import { formatDuration } from '../../format.ts';
 import { post } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';

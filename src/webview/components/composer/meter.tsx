@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Meter } from '../../../extension/chat/meter.ts';
+import type { Meter } from '../../../core/chat/meter.ts';
 import { formatCost, formatCount, formatExact } from '../../format.ts';
 import { t } from '../../../base/l10n/translate.ts';
 

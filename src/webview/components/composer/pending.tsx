@@ -1,6 +1,6 @@
 // The lists above the message box: queued messages, a waiting form, withheld tools and background chats.
 import type { JSX } from 'preact';
-import type { Live } from '../../../extension/chat/live.ts';
+import type { Live } from '../../../core/chat/live.ts';
 import { ask, post } from '../../host.ts';
 import type { BackgroundChat, Status } from '../../protocol.ts';
 import { AttachmentLabels } from '../attachments.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import type { Diff } from '../../../extension/chat/live.ts';
+import type { Diff } from '../../../core/chat/live.ts';
 import { plural, languageOf } from '../../format.ts';
 import { t } from '../../../base/l10n/translate.ts';
 

@@ -1,7 +1,7 @@
 // The changes that a sandbox has held back, because git or the editor would run them.
 import type { JSX } from 'preact';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import type { HeldFile } from '../../../extension/chat/events.ts';
+import type { HeldFile } from '../../../core/chat/events.ts';
 import { plural } from '../../format.ts';
 import { post } from '../../host.ts';
 import type { Item } from '../../reducer.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import type { Receipt } from '../../../extension/chat/events.ts';
+import type { Receipt } from '../../../core/chat/events.ts';
 import { Icon } from '../icon.tsx';
 import { ReceiptView } from './receipt.tsx';
 import { t } from '../../../base/l10n/translate.ts';

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import type { ChangedFile, Receipt } from '../../../extension/chat/events.ts';
+import type { ChangedFile, Receipt } from '../../../core/chat/events.ts';
 import { formatExact, plural } from '../../format.ts';
 import { post } from '../../host.ts';
 import { Icon, IconButton } from '../icon.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Activity, Fragment } from '../../../extension/chat/live.ts';
+import type { Activity, Fragment } from '../../../core/chat/live.ts';
 import { formatElapsed } from '../../format.ts';
 import { Icon } from '../icon.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';

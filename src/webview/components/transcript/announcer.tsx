@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Live } from '../../../extension/chat/live.ts';
+import type { Live } from '../../../core/chat/live.ts';
 import { languageOf } from '../../format.ts';
 import { renderMarkdown } from '../../markdown.ts';
 import { parseHtml } from '../../morph.ts';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { EventOf } from '../../../extension/chat/events.ts';
+import type { EventOf } from '../../../core/chat/events.ts';
 import { Fold } from '../fold.tsx';
 import { Icon } from '../icon.tsx';
 import { Verbatim } from '../parts.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useContext, useRef } from 'preact/hooks';
-import type { EventOf } from '../../../extension/chat/events.ts';
+import type { EventOf } from '../../../core/chat/events.ts';
 import { languageOf } from '../../format.ts';
 import { ask, persisted, post, usePersistedState } from '../../host.ts';
 import { keyOf } from '../../keys.ts';

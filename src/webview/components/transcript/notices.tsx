@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Ending, Remedy } from '../../../extension/chat/events.ts';
+import type { Ending, Remedy } from '../../../core/chat/events.ts';
 import { formatCost, formatCount } from '../../format.ts';
 import { post } from '../../host.ts';
 import { Icon } from '../icon.tsx';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Live, Progress } from '../../../extension/chat/live.ts';
+import type { Live, Progress } from '../../../core/chat/live.ts';
 import { post } from '../../host.ts';
 import { rowsOf, type Item, type State } from '../../reducer.ts';
 import { ActivityLine } from './activity.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Usage } from '../../../extension/chat/events.ts';
+import type { Usage } from '../../../core/chat/events.ts';
 import { formatCost, formatCount, formatDuration, formatExact, plural } from '../../format.ts';
 import { ask, post } from '../../host.ts';
 import type { Item } from '../../reducer.ts';

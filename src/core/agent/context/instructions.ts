@@ -1,0 +1,75 @@
+import { messageOf } from '../../../base/errors/errors.ts';
+import type { Chat } from '../../chat/chat.ts';
+import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
+import { readLines } from '../../tools/files/lines.ts';
+import {
+  locate,
+  PathNotFoundError,
+  type Workspace,
+  type WorkspacePath,
+} from '../../tools/files/workspace.ts';
+import { prefixOf } from '../../tools/results.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
+
+/** Only the first of these that a folder has is read. */
+const FILES = ['AGENTS.md', 'CLAUDE.md', '.github/copilot-instructions.md'];
+const MAX_BYTES = 32_000;
+const SHARE_OF_WINDOW = 0.15;
+
+/**
+ * Returns each trusted folder's instructions and then the user's own instructions, which come last so
+ * that they take precedence.
+ */
+export async function loadInstructions(
+  chat: Chat,
+  workspace: Workspace,
+  own: string,
+  window: number,
+): Promise<string[]> {
+  const folders = workspace.trusted() ? workspace.folders() : [];
+  const limit = Math.min(MAX_BYTES, window * SHARE_OF_WINDOW * BYTES_PER_TOKEN) / folders.length;
+  const sections: string[] = [];
+  const problems: string[] = [];
+  for (const { name } of folders) {
+    const { file, place } = await firstOf(
+      workspace,
+      FILES.map((file) => (folders.length > 1 ? `${name}/${file}` : file)),
+    );
+    try {
+      if (place instanceof Error) throw place;
+      const text = place ? chat.redact((await readLines(workspace, place)).join('\n')).trim() : '';
+      if (text.includes('\ufffd'))
+        problems.push(
+          phrase('{file} has characters that do not decode. Save it as UTF-8.', { file }),
+        );
+      const given = prefixOf(text, limit);
+      if (given !== text)
+        problems.push(
+          phrase('{file} is too long for this model, which gets its first {count} characters.', {
+            file,
+            count: given.length,
+          }),
+        );
+      if (given) sections.push(`Instructions from ${file}:\n${given}`);
+    } catch (error) {
+      problems.push(phrase('{file} is not used: {cause}', { file, cause: messageOf(error) }));
+    }
+  }
+  chat.reportProblems(
+    'instructions',
+    problems.map((text) => ({ text })),
+  );
+  return own ? [...sections, `Instructions from the user:\n${own}`] : sections;
+}
+
+/** A file is located as the file tools locate it, so that a link cannot lead out of the workspace. */
+async function firstOf(
+  workspace: Workspace,
+  files: string[],
+): Promise<{ file: string; place?: WorkspacePath | Error }> {
+  for (const file of files) {
+    const [place] = await locate(workspace, file).catch((error: unknown) => [error as Error]);
+    if (!(place instanceof PathNotFoundError)) return { file, place };
+  }
+  return { file: '' };
+}

@@ -1,0 +1,101 @@
+import type { Server } from '../../../mcp/server.ts';
+import type { Folder } from '../../../base/folders.ts';
+import { MAX_EXCERPT } from '../../../base/errors/excerpt.ts';
+import { redactStart } from '../../../base/redact.ts';
+import { describePolicy } from '../../../mcp/effective-policy.ts';
+import type { Pins } from '../../permissions/choices/pins.ts';
+import type { Secrets } from '../../secrets/secrets.ts';
+
+const MAX_SERVER_INSTRUCTIONS = 2000;
+/** This leaves room for the whole excerpt of a server's output, whose last line is often the cause. */
+const MAX_CAUSE = MAX_EXCERPT + 400;
+
+/** A server is tried again for each message, and a time in its error must not change the prompt. */
+const firstFailures = new WeakMap<Server['config'], string>();
+
+const BASE = `You are Rootbound, an assistant in the user's code editor.
+When a tool can answer, call it: do not guess, and do not ask whether you may.
+Answer in the language that the user writes in.`;
+
+/**
+ * Builds the system prompt. The prompt is only advice, and no guarantee depends on it. It has no
+ * date or time, so that it can be cached.
+ */
+export function systemPrompt(
+  folders: readonly Folder[],
+  servers: readonly Server[],
+  instructions: readonly string[],
+  { secrets, pins }: { secrets: Secrets; pins: Pins },
+): string {
+  const notes = servers.flatMap((server) => [
+    ...limitsOf(server, folders),
+    ...(pins.withholdsInstructions(server) ? [] : instructionsOf(server, secrets)),
+  ]);
+  const states = [
+    ...accessOf(servers),
+    ...servers.flatMap((server) => absenceOf(server, secrets)),
+  ].join('\n');
+  return secrets.redact(
+    [BASE, describeFolders(folders), ...(states ? [states] : []), ...notes, ...instructions].join(
+      '\n\n',
+    ),
+  );
+}
+
+/** Servers with the same access share a line, since a small window has little room. */
+function accessOf(servers: readonly Server[]): string[] {
+  const names = new Map<string, string[]>();
+  for (const { config, listing, policy } of servers) {
+    // A small model takes "Rootbound does not run it" to mean that the server is down.
+    const access = policy.kind === 'remote' ? 'remote' : describePolicy(policy);
+    if (listing) names.set(access, [...(names.get(access) ?? []), JSON.stringify(config.name)]);
+  }
+  return [...names].map(([access, sharing]) =>
+    sharing.length > 1
+      ? `The servers ${sharing.join(', ')} are connected. Their access: ${access}.`
+      : `The server ${sharing.join()} is connected. Its access: ${access}.`,
+  );
+}
+
+/** A server's own words are cut to one quoted line, so that they cannot pass for instructions. */
+function absenceOf({ config, state }: Server, secrets: Secrets): string[] {
+  const server = `The server ${JSON.stringify(config.name)}`;
+  if (state.type === 'withheld')
+    return [`${server} is not running (${state.why}), so its tools are missing.`];
+  if (state.type !== 'failed') return [];
+  const message = firstFailures.get(config) ?? state.message;
+  firstFailures.set(config, message);
+  const cause = JSON.stringify(
+    secrets.redact(message, config.name).slice(0, MAX_CAUSE).toWellFormed(),
+  );
+  return [`${server} failed to start, so its tools are missing. The error was ${cause}.`];
+}
+
+/** Names a server's roots, but only if they are not the whole workspace. */
+function limitsOf({ config, listing, policy }: Server, folders: readonly Folder[]): string[] {
+  const roots = policy.roots.map(({ path }) => path);
+  if (!listing || folders.every(({ path }) => roots.includes(path))) return [];
+  return [
+    `The roots of the server ${JSON.stringify(config.name)} are: ${roots.join(', ') || 'none'}.`,
+  ];
+}
+
+function describeFolders(folders: readonly Folder[]): string {
+  const [first, ...others] = folders;
+  if (!first) return 'No folder is open.';
+  if (others.length === 0) return `The workspace is ${first.path}. File paths are relative to it.`;
+  const list = folders.map(({ name, path }) => `- ${name}: ${path}`);
+  return [
+    "The workspace has these folders. A file's path begins with its folder's name.",
+    ...list,
+  ].join('\n');
+}
+
+function instructionsOf({ config, listing }: Server, secrets: Secrets): string[] {
+  const text = redactStart(listing?.instructions?.trim() ?? '', MAX_SERVER_INSTRUCTIONS, (text) =>
+    secrets.redact(text, config.name),
+  );
+  if (!text) return [];
+  const quoted = text.replace(/^/gm, '> ');
+  return [`The server ${JSON.stringify(config.name)} says this about its own tools:\n${quoted}`];
+}

@@ -1,0 +1,46 @@
+import type { Servers } from '../../mcp/servers.ts';
+import type { Grants } from '../permissions/choices/grants.ts';
+import type { ToolPreferences } from '../permissions/choices/tool-preferences.ts';
+import type { Pins } from '../permissions/choices/pins.ts';
+import type { Secrets } from '../secrets/secrets.ts';
+import type { Models } from '../models/models.ts';
+import type { Workspace } from '../tools/files/workspace.ts';
+import type { Limits } from './limits.ts';
+import type { Limits as SandboxLimits } from '../../sandbox/limits.ts';
+import type { Machine } from '../../sandbox/machine.ts';
+import type { Changes } from '../changes/changes.ts';
+import type { UndoLimits } from '../changes/limits.ts';
+
+export interface Settings extends Limits {
+  model: string;
+  /** Empty when sampling uses the chat's model. */
+  samplingModels: string[];
+  instructions: string;
+  /** Whether each message tells the model the date. */
+  sendsDate: boolean;
+  readOnly: boolean;
+  /** Patterns over `<server>/<tool>`. */
+  readOnlyTools: string[];
+  /** `rootbound.rules`, as the user wrote it. */
+  rules: unknown;
+  undo: UndoLimits;
+  sandbox: SandboxLimits;
+  /** `rootbound.commands.access`, as the user wrote it. */
+  commandAccess: unknown;
+}
+
+/** Everything outside the chat that a turn uses. */
+export interface Environment {
+  workspace: Workspace;
+  servers: Servers;
+  models: Models;
+  grants: Grants;
+  pins: Pins;
+  preferences: ToolPreferences;
+  secrets: Secrets;
+  /** The system that commands run on. Its `storage` is their own folder. */
+  commandMachine: Machine;
+  /** Loads the code on first use, so that a window in which no call can write pays nothing. */
+  changes(): Promise<Changes>;
+  settings(): Settings;
+}

@@ -1,0 +1,255 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { messageOf } from '../../base/errors/errors.ts';
+import { parseJson } from '../../base/json.ts';
+import { TimeSlices } from '../../base/time-slices.ts';
+import { checkpointFileOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from './checkpoint.ts';
+import { linesIn, Part, readPart, unreadable, type Line } from './log-lines.ts';
+import { entry, type ChatEvent, type Entry } from './events.ts';
+import { Failure } from './failure.ts';
+import { repairEntries } from './repair.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+const HEADER = { format: 'rootbound-chat', version: 1 } as const;
+
+/**
+ * No file has this size, so `append` continues a repaired chat in a copy and keeps the original
+ * file.
+ */
+const REPAIRED = -1;
+/** A new checkpoint is saved once the log has grown by this many bytes, or by a hundredth. */
+const CHECKPOINT_BYTES = 200_000;
+
+export const header = z.object({
+  format: z.literal(HEADER.format),
+  version: z.number(),
+  id: z.optional(z.string().check(z.regex(/^[\w-]+$/))),
+});
+
+/**
+ * A chat's file: a header line, then one event per line. Writes are synchronous, so an event is
+ * in the file before anything acts on it.
+ */
+export class Log {
+  private eventList: ChatEvent[];
+  /** While this is set, the lists begin with its stand-ins, in place of the earlier entries. */
+  private checkpoint: Checkpoint | undefined;
+  private checkpointedSize = 0;
+  private loading: Promise<void> | undefined;
+
+  private constructor(
+    /** The id stays the same when the chat continues in another file. */
+    readonly id: string,
+    private path: string,
+    /** The size in bytes of the complete lines that this log has read or written, or `REPAIRED`. */
+    private size: number,
+    private entryList: Entry[],
+    /** The position in the file of each entry that has been read or written. */
+    private offsets: number[] = [],
+  ) {
+    this.eventList = entryList.map(({ event }) => event);
+  }
+
+  /**
+   * Creates a chat, which may begin with another chat's entries. Its file is not written until the
+   * next event.
+   */
+  static create(folder: string, beginning: readonly Entry[] = []): Log {
+    return new Log(randomUUID(), newFile(folder), 0, [...beginning]);
+  }
+
+  /**
+   * Reads a log, only from its checkpoint if it has one, and leaves its file as it is. A last line
+   * that was cut short is ignored.
+   */
+  static open(file: string): Log {
+    const [first] = linesIn(file);
+    const { version, id = path.basename(file, '.jsonl') } =
+      parseLine(header, first?.text ?? '') ?? {};
+    if (!first || version === undefined)
+      throw unreadable(file, phrase('it does not begin like a chat'));
+    if (version !== HEADER.version) throw unreadable(file, phrase('a newer Rootbound wrote it'));
+
+    const checkpoint = loadCheckpoint(file);
+    const recent = checkpoint && recentPart(file, checkpoint);
+    const { records, offsets, end = first.end, damaged } = recent ?? readPart(file, first.end);
+    if (damaged) {
+      const entries = repairEntries(records);
+      const text = phrase(
+        'An earlier Rootbound damaged this chat while it hid a secret. It has been repaired, and the original is kept as {file}.',
+        { file: path.basename(file) },
+      );
+      entries.push({ at: entries.at(-1)?.at ?? 0, event: { type: 'notice', text } });
+      return new Log(id, file, REPAIRED, entries);
+    }
+    const earlier = recent ? checkpoint.earlier : [];
+    const log = new Log(id, file, end, earlier.concat(records as Entry[]), offsets);
+    if (recent) [log.checkpoint, log.checkpointedSize] = [checkpoint, checkpoint.offset];
+    log.renewCheckpoint();
+    return log;
+  }
+
+  get file(): string {
+    return this.path;
+  }
+
+  get length(): number {
+    const { index = 0, earlier = [] } = this.checkpoint ?? {};
+    return index + this.eventList.length - earlier.length;
+  }
+
+  /**
+   * The recent events, after enough of the earlier ones to give the chat's title, meter, queue and
+   * undo state. Unlike `events`, this never reads the rest of the file.
+   */
+  get outline(): readonly ChatEvent[] {
+    return this.eventList;
+  }
+
+  get outlineEntries(): readonly Entry[] {
+    return this.entryList;
+  }
+
+  get events(): readonly ChatEvent[] {
+    this.loadNow();
+    return this.eventList;
+  }
+
+  /** The events with their times. */
+  get entries(): readonly Entry[] {
+    this.loadNow();
+    return this.entryList;
+  }
+
+  /** Reads the earlier part of the log without blocking the thread, so that `events` need not. */
+  load(): Promise<void> {
+    const work = async (): Promise<void> => {
+      const slices = new TimeSlices();
+      const part = new Part(this.path);
+      for (const line of this.earlierLines()) {
+        part.add(line);
+        if (slices.over) await slices.pause();
+      }
+      this.prepend(part);
+    };
+    return (this.loading ??= work().finally(() => (this.loading = undefined)));
+  }
+
+  private loadNow(): void {
+    if (!this.checkpoint) return;
+    const part = new Part(this.path);
+    for (const line of this.earlierLines()) part.add(line);
+    this.prepend(part);
+  }
+
+  private *earlierLines(): Generator<Line> {
+    if (!this.checkpoint) return;
+    if (!fs.existsSync(this.path))
+      throw new Failure(phrase('This chat has been deleted in another window.'));
+    for (const line of linesIn(this.path, 0, this.checkpoint.offset))
+      if (line.start > 0) yield line;
+  }
+
+  private prepend({ records, offsets, damaged }: Part): void {
+    if (!this.checkpoint) return;
+    if (damaged || records.length !== this.checkpoint.index) {
+      fs.rmSync(checkpointFileOf(this.path), { force: true });
+      throw new Failure(
+        phrase('This chat has been changed on the disk. Open it again from the list of chats.'),
+      );
+    }
+    this.entryList = (records as Entry[]).concat(
+      this.entryList.slice(this.checkpoint.earlier.length),
+    );
+    this.eventList = this.entryList.map(({ event }) => event);
+    this.offsets = offsets.concat(this.offsets);
+    this.checkpoint = undefined;
+  }
+
+  private renewCheckpoint(): void {
+    if (
+      this.checkpoint ||
+      this.size - this.checkpointedSize < Math.max(CHECKPOINT_BYTES, this.size / 100)
+    )
+      return;
+    this.checkpointedSize = this.size;
+    saveCheckpoint(this.path, this.entryList, this.offsets);
+  }
+
+  append(event: ChatEvent): Entry {
+    const appended = { at: Date.now(), event };
+    // One invalid line would keep the whole chat from opening again.
+    if (!z.validate(entry, appended))
+      throw new Failure(
+        phrase('Cannot save the chat: its "{type}" event is not valid.', { type: event.type }),
+      );
+    const line = lineOf(appended);
+    try {
+      const size = fs.statSync(this.path, { throwIfNoEntry: false })?.size;
+      if (size !== this.size)
+        this.writeAll(size === undefined ? this.path : newFile(path.dirname(this.path)));
+      fs.appendFileSync(this.path, line);
+    } catch (error) {
+      throw new Failure(phrase('Cannot save the chat: {cause}', { cause: messageOf(error) }));
+    }
+    this.offsets.push(this.size);
+    this.size += Buffer.byteLength(line);
+    this.entryList.push(appended);
+    this.eventList.push(event);
+    if (event.type === 'end') this.renewCheckpoint();
+    return appended;
+  }
+
+  /**
+   * Writes the whole chat to `file`. This is needed when there is no file yet, or when the file has
+   * bytes that this log did not write: another window's events, or a write that was cut short.
+   * Continuing in a copy mixes nothing, overwrites nothing and needs no lock.
+   */
+  private writeAll(file: string): void {
+    const records = [{ ...HEADER, id: this.id }, ...this.entries];
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    // The copy is renamed into place, so that a full disk cannot leave half a copy among the chats.
+    const descriptor = fs.openSync(`${this.path}.part`, 'w', 0o600);
+    const ends: number[] = [];
+    try {
+      for (const record of records) {
+        const line = lineOf(record);
+        fs.writeFileSync(descriptor, line);
+        ends.push((ends.at(-1) ?? 0) + Buffer.byteLength(line));
+      }
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    fs.renameSync(`${this.path}.part`, file);
+    [this.path, this.size, this.offsets, this.checkpointedSize] = [file, ends.pop() ?? 0, ends, 0];
+  }
+}
+
+/** Returns undefined if the checkpoint does not fit the file, which is then read whole. */
+function recentPart(file: string, { offset, at }: Checkpoint): Part | undefined {
+  try {
+    const part = readPart(file, offset);
+    return !part.damaged && (part.records[0] as Entry | undefined)?.at === at ? part : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function newFile(folder: string): string {
+  return path.join(folder, `${randomUUID()}.jsonl`);
+}
+
+function lineOf(record: object): string {
+  return `${JSON.stringify(record)}\n`;
+}
+
+/**
+ * Validates a line and returns the parsed JSON itself. That is faster than zod's copy, and keeps
+ * fields that a later release has added.
+ */
+export function parseLine<T>(schema: z.ZodMiniType<T, T>, line: string): T | undefined {
+  const value = parseJson(line);
+  return z.validate(schema, value) ? value : undefined;
+}

@@ -1,0 +1,55 @@
+// A server's grants and its private home belong to its identity. This module keeps that identity
+// through edits of the entry, for as long as the entry runs the same program. This is a stored
+// format.
+import * as z from 'zod/mini';
+import type { ServerConfig } from '../../../mcp/config/server-config.ts';
+import { digestOf } from '../../../base/digest.ts';
+import { programOf } from '../../../mcp/config/program.ts';
+import type { Store } from '../../storage/store.ts';
+
+/**
+ * Enough programs are remembered that a server gets its identity back even after its entry was
+ * saved with a typo several times.
+ */
+const MAX_PROGRAMS = 50;
+
+/** The programs that a server's name has referred to, the latest first. */
+const history = z.catch(z.array(z.object({ program: z.string(), identity: z.string() })), []);
+
+/**
+ * Returns the server's identity. If its name referred to another program until now, `replaced` is
+ * that program's identity.
+ */
+export function keepIdentity(
+  store: Store,
+  config: ServerConfig,
+): { identity: string; replaced?: string } {
+  const key = keyOf(config.name);
+  // The origin is part of the digest, so that a workspace's entry never gets the identity of the
+  // user's own server of that name.
+  const program = digestOf([config.proposal !== undefined, programOf(config.launch)]);
+  const known = history.parse(store.get(key));
+  const current = known.find((old) => old.program === program) ?? {
+    program,
+    identity: config.identity,
+  };
+  const [last] = known;
+  if (last === current) return current;
+  void store.update(
+    key,
+    [current, ...known.filter((old) => old !== current)].slice(0, MAX_PROGRAMS),
+  );
+  return {
+    identity: current.identity,
+    replaced: last?.identity === current.identity ? undefined : last?.identity,
+  };
+}
+
+/** Returns the identity of every program that a server's name has referred to. */
+export function identitiesOf(store: Store, server: string): string[] {
+  return history.parse(store.get(keyOf(server))).map(({ identity }) => identity);
+}
+
+function keyOf(server: string): string {
+  return `identities.v1:${server}`;
+}

@@ -1,0 +1,188 @@
+import * as z from 'zod';
+import { describeIssues } from '../../base/errors/zod-issues.ts';
+import { isSimpleCommand } from './command-prefix.ts';
+import { withDeadline } from '../../base/deadline.ts';
+import { looksLikePath, restrictsPath, staysWithin, type PathBases } from './path-conditions.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+const action = z.enum(['allow', 'ask', 'deny']);
+export type Action = z.infer<typeof action>;
+
+const expression = z.string().transform((source, context) => {
+  try {
+    return new RegExp(source);
+  } catch {
+    context.addIssue(
+      phrase('{source} is not a regular expression', { source: JSON.stringify(source) }),
+    );
+    return z.NEVER;
+  }
+});
+
+// Unknown keys are errors, because a misspelt `args` would turn a narrow allow into a wide one.
+const ruleShape = z.strictObject({
+  tool: z
+    .string()
+    .trim()
+    .regex(/[/*]/, phrase('expected <server>/<tool>, such as "git/*" or "workspace/read_file"')),
+  args: z.record(z.string(), expression).default({}),
+  action,
+});
+
+export interface Rule extends z.infer<typeof ruleShape> {
+  /** The rule as the user wrote it. */
+  source: string;
+}
+
+export interface Subject {
+  server: string;
+  tool: string;
+  args: Record<string, unknown>;
+  /** A built-in tool that reads runs unasked. One that acts is allowed only by its exact name. */
+  builtIn: false | 'reads' | 'acts';
+  /**
+   * Returns the folders against which paths in the arguments are resolved. Without this, paths are
+   * matched only as they are written.
+   */
+  bases?: () => PathBases;
+}
+
+export interface Decision {
+  action: Action;
+  rule?: string;
+}
+
+/**
+ * Reads `rootbound.rules`. A broken rule fails closed: a broken allow grants nothing, and any
+ * other applies to everything that it could have meant.
+ */
+export function parseRules(setting: unknown): { rules: Rule[]; problems: string[] } {
+  const rules: Rule[] = [];
+  const problems: string[] = [];
+  const entries: unknown[] = Array.isArray(setting) ? setting : [setting];
+  for (const [index, entry] of entries.entries()) {
+    const source = JSON.stringify(entry);
+    const parsed = ruleShape.safeParse(entry);
+    if (parsed.success) {
+      rules.push({ ...parsed.data, source });
+      continue;
+    }
+    const salvaged = salvage.parse(entry);
+    if (salvaged.action !== 'allow') rules.push({ ...salvaged, args: {}, source });
+    const cause = describeIssues(parsed.error);
+    const effect = {
+      allow: phrase('it allows nothing'),
+      ask: phrase('every call to {tool} asks', { tool: salvaged.tool }),
+      deny: phrase('every call to {tool} is denied', { tool: salvaged.tool }),
+    }[salvaged.action];
+    problems.push(
+      phrase('Rule {number} in rootbound.rules is broken ({cause}). Until it is fixed, {why}.', {
+        number: index + 1,
+        cause,
+        why: effect,
+      }),
+    );
+  }
+  return { rules, problems };
+}
+
+const salvage = z
+  .object({ tool: ruleShape.shape.tool.catch('*'), action: action.catch('deny') })
+  .catch({ tool: '*', action: 'deny' });
+
+/** Deny beats ask, and ask beats allow. With no match, only built-in readers run unasked. */
+export function decide(rules: readonly Rule[], subject: Subject): Decision {
+  for (const action of ['deny', 'ask', 'allow'] as const) {
+    const rule = rules.find((rule) => rule.action === action && matches(rule, subject));
+    if (rule) return { action, rule: rule.source };
+  }
+  return { action: subject.builtIn === 'reads' ? 'allow' : 'ask' };
+}
+
+/** Whether the rules deny a tool whatever its arguments. */
+export function deniesOutright(rules: readonly Rule[], server: string, tool: string): boolean {
+  return rules.some(
+    (rule) =>
+      rule.action === 'deny' &&
+      Object.keys(rule.args).length === 0 &&
+      matchesWildcards(rule.tool, `${server}/${tool}`),
+  );
+}
+
+/**
+ * Returns a test of whether a call that goes through many files may read each one. A file is left
+ * out if a rule would deny or ask about the same call on that one file, or a call of one of the
+ * tools in `alsoAs`. Returns undefined when no rule is about paths.
+ */
+export function pathFilter(
+  rules: readonly Rule[],
+  call: Subject,
+  alsoAs: readonly string[],
+): ((path: string) => boolean) | undefined {
+  // A rule that matches the call itself is skipped, because the user has already been asked about
+  // it.
+  const restricting = rules.filter(
+    (rule) =>
+      rule.action !== 'allow' && ('path' in rule.args || '*' in rule.args) && !matches(rule, call),
+  );
+  if (restricting.length === 0) return undefined;
+  return (path) => {
+    const subjects = [
+      { ...call, args: { ...call.args, path } },
+      ...alsoAs.map((tool) => ({ ...call, tool, args: { path } })),
+    ];
+    return !restricting.some((rule) => subjects.some((subject) => matches(rule, subject)));
+  };
+}
+
+function matches(rule: Rule, { server, tool, args, builtIn, bases }: Subject): boolean {
+  // A broad rule may have been written before these tools existed, and was not meant for them.
+  if (builtIn === 'acts' && rule.action === 'allow' && rule.tool.includes('*')) return false;
+  if (!matchesWildcards(rule.tool, `${server}/${tool}`)) return false;
+  const conditions = Object.entries(rule.args);
+  if (conditions.length === 0) return true;
+  const grants = rule.action === 'allow';
+  // The pattern `^npm test` is not meant to allow whatever is chained to that command.
+  const { command } = args;
+  if (grants && builtIn === 'acts' && typeof command === 'string' && !isSimpleCommand(command))
+    return false;
+  try {
+    return withDeadline(250, () =>
+      conditions.every(([name, pattern]) => {
+        if (name !== '*' && !Object.hasOwn(args, name)) return false;
+        const values = (name === '*' ? Object.keys(args) : [name]).flatMap((key) =>
+          [args[key]].flat().map((value) => ({ key, text: asText(value) })),
+        );
+        const test = ({ key, text }: (typeof values)[number]): boolean => {
+          const from = looksLikePath(key, text) ? bases?.() : undefined;
+          if (!from) return pattern.test(text);
+          return grants
+            ? pattern.test(text) && staysWithin(pattern, text, from)
+            : pattern.test(text) || restrictsPath(pattern, text, from);
+        };
+        // One item of a list is enough to restrict a call, but all of them are needed to allow it.
+        return grants ? values.length > 0 && values.every(test) : values.some(test);
+      }),
+    );
+  } catch {
+    return !grants;
+  }
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+export function matchesWildcards(pattern: string, name: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  if (!name.startsWith(first)) return false;
+  let position = first.length;
+  for (const piece of rest) {
+    const found = name.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return name.slice(position).endsWith(last);
+}

@@ -1,0 +1,68 @@
+// What Rootbound keeps for a server besides its entry, which Remove Server offers to delete.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Vault } from '../../mcp/host.ts';
+import { slotOf } from '../../mcp/oauth/credentials.ts';
+import type { Server } from '../../mcp/server.ts';
+import type { Core } from '../core.ts';
+import { FileStore } from '../storage/file-store.ts';
+import { identitiesOf } from '../permissions/choices/identities.ts';
+
+export interface ServerData {
+  kind: 'secrets' | 'grants' | 'home';
+  /** Call this once the server has stopped. */
+  remove(): Promise<unknown>;
+}
+
+/** Returns the kinds of data that exist. A secret that another server uses too is not among them. */
+export async function dataOf(
+  server: Server,
+  { servers, grants, pins, consents }: Pick<Core, 'servers' | 'grants' | 'pins' | 'consents'>,
+  vault: Vault,
+): Promise<ServerData[]> {
+  const { config, machine } = server;
+  const shared = servers.all.filter((other) => other !== server).flatMap(slotsOf);
+  const slots: string[] = [];
+  for (const slot of slotsOf(server))
+    if (!shared.includes(slot) && (await vault.get(slot)) !== undefined) slots.push(slot);
+  const isSignedIn = slots.some((slot) => !config.inputs.some((input) => input.slot === slot));
+
+  const given = grants.all().filter((grant) => grant.server === config.name);
+  const identities = identitiesOf(
+    new FileStore(path.join(machine.storage, 'identities.v1')),
+    config.name,
+  );
+  const folders = identities.map((identity) => path.join(machine.storage, identity));
+
+  const all: (ServerData | false)[] = [
+    slots.length > 0 && {
+      kind: 'secrets',
+      async remove() {
+        // Signing out also asks the issuer to revoke the token.
+        if (isSignedIn) await server.signOut().catch(() => undefined);
+        for (const slot of slots) await vault.delete(slot);
+      },
+    },
+    given.length > 0 && {
+      kind: 'grants',
+      remove() {
+        grants.revoke(...given.map(({ id }) => id));
+        pins.forget(config);
+        consents.withdraw(config.name);
+        return Promise.resolve();
+      },
+    },
+    folders.some((folder) => fs.existsSync(path.join(folder, 'home'))) && {
+      kind: 'home',
+      remove: () =>
+        Promise.all(
+          folders.map((folder) => fs.promises.rm(folder, { recursive: true, force: true })),
+        ),
+    },
+  ];
+  return all.filter((data) => data !== false);
+}
+
+function slotsOf({ config: { launch, inputs } }: Server): string[] {
+  return [...inputs.map(({ slot }) => slot), ...(launch.type === 'stdio' ? [] : [slotOf(launch)])];
+}

@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { digestOf } from '../../base/digest.ts';
+import { isJsonObject, parseJson } from '../../base/json.ts';
+import type { Store } from './store.ts';
+
+/**
+ * Keeps each key in a file of its own. Unlike the editor's state, a value is on disk when `update`
+ * returns, every window sees it at once, and two windows cannot overwrite each other's keys.
+ */
+export class FileStore implements Store {
+  constructor(private readonly folder: string) {}
+
+  /** Returns null for a damaged file, so that a caller can tell it from a missing value. */
+  get(key: string): unknown {
+    const file = this.fileOf(key);
+    if (!fs.existsSync(file)) return undefined;
+    const record = parseJson(fs.readFileSync(file, 'utf8'));
+    return isJsonObject(record) ? record.value : null;
+  }
+
+  update(key: string, value: unknown): Promise<void> {
+    const file = this.fileOf(key);
+    if (value === undefined) fs.rmSync(file, { force: true });
+    else {
+      const part = `${file}.${randomUUID()}.part`;
+      fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      fs.writeFileSync(part, JSON.stringify({ key, value }), { mode: 0o600 });
+      fs.renameSync(part, file);
+    }
+    return Promise.resolve();
+  }
+
+  private fileOf(key: string): string {
+    return path.join(this.folder, `${digestOf(key)}.json`);
+  }
+}

@@ -1,0 +1,118 @@
+// Finds which access the sandbox refused a call that failed. The system gives a confined program the
+// same errors as any other, so an error counts only where the policy and the disk bear it out.
+import path from 'node:path';
+import {
+  NETWORK_FAILURE,
+  PATH_NOT_FOUND,
+  PERMISSION_DENIED,
+  READ_ONLY_PATH,
+  REFUSED_ADDRESS,
+} from '../../../base/errors/patterns.ts';
+import { expandHome, isInside, isInsideAny } from '../../../base/folders.ts';
+import { realPath, statOf } from '../../../base/real-paths.ts';
+import { isSecretFile } from '../../../base/secret-files.ts';
+import { canonicalHost, judgeHost } from '../../../sandbox/network/hosts.ts';
+import { isMadeUp } from '../../../sandbox/network/names.ts';
+import type { Reach } from '../../../sandbox/plan.ts';
+import { RUNNABLE_NAMES } from '../../../sandbox/protected-paths.ts';
+import type { Need } from '../../chat/events.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
+
+const MAX_SCANNED = 4000;
+
+export interface MissingAccess {
+  /** The end of the sentence "It may not …". */
+  lacked: string;
+  /** The grant that would give the access, where one can. */
+  needs?: Need[];
+}
+
+interface Failure {
+  error: string;
+  /** A path in the call's arguments that lies outside the roots. */
+  outside?: string;
+  /** Whether the tool's name says that it writes. */
+  writes?: boolean;
+  home: string;
+  /** The folder against which `outside` is resolved. */
+  cwd?: string;
+}
+
+export function missingAccess(failure: Failure, reach: Reach): MissingAccess | undefined {
+  const { error: whole } = failure;
+  const error =
+    whole.length > 2 * MAX_SCANNED
+      ? `${whole.slice(0, MAX_SCANNED)}\n${whole.slice(-MAX_SCANNED)}`
+      : whole;
+  const linesWith = (pattern: RegExp): string =>
+    error
+      .split('\n')
+      .filter((line) => pattern.test(line))
+      .join('\n');
+  const secret = linesWith(PERMISSION_DENIED)
+    .match(/[\w./-]{1,200}/g)
+    ?.find(isSecretFile);
+  if (secret)
+    return { lacked: phrase('see {file}, a kind of file that holds secrets', { file: secret }) };
+
+  const readOnly = linesWith(READ_ONLY_PATH);
+  if (readOnly.includes('.git/') && !reach.git)
+    return { lacked: phrase('write to git'), needs: [{ type: 'git', target: '' }] };
+  if (readOnly)
+    return (
+      missingPath(readOnly, { ...failure, writes: true }, reach) ?? {
+        lacked: phrase('write there'),
+      }
+    );
+  const unseen = [linesWith(PATH_NOT_FOUND), linesWith(PERMISSION_DENIED)].join('');
+  return missingNetwork(error, reach) ?? (unseen ? missingPath(unseen, failure, reach) : undefined);
+}
+
+/** The filter reports what it refuses by itself. This finds a port on which it was not listening. */
+function missingNetwork(error: string, { network }: Reach): MissingAccess | undefined {
+  if (network === true) return undefined;
+  if (network === false)
+    return NETWORK_FAILURE.test(error) ? { lacked: phrase('use the network') } : undefined;
+  const [address = '', port] = REFUSED_ADDRESS.exec(error)?.slice(1).filter(Boolean) ?? [];
+  const host = canonicalHost(address);
+  if (!host || judgeHost(network, [], { host, port: Number(port) }) === 'denied') return undefined;
+  if (isMadeUp(host))
+    return {
+      lacked: phrase('use port {port} unless its list of hosts names it', { port: port ?? '' }),
+    };
+  const target = `${host}:${port ?? ''}`;
+  return { lacked: phrase('reach {target}', { target }), needs: [{ type: 'host', target }] };
+}
+
+function missingPath(lines: string, failure: Failure, reach: Reach): MissingAccess | undefined {
+  const { outside, writes = false, home, cwd = home } = failure;
+  const { roots, writable, read, write } = reach;
+  const given = writes
+    ? [...writable, ...write]
+    : [...roots.map((root) => root.path), ...read, ...write];
+  const reachable = given.flatMap((file) => realPath(file) ?? []);
+  const quoted = [
+    ...lines.matchAll(/['"](\/[^'"\n]{1,500})['"]|(?<![\w.:/'"])(\/[^\s'":,)]{2,500})/g),
+  ];
+  const named = [
+    outside && path.resolve(cwd, expandHome(outside, home)),
+    ...quoted.map(([, a, b]) => a ?? b),
+  ];
+  for (const file of named.slice(0, 20)) {
+    if (!file || !path.isAbsolute(file)) continue;
+    const real = realPath(file) ?? (writes ? realPath(path.dirname(file)) : undefined);
+    // The error of a shell begins with the shell's own path, and programs name their libraries.
+    if (!real || isInsideAny([...reachable, '/usr', '/bin', '/dev', '/proc'], real)) continue;
+    const lacked = `${writes ? 'write' : 'see'} ${file}`;
+    // A root has to be a folder, and most servers refuse whatever is outside their roots.
+    const folder = statOf(real)?.isDirectory() ? real : path.dirname(real);
+    const target = isInside(folder, realPath(home) ?? home) ? real : folder;
+    const grantable =
+      !isInside(target, realPath(home) ?? home) &&
+      !isSecretFile(real) &&
+      !file.split(path.sep).some((name) => RUNNABLE_NAMES.includes(name)) &&
+      !isInsideAny([...reach.hidden, ...reach.readOnly], real);
+    return { lacked, ...(grantable && { needs: [{ type: writes ? 'write' : 'read', target }] }) };
+  }
+  return undefined;
+}

@@ -1,0 +1,258 @@
+// Decides whether a call may run, from the rules, the user's grants and the user's answer.
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../../base/json.ts';
+import { REDACTED, redactJson, type Redact } from '../../base/redact.ts';
+import { textResult, type EventOf, type Result } from '../chat/events.ts';
+import { decide, pathFilter, type Subject } from '../permissions/rules.ts';
+import { withSecretsRestored } from './arguments/edited.ts';
+import { checkArguments, type Arguments } from './call-errors.ts';
+import type { Caller, Preview, Tool } from './tool.ts';
+import type { GateContext } from './gate-context.ts';
+import { messageOf } from '../../base/errors/errors.ts';
+import type { AnswerTo, CallQuestion, Diff } from '../chat/live.ts';
+import { grantsOnOffer, saveGrants, whyGranted } from './call-grants.ts';
+import { prepareSnapshot } from './receipts/call-recording.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+type PathFilter = ReturnType<typeof pathFilter>;
+type Decision = Pick<EventOf<'decision'>, 'action' | 'rule' | 'reason'>;
+
+/**
+ * The approval of one call. The gate judges the call again after every wait, because the rules, the
+ * mode or the tool may have changed in the meantime.
+ */
+export class Approval {
+  args: JsonObject;
+  edited = false;
+  runnableTarget: string | undefined;
+  private unchecked: string | undefined;
+  private logged: Decision | undefined;
+  /** The decision that the card showed. It is set once the user has allowed the call. */
+  private allowed: Decision | undefined;
+  /** The basis of the diff that the card showed, and whether the file has since moved on from it. */
+  private basis: string | undefined;
+  private isOutdated = false;
+
+  constructor(
+    private readonly call: { id: string; args: JsonObject },
+    public tool: Tool,
+    { args, unchecked }: Arguments,
+    private readonly context: GateContext,
+  ) {
+    this.args = args;
+    this.unchecked = unchecked;
+  }
+
+  /** Looks at what the call would write. Await this before each `judge`, since the disk changes too. */
+  async inspect(): Promise<void> {
+    // A call whose path is refused fails with the cause, when its card is made or when it runs.
+    this.runnableTarget = await this.tool.runnableTarget?.(this.args).catch(() => undefined);
+  }
+
+  /**
+   * Judges the call by the current rules, mode and tool definition. Returns the call's result if
+   * the call will not run.
+   */
+  judge(): 'run' | 'ask' | Result {
+    const current = this.context.current(this.tool);
+    if (!current || !(current.withheld ?? isSameTool(current, this.tool)))
+      return textResult(
+        'error',
+        phrase('"{server}" was stopped or has changed this tool, so the call did not run.', {
+          server: this.tool.server,
+        }),
+      );
+    this.tool = current;
+    const decision = this.decision();
+    // The user's approval satisfies any rule that asks, but it does not cover a danger that the
+    // card did not show.
+    const answered =
+      decision.action === 'allow' || [undefined, this.allowed?.reason].includes(decision.reason);
+    if (this.isOutdated && decision.action !== 'deny') return 'ask';
+    if (this.allowed && decision.action !== 'deny' && answered) return 'run';
+    this.log(decision);
+    if (decision.action !== 'deny') return decision.action === 'ask' ? 'ask' : 'run';
+    return textResult(
+      'denied',
+      current.withheld ??
+        phrase("The user's rules deny this call. Do not try to work around them."),
+    );
+  }
+
+  /**
+   * Shows the card until the user answers, or until a new grant covers the call. Resolves to a
+   * result if the call will not run, and rejects on Stop.
+   */
+  async ask(isNext: boolean): Promise<Result | undefined> {
+    const { chat, signal } = this.context;
+    let diff: Diff | undefined;
+    try {
+      ({ diff, basis: this.basis } = (await this.preview(isNext)) ?? {});
+    } catch (error) {
+      // The user is not asked about a call that can only fail.
+      return textResult('error', messageOf(error));
+    }
+
+    // A grant does not override a rule that asks or a danger in the arguments, so the card offers
+    // to remember the answer only when neither applies.
+    const grantable = !this.logged?.rule && !this.logged?.reason;
+    const offer = grantsOnOffer(this.tool, this.args, grantable);
+    const changed = phrase(
+      'The file has changed since you saw the last diff. This is the new one.',
+    );
+    let refused: Pick<CallQuestion, 'problem' | 'edit'> | undefined = this.isOutdated
+      ? { problem: changed }
+      : undefined;
+    for (;;) {
+      const answer = await this.showCard({ ...offer, ...(diff && { diff }), ...refused });
+      signal.throwIfAborted();
+      if (!answer) return undefined;
+      if (answer.type === 'deny') {
+        const reason = answer.reason ? ` They say: ${answer.reason}` : '';
+        return textResult('denied', `The user denied this call.${reason}`);
+      }
+      const problem = answer.args && this.edit(answer.args);
+      refused = problem ? { problem, edit: answer.args } : undefined;
+      if (refused) continue;
+      [this.allowed, this.isOutdated] = [this.logged, false];
+      // A tool that changed while its card waited is not the tool that the user meant to trust.
+      const current = this.context.current(this.tool);
+      if (current && isSameTool(current, this.tool))
+        saveGrants(this.context.grants, this.tool, offer, answer, chat.log.id);
+      return undefined;
+    }
+  }
+
+  /** Call this last before the call runs. If it resolves to false, the user has to be asked again. */
+  async isCardCurrent(): Promise<boolean> {
+    // A call that can only fail is left to do so, with its own message.
+    const now =
+      this.basis === undefined ? undefined : await this.preview(true).catch(() => undefined);
+    this.isOutdated = now?.basis !== undefined && now.basis !== this.basis;
+    return !this.isOutdated;
+  }
+
+  private async preview(isNext: boolean): Promise<Preview | undefined> {
+    const filter = (...alsoAs: string[]): PathFilter =>
+      pathFilter(this.context.rules(), subjectOf(this.tool, this.args), alsoAs);
+    return this.tool.preview?.(this.args, { isNext, pathFilter: filter });
+  }
+
+  /** Resolves to undefined when a new grant has made the card needless. */
+  private async showCard(
+    card: Omit<CallQuestion, 'type' | 'call'>,
+  ): Promise<AnswerTo<'call'> | undefined> {
+    const { chat, grants, signal } = this.context;
+    const needless = new AbortController();
+    const access = (): Pick<CallQuestion, 'access'> =>
+      this.tool.reach ? { access: this.tool.reach().description } : {};
+    const review = (): void => {
+      if (this.decision().action === 'allow' && !this.isOutdated) needless.abort();
+      else if (this.tool.reach) chat.amendCard(this.call.id, access());
+    };
+    const stopReviewing = grants.onAdded(review);
+    try {
+      const asked = chat.ask(
+        { type: 'call', call: this.call.id, ...card, ...access() },
+        AbortSignal.any([signal, needless.signal]),
+      );
+      // A grant may have been added while the preview was made.
+      review();
+      void prepareSnapshot(this.tool, this.args, this.context);
+      return await asked;
+    } catch (error) {
+      if (needless.signal.aborted) return undefined;
+      throw error;
+    } finally {
+      stopReviewing();
+    }
+  }
+
+  /** Applies the user's edit of the arguments, or returns what is wrong with it. */
+  private edit(typed: JsonObject): string | undefined {
+    const restored = withSecretsRestored(typed, this.args, this.context.chat.redact);
+    if (!restored)
+      return phrase(
+        'It is not clear which secret a {mark} stands for. Leave it where it was, or type the value.',
+        { mark: REDACTED },
+      );
+    const checked = checkArguments(restored, this.tool);
+    if ('faults' in checked) return this.context.chat.redact(checked.faults.join('\n'));
+    const { args, unchecked } = checked;
+    if (!isDeepStrictEqual(args.path, this.args.path)) this.basis = undefined;
+    [this.args, this.unchecked, this.edited, this.logged] = [args, unchecked, true, undefined];
+    this.log(this.decision());
+    return undefined;
+  }
+
+  private decision(): Decision {
+    return decisionOn(this, this.context);
+  }
+
+  private log(decision: Decision): void {
+    const { call, args, edited, unchecked } = this;
+    if (isDeepStrictEqual(decision, this.logged)) return;
+    this.logged = decision;
+    this.context.chat.append({
+      type: 'decision',
+      call: call.id,
+      ...decision,
+      ...(args !== call.args && { args }),
+      ...(edited && { edited }),
+      ...(unchecked && { unchecked }),
+    });
+  }
+}
+
+export function subjectOf(tool: Tool, args: JsonObject): Subject {
+  const { server, name, builtIn, acts, bases } = tool;
+  return { server, tool: name, args, builtIn: builtIn && (acts ? 'acts' : 'reads'), bases };
+}
+
+function isSameTool(a: Tool, b: Tool): boolean {
+  return a.identity === b.identity && isDeepStrictEqual(a.definition, b.definition);
+}
+
+type Judged = Pick<Approval, 'tool' | 'args' | 'runnableTarget'>;
+
+function decisionOn(call: Judged, { chat, caller, rules, grants }: GateContext): Decision {
+  const { tool, args } = call;
+  const { withheld } = tool;
+  if (withheld) return { action: 'deny', reason: withheld };
+  const byRules = decide(rules(), subjectOf(tool, args));
+  if (byRules.action === 'deny') return byRules;
+  const danger = dangerIn(call, chat.redact, caller);
+  if (danger) return { action: 'ask', reason: danger };
+  if (caller === 'user')
+    return { action: 'allow', reason: phrase('A call that you make by hand needs no approval.') };
+  const reason = byRules.rule ? undefined : whyGranted(grants, tool, args, chat.log.id);
+  return reason ? { action: 'allow', reason: chat.redact(reason) } : byRules;
+}
+
+/**
+ * Describes the dangers that make a call ask even when a rule or a grant allows its tool. A user who
+ * has typed a secret or a path knows of it, and is not warned.
+ */
+function dangerIn(
+  { tool, args, runnableTarget }: Judged,
+  redact: Redact,
+  caller: Caller,
+): string | undefined {
+  const outside = caller === 'user' ? undefined : tool.pathOutside?.(args);
+  const reach = tool.reach?.();
+  const dangers = [
+    reach?.confined === false && reach.description,
+    caller !== 'user' &&
+      redactJson(args, redact) !== args &&
+      phrase('The arguments hold a secret, shown here as {mark}.', { mark: REDACTED }),
+    JSON.stringify(args).includes(REDACTED) &&
+      phrase('The arguments hold {mark}, which could overwrite a real value.', { mark: REDACTED }),
+    runnableTarget !== undefined &&
+      phrase('Git or the editor can run {file} by itself, outside any sandbox.', {
+        file: runnableTarget,
+      }),
+    outside !== undefined &&
+      phrase('The server is not confined, and {path} is outside its roots.', { path: outside }),
+  ];
+  return dangers.filter(Boolean).join(' ') || undefined;
+}

@@ -1,0 +1,34 @@
+import type { OfferedTool } from '../chat/events.ts';
+import { deniesOutright, type Rule } from '../permissions/rules.ts';
+import { aliasOf } from './alias.ts';
+import type { Tool } from './tool.ts';
+
+/** The tools of one step, by the names that the model calls them. */
+export type Catalog = ReadonlyMap<string, Tool>;
+
+export function catalogOf(tools: readonly Tool[]): Catalog {
+  return new Map(
+    tools.map((tool) => [tool.builtIn ? tool.name : aliasOf(tool.server, tool.name), tool]),
+  );
+}
+
+/**
+ * Returns the tools that may be offered to the model. They are sorted, so that the request does not
+ * depend on the order in which a server lists its tools.
+ */
+export function offeredTools(catalog: Catalog, rules: readonly Rule[]): OfferedTool[] {
+  return [...catalog]
+    .filter(([, { server, name, withheld }]) => !withheld && !deniesOutright(rules, server, name))
+    .sort(
+      ([a, first], [b, second]) =>
+        Number(second.builtIn) - Number(first.builtIn) || (a < b ? -1 : 1),
+    )
+    .map(([name, tool]) => toOfferedTool(name, tool));
+}
+
+export function toOfferedTool(
+  name: string,
+  { server, name: tool, description, schema }: Tool,
+): OfferedTool {
+  return { name, server, tool, description, schema };
+}

@@ -1,0 +1,50 @@
+// What a command can reach. The card and the sandbox both read this.
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { describeIssues } from '../../../base/errors/zod-issues.ts';
+import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
+import { effectivePolicy, type EffectivePolicy } from '../../../mcp/effective-policy.ts';
+import { accessShape, DEFAULT_ACCESS, restrictionsOf } from '../../../sandbox/access.ts';
+import type { Machine } from '../../../sandbox/machine.ts';
+import type { Grants } from '../../permissions/choices/grants.ts';
+import type { Secrets } from '../../secrets/secrets.ts';
+import type { Workspace } from '../files/workspace.ts';
+import { expandHome } from '../../../base/folders.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
+
+export interface CommandContext {
+  workspace: Workspace;
+  secrets: Secrets;
+  grants: Grants;
+  commandMachine: Machine;
+  commandAccess: () => unknown;
+}
+
+const setting = z.omit(accessShape, { confined: true });
+
+export function commandPolicy(context: CommandContext): EffectivePolicy {
+  const { commandMachine: machine, grants } = context;
+  const parsed = setting.safeParse(context.commandAccess() ?? {});
+  // A broken setting may have been meant to take access away, so it leaves the least.
+  const given = parsed.data ?? { ...DEFAULT_ACCESS, workspace: 'none', network: false };
+  const notes = parsed.error
+    ? [
+        phrase('rootbound.commands.access is broken ({cause}).', {
+          cause: describeIssues(parsed.error),
+        }),
+      ]
+    : [];
+  const [first] = machine.folders();
+  const resolve = (file: string): string =>
+    path.resolve(first?.path ?? machine.home, expandHome(file, machine.home));
+  const declared = {
+    ...given,
+    confined: true,
+    read: given.read.map(resolve),
+    write: given.write.map(resolve),
+  };
+  const access = grants.widen(declared, BUILT_IN_SERVER);
+  const launch = { type: 'stdio' as const, command: 'sh', args: [], env: {}, cwd: path.sep };
+  const restrictions = restrictionsOf(false, {}, {}, resolve);
+  return effectivePolicy({ launch, access, restrictions, notes }, machine.folders(), machine);
+}

@@ -1,0 +1,101 @@
+import fs from 'node:fs/promises';
+import type { Secrets } from '../../secrets/secrets.ts';
+import { isDocument } from '../documents/documents.ts';
+import type { Query } from '../search/query.ts';
+import type { Source } from './contents.ts';
+import { standardEncoding } from './decode.ts';
+import { NamedEncodings } from './named-encodings.ts';
+import { runJob, type Outcome } from './reader-jobs.ts';
+import { runOnThread, startThread } from './thread-client.ts';
+import type { WorkspacePath, Workspace } from './workspace.ts';
+
+/** A text file up to this size is read faster than the thread would start. */
+const SMALL_BYTES = 100_000;
+
+type File = Pick<WorkspacePath, 'root' | 'real'>;
+
+export type OpenReader = (signal: AbortSignal) => Promise<Reader>;
+
+/** Reads and searches files by the editor's settings for encodings, with their secrets redacted. */
+export class Reader {
+  private readonly encodings = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly secrets: Secrets,
+    private readonly signal: AbortSignal,
+    private readonly named = new NamedEncodings(),
+  ) {}
+
+  /** With `encoding`, no other is tried. */
+  async read(file: File, encoding?: string): Promise<Outcome> {
+    const isSmall = !isDocument(file.real) && (await fs.stat(file.real)).size <= SMALL_BYTES;
+    const run = async (source: Source): Promise<Outcome> => {
+      const job = { sources: [source], secrets: this.secrets.known };
+      const outcomes = await (isSmall
+        ? runJob(job)
+        : runOnThread(this.workspace.readerScript, job, this.signal));
+      return outcomes[0] as Outcome;
+    };
+    if (encoding) return run({ real: file.real, encodings: [encoding] });
+    return this.orByEditor(file, await run(this.sourceOf(file)), run);
+  }
+
+  /** Starts the thread, so that it loads while ripgrep runs. */
+  prepare(): void {
+    startThread(this.workspace.readerScript);
+  }
+
+  /** `encoding` is for the files that no other fits. */
+  async search(
+    files: WorkspacePath[],
+    query: Query,
+    encoding?: string,
+  ): Promise<(Outcome & WorkspacePath)[]> {
+    const run = (sources: Source[]): Promise<Outcome[]> =>
+      runOnThread(
+        this.workspace.readerScript,
+        { sources, query, secrets: this.secrets.known },
+        this.signal,
+      );
+    const runOne = async (source: Source): Promise<Outcome> => (await run([source]))[0] as Outcome;
+    const outcomes = await run(files.map((file) => this.sourceOf(file, encoding)));
+    return Promise.all(
+      files.map(async (file, at) => ({
+        ...file,
+        ...(await this.orByEditor(file, outcomes[at] as Outcome, runOne)),
+      })),
+    );
+  }
+
+  private encodingOf(root: string): string | undefined {
+    if (!this.encodings.has(root))
+      this.encodings.set(root, standardEncoding(this.workspace.encodingOf(root) ?? ''));
+    return this.encodings.get(root);
+  }
+
+  /** UTF-8 comes first, because text in another encoding is hardly ever valid in it. */
+  private sourceOf({ root, real }: File, extra?: string): Source {
+    return {
+      real,
+      encodings: [
+        ...new Set(['utf-8', extra, ...this.named.candidatesFor(real), this.encodingOf(root)]),
+      ].flatMap((name) => name ?? []),
+    };
+  }
+
+  /** The editor is asked last, because each decoding is a round trip to its window. */
+  private async orByEditor(
+    { root, real }: File,
+    outcome: Outcome,
+    run: (source: Source) => Promise<Outcome>,
+  ): Promise<Outcome> {
+    if (outcome.unread !== 'undecodable' || this.encodingOf(root)) return outcome;
+    const decoded = await this.workspace
+      .decode(await fs.readFile(real), real)
+      .then(undefined, () => '\ufffd');
+    return decoded.includes('\ufffd') || decoded.includes('\x1b$B')
+      ? outcome
+      : run({ real, encodings: [], decoded });
+  }
+}

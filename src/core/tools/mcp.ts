@@ -1,0 +1,229 @@
+import os from 'node:os';
+import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
+import { appOf, isVisibleTo } from '../../mcp/apps.ts';
+import type { Server } from '../../mcp/server.ts';
+import { messageOf } from '../../base/errors/errors.ts';
+import { addedPaths, describePolicy } from '../../mcp/effective-policy.ts';
+import { keepsJournal } from '../../sandbox/journal/client.ts';
+import { UnknownOutcome } from '../../mcp/host.ts';
+import type { JsonObject } from '../../base/json.ts';
+import { isSocketAddress } from '../../mcp/config/launch.ts';
+import { isLoopback } from '../../mcp/elicitation/url.ts';
+import { textOf, textResult, type Result } from '../chat/events.ts';
+import { validationMessages } from './arguments/validate.ts';
+import { pathOutside, type Places } from '../permissions/paths.ts';
+import type { Pins } from '../permissions/choices/pins.ts';
+import type { Secrets } from '../secrets/secrets.ts';
+import { resultOf } from './content.ts';
+import { missingAccess } from './access/missing-access.ts';
+import { resourceTools } from './resources.ts';
+import { contextOf, type Caller, type RunContext, type Tool } from './tool.ts';
+import type { PathBases } from '../permissions/path-conditions.ts';
+import type { Workspace } from './files/workspace.ts';
+import { mapEntries } from '../../base/redact.ts';
+import { splitName } from '../../base/secret-names.ts';
+import { realPath } from '../../base/real-paths.ts';
+import { previewMcpEdit } from './edits/mcp-preview.ts';
+import { phrase } from '../../base/l10n/translate.ts';
+
+/**
+ * The servers that have returned a resource link. They get the resource tools, because a server
+ * need not list the resources that it links to.
+ */
+const serversWithLinks = new WeakSet<Server>();
+
+const WRITES = /^(write|create|edit|save|move|delete|remove|append|update)$/i;
+
+export function pinAndListTools(
+  server: Server,
+  { pins, secrets, workspace }: { pins: Pins; secrets: Secrets; workspace: Workspace },
+  caller: Caller,
+): Tool[] {
+  const { config, listing } = server;
+  if (!listing) return [];
+  const changed = new Set(pins.compareAndPin(config, listing).map(({ current }) => current.name));
+  const pinnedWith = pins.isPinned(config) ? listing.tools.map(({ name }) => name) : undefined;
+  const checks = {
+    pathOutside: (args: JsonObject) =>
+      isUnconfinedLocal(server) ? pathOutside(args, placesOf(server)) : undefined,
+    bases: () => basesOf(server, workspace),
+  };
+  const visible = listing.tools.filter((tool) => caller === 'user' || isVisibleTo(caller, tool));
+  const own = visible.map((tool): Tool => ({
+    server: config.name,
+    name: tool.name,
+    ...wordingOf(tool, config.name, secrets),
+    ...checks,
+    definition: tool,
+    builtIn: false,
+    effect: 'write',
+    identity: config.identity,
+    pinnedWith,
+    unaccepted: changed.has(tool.name),
+    writesTo: () =>
+      keepsJournal(server.policy, server.machine) ? [] : writablePaths(server, workspace),
+    preview: async (args, context) =>
+      writablePaths(server, workspace).length > 0
+        ? previewMcpEdit(tool.name, args, { ...context, workspace, secrets })
+        : undefined,
+    prepare: (signal) => server.whenReady(signal),
+    run: (args, context) => callTool(server, tool, args, caller, context),
+  }));
+  // The resource tools are added only where they are of use, because many servers declare resources
+  // and have none, and every tool costs tokens.
+  const { readable, resources, templates } = listing;
+  const wanted =
+    caller === 'app' ||
+    templates.length > 0 ||
+    serversWithLinks.has(server) ||
+    resources.some(({ uri }) => !uri.startsWith('ui://'));
+  if (!readable || !wanted) return own;
+  const added = resourceTools(server, caller).filter(
+    ({ name }) => !listing.tools.some((tool) => tool.name === name),
+  );
+  return [...own, ...added.map((tool) => ({ ...tool, ...checks }))];
+}
+
+async function callTool(
+  server: Server,
+  tool: Listed,
+  args: JsonObject,
+  caller: Caller,
+  context: RunContext,
+): Promise<Result> {
+  const { policy } = server;
+  const answered = await server.call(tool, args, contextOf(context, args)).then(
+    (raw) => toResult(raw, tool, caller),
+    (error: unknown) => {
+      if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
+      return textResult('error', messageOf(error));
+    },
+  );
+  const isOpen =
+    policy.kind === 'confined' ? policy.network === true : policy.kind === 'unconfined';
+  const result: Result = isOpen ? { ...answered, unrecorded: 'all' } : answered;
+  if (result.parts.some((part) => part.type === 'text' && part.source?.type === 'link'))
+    serversWithLinks.add(server);
+  if (result.outcome !== 'error' || policy.kind !== 'confined') return result;
+  const places = placesOf(server);
+  const missing = missingAccess(
+    {
+      error: textOf(result.parts),
+      outside: pathOutside(args, places),
+      writes: splitName(tool.name).some((word) => WRITES.test(word)),
+      home: server.machine.home,
+      cwd: places.cwd,
+    },
+    policy,
+  );
+  if (!missing) return result;
+  const note = phrase('The server is confined, and may not {why}. Its access: {access}.', {
+    why: missing.lacked,
+    access: describePolicy(policy),
+  });
+  return { ...withNote(result, note), ...missing };
+}
+
+function withNote(result: Result, note: string): Result {
+  return { ...result, parts: [...result.parts, { type: 'text', text: `[${note}]` }] };
+}
+
+function toResult(raw: CallToolResult, tool: Listed, caller: Caller): Result {
+  const app = caller === 'app' ? undefined : appOf(tool);
+  // When the tool has an app, the model does not get the structured content, which is meant for the
+  // app to draw and can be large.
+  const result = resultOf(
+    app && raw.content.length > 0 ? { ...raw, structuredContent: undefined } : raw,
+  );
+  const schemaError = !raw.isError && outputSchemaError(raw.structuredContent, tool);
+  if (schemaError)
+    result.parts.push({
+      type: 'text',
+      text: `[This does not fit the tool's output schema. ${schemaError}]`,
+    });
+  return { ...result, ...(app && { app }), ...((app || caller === 'app') && { raw }) };
+}
+
+/**
+ * Returns the first mismatch with the output schema. This never throws, because the tool has
+ * already run and its result must be kept.
+ */
+function outputSchemaError(structured: unknown, { outputSchema }: Listed): string | undefined {
+  try {
+    return outputSchema && structured !== undefined
+      ? validationMessages(outputSchema, structured)[0]
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+type Wording = Pick<Tool, 'description' | 'schema'>;
+
+const wordings = new WeakMap<Listed, { version: number; wording: Wording }>();
+
+/**
+ * Returns a tool's redacted description and schema. A secret that is an ordinary word is left in
+ * the schema, where the same word could be a type or an argument's name.
+ */
+function wordingOf(tool: Listed, server: string, secrets: Secrets): Wording {
+  const cached = wordings.get(tool);
+  if (cached?.version === secrets.version) return cached.wording;
+  const wording = {
+    description: secrets.redact(tool.description ?? tool.title ?? '', server),
+    schema: redactSchema(tool.inputSchema, secrets),
+  };
+  wordings.set(tool, { version: secrets.version, wording });
+  return wording;
+}
+
+/**
+ * Redacts a schema's strings but not the names of its arguments, without which the tool could not
+ * be called.
+ */
+function redactSchema<T>(schema: T, secrets: Secrets): T {
+  if (typeof schema === 'string') return secrets.redact(schema) as T;
+  return mapEntries(schema, (key, child) => [
+    key,
+    key === 'required' && Array.isArray(child) ? child : redactSchema(child, secrets),
+  ]);
+}
+
+/** A server may resolve a relative path against its working directory or any of its roots. */
+function basesOf({ config: { launch }, policy }: Server, workspace: Workspace): PathBases {
+  const cwd = launch.type === 'stdio' ? [{ name: '.', path: launch.cwd }] : [];
+  const all = [...workspace.folders(), ...policy.roots, ...cwd];
+  const folders = all.filter(
+    ({ path }, at) => all.findIndex((other) => other.path === path) === at,
+  );
+  return { folders, home: os.homedir() };
+}
+
+function placesOf({ config: { launch }, policy }: Server): Places {
+  const paths = [...policy.roots.map(({ path }) => path), ...addedPaths(policy)];
+  return {
+    roots: paths,
+    cwd: launch.type === 'stdio' ? launch.cwd : (paths[0] ?? os.homedir()),
+    home: os.homedir(),
+  };
+}
+
+/** The sandbox says exactly where a confined server can write. Any other local server can anywhere. */
+function writablePaths(server: Server, workspace: Workspace): string[] {
+  const { config, policy } = server;
+  const paths =
+    policy.kind === 'confined'
+      ? [...policy.writable, ...policy.write]
+      : isUnconfinedLocal(server)
+        ? [...workspace.folders().map(({ path }) => path), ...config.access.write]
+        : [];
+  return paths.flatMap((path) => realPath(path) ?? []);
+}
+
+function isUnconfinedLocal({ config: { launch }, policy }: Server): boolean {
+  if (launch.type === 'stdio') return policy.kind !== 'confined';
+  // An address with an unresolved input cannot be parsed and could point anywhere, so it is treated
+  // as local.
+  const url = URL.parse(launch.url);
+  return !url || isLoopback(url) || isSocketAddress(launch.url);
+}

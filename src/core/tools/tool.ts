@@ -1,0 +1,105 @@
+import type { RequestContext } from '../../mcp/host.ts';
+import type { JsonObject } from '../../base/json.ts';
+import type { Requester } from '../../sandbox/network/approvals.ts';
+import { portsMentionedIn } from '../../sandbox/network/ports.ts';
+import type { Result } from '../chat/events.ts';
+import type { Diff, Progress } from '../chat/live.ts';
+import type { PathBases } from '../permissions/path-conditions.ts';
+
+export type Caller = 'model' | 'user' | 'app';
+
+/**
+ * A tool counts as one that writes, unless it is a built-in reader or the user has marked it as
+ * read-only.
+ */
+export type Effect = 'read' | 'write';
+
+export interface RunContext extends Pick<
+  RequestContext,
+  'chat' | 'onWire' | 'onHeld' | 'journalOwner'
+> {
+  call: string;
+  signal: AbortSignal;
+  /** Decides and records the connections that the call makes through a network filter. */
+  requester: Requester;
+  /** What `Tool.runnableTarget` gave when the user allowed the call. */
+  runnableTarget?: string;
+  onProgress(progress: Progress): void;
+  /** Shows the user a notice, for something too important to appear only in the call's result. */
+  onNotice(text: string): void;
+  /**
+   * Returns a test for the files that the rules let this call read, or undefined if no rule limits
+   * them. `alsoAs` names other tools whose rules apply as well.
+   */
+  pathFilter(...alsoAs: string[]): ((path: string) => boolean) | undefined;
+}
+
+export interface PreviewContext extends Pick<RunContext, 'pathFilter'> {
+  /** Whether no earlier call that writes is still to run, so that the disk is as this one will find it. */
+  isNext: boolean;
+}
+
+export interface Preview {
+  diff: Diff;
+  /** Stands for the text that the call would destroy, unless its arguments say exactly what that is. */
+  basis?: string;
+}
+
+export interface Tool {
+  server: string;
+  name: string;
+  description: string;
+  schema: JsonObject;
+  builtIn: boolean;
+  effect: Effect;
+  /** What a built-in tool does, if it does more than read. */
+  acts?: 'edit' | 'command';
+  /** The tool as its server lists it, which is compared to detect a change. */
+  definition?: object;
+  /** The definition differs from the pinned one, and the user has not accepted the change. */
+  unaccepted?: boolean;
+  /** The names of all of its server's tools, if those are pinned. A grant for the server covers these. */
+  pinnedWith?: string[];
+  /** The identity of the tool's server, to which grants are tied. */
+  identity: string;
+  /** A favourite is offered even when the other tools have to be searched for. */
+  favourite?: boolean;
+  /** The reason why the tool is not offered and cannot run, whatever the rules say. */
+  withheld?: string;
+  /**
+   * Returns an argument that is a path outside the roots, if the server is local and no sandbox
+   * would stop it.
+   */
+  pathOutside?(args: JsonObject): string | undefined;
+  /** Returns the folders against which the rules resolve the paths in the tool's arguments. */
+  bases?: () => PathBases;
+  /** Resolves to the real paths below which a call could change the disk with no journal. */
+  writesTo?(args: JsonObject): string[] | Promise<string[]>;
+  /** Resolves to the change that a call would make to a file, and rejects if the call would fail. */
+  preview?(args: JsonObject, context: PreviewContext): Promise<Preview | undefined>;
+  /** Resolves to the file that a call would write, if git or the editor would run that. It always asks. */
+  runnableTarget?(args: JsonObject): Promise<string | undefined>;
+  /** Finds out what `reach` needs to know. The gate awaits it before it judges a call. */
+  probe?(): Promise<void>;
+  /** Describes what a command can reach. An unconfined one asks, whatever the rules say. */
+  reach?(): { description: string; confined: boolean };
+  /** Resolves when `run` would begin at once, and rejects with the reason when it cannot. */
+  prepare?(signal: AbortSignal): Promise<unknown>;
+  /** Only the gate calls this, with arguments that fit `schema`. */
+  run(args: JsonObject, context: RunContext): Promise<Result>;
+}
+
+export function contextOf(context: RunContext, args: JsonObject): RequestContext {
+  const ports = portsMentionedIn(JSON.stringify(args), { local: true });
+  return {
+    network: { requester: context.requester, ports },
+    id: context.call,
+    chat: context.chat,
+    signal: context.signal,
+    onWire: context.onWire,
+    onHeld: context.onHeld,
+    journalOwner: context.journalOwner,
+    onProgress: ({ progress, total, message }) =>
+      context.onProgress({ done: progress, total, message }),
+  };
+}

@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import type { ServerConfig } from '../../mcp/config/server-config.ts';
+import { describeInput } from '../../mcp/config/describe-input.ts';
+import type { Vault } from '../../mcp/host.ts';
+import type { Input } from '../../mcp/config/find-inputs.ts';
+import { showStep, type StepOptions, type StepResult } from './step.ts';
+import { quoteServerName, escapeQuickInput } from './escape.ts';
+import { t } from '../../base/l10n/translate.ts';
+
+/**
+ * Asks for the value of an `${input:id}`, and keeps the answer. A value that the editor gives is not
+ * asked for, since each start fetches it anew.
+ */
+export async function askInput(
+  vault: Vault,
+  server: ServerConfig,
+  input: Input,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (input.source) return '';
+  const description = input.description ?? describeInput(server.launch, input.id);
+  const title = escapeQuickInput(t('An input of {name}', { name: quoteServerName(server.name) }));
+  const move = await ask({ ...input, description }, { title, declinable: false, signal });
+  if (move.type !== 'next') return undefined;
+  await vault.store(input.slot, move.value);
+  return move.value;
+}
+
+function ask(
+  { description, secret, initial = '', options }: Input & { description: string },
+  frame: StepOptions,
+): Promise<StepResult<string>> {
+  if (!options) {
+    const box = vscode.window.createInputBox();
+    Object.assign(box, { prompt: escapeQuickInput(description), value: initial, password: secret });
+    return showStep(box, frame, () => ({ type: 'next', value: box.value.trim() }));
+  }
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { value: string }>();
+  pick.placeholder = escapeQuickInput(description);
+  pick.items = options.map((option) => {
+    const { label, value } = typeof option === 'string' ? { label: '', value: option } : option;
+    // As in VS Code, the value is shown too, so that a label cannot disguise it.
+    return { label: escapeQuickInput(label ? `${label}: ${value}` : value), value };
+  });
+  const preselected = pick.items.find(({ value }) => value === initial);
+  if (preselected) pick.activeItems = [preselected];
+  return showStep(pick, frame, () => {
+    const [chosen] = pick.selectedItems;
+    return chosen && { type: 'next', value: chosen.value };
+  });
+}

@@ -1,0 +1,91 @@
+// The modal dialogs in which the user answers a server's request.
+import * as vscode from 'vscode';
+import type { Page } from '../../mcp/elicitation/url.ts';
+import type { RequestDialogs } from '../../core/agent/server-questions.ts';
+import type { SamplingRequest } from '../../core/chat/live.ts';
+import { clip, forDialog, quoteServerName, quoted } from './escape.ts';
+import { localize, t } from '../../base/l10n/translate.ts';
+
+export async function signInDialog({
+  server,
+  message: scopes,
+  host,
+  warnings,
+}: Page): Promise<boolean> {
+  const detail = [
+    ...warnings.map((warning) => t('Warning: {why}', { why: localize(warning) })),
+    ...(scopes ? [`${t('It asks for:')}\n${quoted(clip(scopes, 500))}`] : []),
+    t('The page opens in your browser. Rootbound sees nothing that you enter there.'),
+  ];
+  const choice = await vscode.window.showInformationMessage(
+    t('Sign in to the server {name} at {host}?', { name: quoteServerName(server), host }),
+    { modal: true, detail: detail.join('\n\n') },
+    t('Sign In'),
+  );
+  return choice !== undefined;
+}
+
+export async function pageDialog({
+  server,
+  message,
+  url,
+  host,
+  warnings,
+}: Page): ReturnType<RequestDialogs['openPage']> {
+  const detail = [
+    ...warnings.map((warning) => t('Warning: {why}', { why: localize(warning) })),
+    quoted(clip(message.replace(/\s+/g, ' '), 500)),
+    t('It opens in your browser. Rootbound and the model see nothing that you enter there.'),
+    url,
+  ];
+  const choice = await vscode.window[
+    warnings.length > 0 ? 'showWarningMessage' : 'showInformationMessage'
+  ](
+    t('The server {name} asks you to open a page on {host}', {
+      name: quoteServerName(server),
+      host,
+    }),
+    { modal: true, detail: detail.join('\n\n') },
+    t('Open'),
+    t('Decline'),
+  );
+  return choice === t('Open') ? 'accept' : choice ? 'decline' : 'cancel';
+}
+
+export async function samplingDialog(
+  request: SamplingRequest,
+): ReturnType<RequestDialogs['confirmSampling']> {
+  const prompt = [
+    ...(request.system ? [`system: ${request.system}`] : []),
+    ...request.messages.map(
+      ({ role, parts }) =>
+        `${role}: ${parts.map((part) => (part.type === 'text' ? part.text : '[image]')).join('\n')}`,
+    ),
+    ...(request.tools ? [`tools: ${request.tools.replace(/\s+/g, ' ')}`] : []),
+  ].join('\n');
+  const shown = forDialog(prompt);
+  const hidden = prompt.length - shown.length;
+  const detail = [
+    ...(request.whyAskedAgain ? [localize(request.whyAskedAgain)] : []),
+    [
+      t('Model: {model}', { model: request.models[0] ?? '' }),
+      t('Reply: at most {count} tokens', { count: request.maxTokens }),
+      t('Your conversation is not included.'),
+    ].join('\n'),
+    quoted(shown),
+    ...(hidden > 0
+      ? [t('{count} more characters. Review in Chat shows all of it.', { count: hidden })]
+      : []),
+  ].join('\n\n');
+
+  const choice = await vscode.window.showInformationMessage(
+    t('The server {name} asks to send a prompt to the model.', {
+      name: quoteServerName(request.server),
+    }),
+    { modal: true, detail },
+    { title: t('Allow'), answer: 'allow' as const },
+    { title: t('Review in Chat'), answer: 'review' as const },
+    { title: t('Deny'), answer: 'deny' as const, isCloseAffordance: true },
+  );
+  return choice?.answer ?? 'deny';
+}

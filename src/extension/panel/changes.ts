@@ -1,0 +1,161 @@
+// The editor's side of receipts and undo: the diff editor, and the dialogs.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { effectsFrom } from '../../core/agent/changes/dropped-turns.ts';
+import { undoCalls, type ResolveConflicts } from '../../core/agent/changes/undo.ts';
+import {
+  isFolder,
+  isSameVersion,
+  type FileChange,
+  type Version,
+} from '../../sandbox/journal/version.ts';
+import { readVersion } from '../../core/changes/disk.ts';
+import { isEffective, readManifest, sidesOf, type Row } from '../../core/changes/manifest.ts';
+import { linesOfReceipt } from '../../core/chat/receipt-text.ts';
+import { NamedEncodings } from '../../core/tools/files/named-encodings.ts';
+import { displayPaths } from '../../core/tools/receipts/display-paths.ts';
+import { describeRow } from '../../core/tools/receipts/receipt.ts';
+import type { EditorContext } from '../context.ts';
+import { clip, escapeQuickInput, quoted } from '../dialogs/escape.ts';
+import { localize, phrase, t } from '../../base/l10n/translate.ts';
+
+const MAX_LISTED = 10;
+
+async function rowsOf(editor: EditorContext, call: string): Promise<Row[]> {
+  const { events, log } = editor.openChats.agent.chat;
+  const source = events
+    .filter((event) => event.type === 'receipt' || event.type === 'held')
+    .findLast((event) => (event.type === 'held' ? event.id : event.call) === call);
+  if (!source?.manifest) throw new Error(t('No copies were kept.'));
+  return (await readManifest((await editor.changes()).storeOf(log.id), source.manifest)).rows;
+}
+
+/** Opens the list of every file on a receipt, including those in a folder that has one row. */
+export async function openAllChanges(editor: EditorContext, call: string): Promise<void> {
+  const nameOf = displayPaths(editor.workspace);
+  const files = (await rowsOf(editor, call))
+    .flatMap((row): Row[] =>
+      row.whole ? row.changes.filter(isEffective).map((change) => ({ changes: [change] })) : [row],
+    )
+    .map((row) => describeRow(row, nameOf));
+  const text = linesOfReceipt({ files, total: files.length }, Infinity).join('\n');
+  await editor.virtualFiles.show(t('Changed files'), call, `${editor.secrets.redact(text)}\n`);
+}
+
+/** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */
+export async function openChange(editor: EditorContext, call: string, row: number): Promise<void> {
+  const { events, log } = editor.openChats.agent.chat;
+  const store = (await editor.changes()).storeOf(log.id);
+  const chosen = (await rowsOf(editor, call))[row];
+  if (!chosen) return;
+  const [first, last = first] = chosen.changes;
+  if (chosen.whole ?? first.moved ?? isFolder(first.after ?? first.before))
+    return openAllChanges(editor, call);
+
+  const named = await NamedEncodings.in(events, editor.workspace);
+  // The byte order mark keeps the editor from decoding the text again by its own setting.
+  const asRead = (bytes: Buffer): string | Buffer => {
+    const encoding = named.encodingOf(last.file, bytes);
+    return encoding ? `\ufeff${new TextDecoder(encoding).decode(bytes)}` : bytes;
+  };
+  const contentsOf = async (version: Version | undefined): Promise<string | Buffer> => {
+    if (version?.type === 'link') return `${t('A link to {target}', { target: version.target })}\n`;
+    if (!version || version.type === 'folder') return '';
+    if (version.type === 'file' && store.has(version)) return asRead(await store.read(version));
+    // A large file that the call wrote is copied only when something replaces it.
+    if (version.type === 'file' && isSameVersion(await readVersion(last.file), version))
+      return fs.readFile(last.file);
+    throw new Error(t('No copy of that file was kept.'));
+  };
+  const uriOf = async (change: FileChange, side: 'before' | 'after'): Promise<vscode.Uri> =>
+    editor.virtualFiles.put(
+      path.basename(change.file),
+      JSON.stringify([log.id, call, row, side]),
+      await contentsOf(sidesOf(chosen)[side]),
+    );
+  const title = escapeQuickInput(
+    t('{file} (before ↔ after the call)', { file: path.basename(last.file) }),
+  );
+  const sides = [await uriOf(first, 'before'), await uriOf(last, 'after')];
+  await vscode.commands.executeCommand('vscode.diff', ...sides, title);
+}
+
+export const resolveConflicts: ResolveConflicts = async (conflicts, redo) => {
+  const lines = conflicts.map(({ path: name, why }) => {
+    const file = clip(name, 80);
+    return {
+      changed: t('{file} has changed since', { file }),
+      unsaved: t('{file} has unsaved edits, which stay in its editor', { file }),
+      partial: t('{file} may hold the only copy of something that the call destroyed', { file }),
+      author: t('{file} may have been changed by you or another program', { file }),
+    }[why];
+  });
+  const [question, promise, anyway] = redo
+    ? [
+        t('Redo would replace changes that were made in other ways.'),
+        t('Whatever is replaced is kept, and Undo again brings it back.'),
+        t('Redo Anyway'),
+      ]
+    : [
+        t('Undo would replace changes that were made in other ways.'),
+        t('Whatever is replaced is kept, and Redo brings it back.'),
+        t('Undo Anyway'),
+      ];
+  const choice = await vscode.window.showWarningMessage(
+    question,
+    { modal: true, detail: `${listOf(lines)}\n\n${promise}` },
+    { title: t('Keep These Files'), answer: 'skip' as const },
+    { title: anyway, answer: 'overwrite' as const },
+  );
+  return choice?.answer;
+};
+
+/**
+ * Sends a message again in a branch, and first offers to undo what the turns from there on did.
+ * `onSent` is not called if the user cancels.
+ */
+export async function resendAfterUndo(
+  { openChats }: EditorContext,
+  { message, text }: { message: number; text?: string },
+  onSent: () => void,
+): Promise<void> {
+  const { agent } = openChats;
+  const { calls, paths, lasting } = effectsFrom(agent.chat.events, message);
+  const stays = lasting.slice(0, MAX_LISTED);
+  if (calls.length > 0) {
+    const detail = [
+      listOf(paths),
+      stays.length > 0 && `${t('This cannot be undone:')}\n${listOf(lasting.map(localize))}`,
+    ];
+    const choice = await vscode.window.showWarningMessage(
+      t('The turns that you leave behind changed files. Undo that first?'),
+      { modal: true, detail: detail.filter(Boolean).join('\n\n') },
+      t('Undo and Resend'),
+      t('Keep and Resend'),
+    );
+    if (!choice) return;
+    if (choice === t('Keep and Resend'))
+      stays.unshift(phrase('the changes to {names}', { names: clip(paths.join(', '), 300) }));
+    else {
+      await agent.stop();
+      const all = effectsFrom(agent.chat.events, message);
+      if (!(await undoCalls(agent, all, resolveConflicts))) return;
+    }
+  }
+  const notice =
+    stays.length > 0
+      ? phrase('Not undone from the turns left behind: {cause}.', { cause: stays.join('; ') })
+      : undefined;
+  if (openChats.agent !== agent) openChats.open(agent.chat.log.file);
+  await openChats.resend(message, text, notice, onSent);
+}
+
+function listOf(lines: readonly string[]): string {
+  const more =
+    lines.length > MAX_LISTED
+      ? `\n${t('and {count} more', { count: lines.length - MAX_LISTED })}`
+      : '';
+  const shown = lines.slice(0, MAX_LISTED).map((line) => clip(line.replace(/\s+/g, ' '), 200));
+  return quoted(shown.join('\n')) + more;
+}

@@ -1,0 +1,96 @@
+// Connects a reply to the text editor: opens the paths in the reply, and inserts its code at the
+// cursor.
+import fs from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import * as vscode from 'vscode';
+import { Secrets } from '../../core/secrets/secrets.ts';
+import { isDocument } from '../../core/tools/documents/documents.ts';
+import { MAX_TEXT_MEGABYTES } from '../../core/tools/files/contents.ts';
+import { editorEncoding, standardEncoding } from '../../core/tools/files/decode.ts';
+import { NamedEncodings } from '../../core/tools/files/named-encodings.ts';
+import { Reader } from '../../core/tools/files/reader.ts';
+import type { EditorContext } from '../context.ts';
+import { locate, type WorkspacePath, type Workspace } from '../../core/tools/files/workspace.ts';
+import { localize, t } from '../../base/l10n/translate.ts';
+
+/** The editor cannot show a document or ISO-2022-JP, so those open as the text which the model has read. */
+export async function openFile(
+  { workspace, virtualFiles, openChats }: EditorContext,
+  path: string,
+  line?: number,
+): Promise<void> {
+  const place = await fileAt(workspace, path);
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  const named = await NamedEncodings.in(openChats.agent.chat.events, workspace);
+  const encoding = await encodingToOpen(workspace, place, named);
+  if (!isDocument(place.real) && encoding !== 'iso-2022-jp') {
+    const uri = await uriOf(workspace, place);
+    if (encoding)
+      await vscode.workspace.openTextDocument(uri, { encoding: editorEncoding(encoding) });
+    return vscode.commands.executeCommand('vscode.open', uri, { selection });
+  }
+  const text = await documentAt(workspace, place.real, place.displayPath, encoding);
+  await virtualFiles.show(`${basename(place.real)}.txt`, place.real, text);
+  const editor = vscode.window.activeTextEditor;
+  if (!selection || !editor) return;
+  editor.selection = new vscode.Selection(selection.start, selection.end);
+  editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
+}
+
+/** Returns the encoding in which the model has read a text file, if the editor might use another. */
+async function encodingToOpen(
+  workspace: Workspace,
+  { root, real }: WorkspacePath,
+  named: NamedEncodings,
+): Promise<string | undefined> {
+  const isLarge = (await fs.stat(real)).size > MAX_TEXT_MEGABYTES * 2 ** 20;
+  // The editor refuses to change the encoding of a file that has unsaved edits.
+  if (isLarge || isDocument(real) || workspace.unsaved().includes(real)) return undefined;
+  const encoding = named.encodingOf(real, await fs.readFile(real));
+  return encoding === standardEncoding(workspace.encodingOf(root) ?? '') ? undefined : encoding;
+}
+
+export async function documentAt(
+  workspace: Workspace,
+  file: string,
+  label: string,
+  encoding?: string,
+): Promise<string> {
+  const real = await fs.realpath(file);
+  const reader = new Reader(workspace, new Secrets(), new AbortController().signal);
+  const { text, why } = await reader.read({ root: dirname(real), real }, encoding);
+  if (why) throw new Error(t('"{label}" {why}.', { label, why: localize(why) }));
+  return text;
+}
+
+export async function insertCode(text: string): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) throw new Error(t('No file is open. Put the cursor where the code should go.'));
+  const done = await editor.edit((edit) =>
+    editor.selections.forEach((selection) => edit.replace(selection, text)),
+  );
+  if (!done) throw new Error(t('The code could not be inserted. The file may be read-only.'));
+  await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+}
+
+/**
+ * Builds the URI from the folder's path as it was opened, because the editor would treat the real
+ * path as a different file.
+ */
+export async function uriOf(
+  workspace: Workspace,
+  { root, real }: WorkspacePath,
+): Promise<vscode.Uri> {
+  for (const folder of workspace.folders()) {
+    if ((await fs.realpath(folder.path).catch(() => undefined)) === root)
+      return vscode.Uri.file(join(folder.path, relative(root, real)));
+  }
+  return vscode.Uri.file(real);
+}
+
+export async function fileAt(workspace: Workspace, path: string): Promise<WorkspacePath> {
+  const [place] = await locate(workspace, path);
+  if (!place || !(await fs.stat(place.real)).isFile())
+    throw new Error(t('"{path}" is not a file.', { path }));
+  return place;
+}

@@ -1,0 +1,228 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
+import { networkOf, type Access } from '../../sandbox/access.ts';
+import { describeNetwork, parsePattern } from '../../sandbox/network/hosts.ts';
+import type { ServerConfig } from '../../mcp/config/server-config.ts';
+import type { Server } from '../../mcp/server.ts';
+import {
+  describePolicy,
+  describeWorkspaceAccess,
+  type EffectivePolicy,
+} from '../../mcp/effective-policy.ts';
+import type { AccessChoices } from '../../core/permissions/choices/access.ts';
+import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
+import { localize, phrase, t } from '../../base/l10n/translate.ts';
+
+type Row = vscode.QuickPickItem & { change?: () => Partial<Access> | PromiseLike<Partial<Access>> };
+
+/**
+ * Shows a list of switches that stays open until the user saves or cancels. Resolves to whether
+ * they saved.
+ */
+export async function changeAccess(choices: AccessChoices, server: Server): Promise<boolean> {
+  const { config } = server;
+  const { name, launch, proposal } = config;
+  if (launch.type !== 'stdio')
+    throw new Error(
+      t('{name} is reached over HTTP, so Rootbound does not run it and cannot confine it.', {
+        name: quoteServerName(name),
+      }),
+    );
+  let { access } = config;
+  for (;;) {
+    const options = {
+      title: escapeQuickInput(t('Access of {name}', { name: quoteServerName(name) })),
+      placeHolder: proposal
+        ? t('Choose a line to change it, then Save')
+        : t('What you take away holds in every workspace, and what you add only in this one'),
+      ignoreFocusOut: true,
+    };
+    const row = await vscode.window.showQuickPick(
+      rowsOf(access, server.policyWith(access), server.proposedFolder),
+      options,
+    );
+    if (!row) return false;
+    if (!row.change) break;
+    access = { ...access, ...(await row.change()) };
+  }
+  choices.choose(config, access);
+  return true;
+}
+
+/** Each row shows the user's choice and, where something overrides it, the access in effect. */
+function rowsOf(access: Access, policy: EffectivePolicy, proposed: string | undefined): Row[] {
+  const { confined, workspace, network, git } = access;
+  const reach = policy.kind === 'confined' ? policy : undefined;
+  const unavailable = policy.kind === 'unconfined' && policy.unavailable;
+  const overruled = (chosen: string, holds: boolean, instead: string): string =>
+    holds ? chosen : t('{chosen}, but in effect: {instead}', { chosen, instead });
+  const asChosen = {
+    write: phrase('reads and writes its roots'),
+    read: phrase('reads its roots'),
+    none: phrase('no workspace'),
+  };
+  const inEffect = reach ? describeWorkspaceAccess(reach) : '';
+  const row = (icon: string, label: string, description: string, change?: Row['change']): Row => ({
+    label,
+    description,
+    change,
+    iconPath: new vscode.ThemeIcon(icon),
+  });
+  const extra = (mode: 'read' | 'write'): Row[] => [
+    ...access[mode].map((path) =>
+      row(
+        'close',
+        escapeQuickInput(path),
+        mode === 'read' ? t('read; choose to remove') : t('write; choose to remove'),
+        () => ({
+          [mode]: access[mode].filter((other) => other !== path),
+        }),
+      ),
+    ),
+    ...(mode === 'read' ? ['folder', 'file'] : ['folder']).map((kind) =>
+      row(
+        'add',
+        mode === 'write'
+          ? t('Add a folder to write…')
+          : kind === 'file'
+            ? t('Add a file to read…')
+            : t('Add a folder to read…'),
+        '',
+        async () => {
+          const picked = await vscode.window.showOpenDialog({
+            canSelectFolders: kind === 'folder',
+            canSelectFiles: kind === 'file',
+            canSelectMany: true,
+          });
+          return { [mode]: [...access[mode], ...(picked ?? []).map(({ fsPath }) => fsPath)] };
+        },
+      ),
+    ),
+  ];
+  const isProposed =
+    proposed !== undefined && ![...access.read, ...access.write].includes(proposed);
+  const limits = [
+    ...(isProposed ? (['read', 'write'] as const) : []).map((mode) =>
+      row(
+        'lightbulb',
+        escapeQuickInput(
+          mode === 'read'
+            ? t('Let it read {folder}', { folder: proposed ?? '' })
+            : t('Let it write {folder}', { folder: proposed ?? '' }),
+        ),
+        t('its arguments name this folder'),
+        () => ({ [mode]: [...access[mode], proposed] }),
+      ),
+    ),
+    row(
+      'folder',
+      t('Workspace'),
+      overruled(
+        { write: t('write'), read: t('read'), none: t('none') }[workspace],
+        inEffect === asChosen[workspace],
+        escapeQuickInput(localize(inEffect)),
+      ),
+      () => ({
+        workspace: ({ write: 'read', read: 'none', none: 'write' } as const)[workspace],
+      }),
+    ),
+    row(
+      'globe',
+      t('Network'),
+      escapeQuickInput(
+        overruled(
+          typeof network === 'boolean'
+            ? network
+              ? t('on')
+              : t('off')
+            : network === 'ask'
+              ? t('ask')
+              : network.join(', '),
+          isDeepStrictEqual(
+            reach?.network,
+            networkOf(access, { allowedHosts: undefined, deniedHosts: [] }),
+          ),
+          t('{access}, by its entry', {
+            access: localize(describeNetwork(reach?.network ?? false)),
+          }),
+        ),
+      ),
+      async () => ({ network: await chooseNetwork(network) }),
+    ),
+    row(
+      'git-commit',
+      t('Git writes'),
+      git ? t('on; hooks and settings that run programs wait for you') : t('off'),
+      () => ({
+        git: !git,
+      }),
+    ),
+    ...extra('read'),
+    ...extra('write'),
+  ];
+  return [
+    {
+      ...row('check', t('Save'), t('restarts the server')),
+      detail: escapeQuickInput(localize([describePolicy(policy), ...policy.notes].join('. '))),
+    },
+    ...(reach ? limits : []),
+    row(
+      confined ? 'lock' : 'unlock',
+      t('Confinement'),
+      confined
+        ? overruled(t('on'), !unavailable, t('off. {why}', { why: localize(unavailable || '') }))
+        : t('off: it can reach everything that you can'),
+      () => ({ confined: !confined }),
+    ),
+  ];
+}
+
+/** Resolves to the current value if the user cancels. */
+async function chooseNetwork(current: Access['network']): Promise<Access['network']> {
+  const chosen = await vscode.window.showQuickPick(
+    [
+      {
+        label: t('Ask'),
+        description: t('before the first connection to each host'),
+        value: 'ask' as const,
+      },
+      { label: t('Only these hosts…'), value: undefined },
+      { label: t('Off'), value: false },
+      { label: t('On'), description: t('every host, and none is recorded'), value: true },
+    ],
+    { title: t('Network'), ignoreFocusOut: true },
+  );
+  if (!chosen) return current;
+  if (chosen.value !== undefined) return chosen.value;
+  const hostsIn = (text: string): string[] =>
+    text
+      .normalize('NFKC')
+      .split(/[\s,、]+/)
+      .filter(Boolean);
+  const typed = await vscode.window.showInputBox({
+    title: t('Hosts'),
+    value: Array.isArray(current) ? current.join(', ') : '',
+    placeHolder: 'api.github.com, *.example.com, localhost:5432',
+    ignoreFocusOut: true,
+    validateInput(text) {
+      const wrong = hostsIn(text).find((host) => !parsePattern(host));
+      return (
+        wrong &&
+        escapeQuickInput(t('{host} is not a host, with or without a port.', { host: wrong }))
+      );
+    },
+  });
+  return typed === undefined ? current : hostsIn(typed);
+}
+
+export async function acceptUnconfined({ name }: ServerConfig, why: string): Promise<boolean> {
+  const choice = await vscode.window.showWarningMessage(
+    t('The server {name} cannot be confined. Start it anyway?', { name: quoteServerName(name) }),
+    {
+      modal: true,
+      detail: `${localize(why)}\n\n${t('Unconfined, it can read and change everything that you can.')}`,
+    },
+    t('Start Unconfined'),
+  );
+  return choice !== undefined;
+}

@@ -1,0 +1,104 @@
+import type { Server } from '../../mcp/server.ts';
+import type { ServerStatus, Status } from '../../webview/protocol.ts';
+import { describePolicy, describeRoots } from '../../mcp/effective-policy.ts';
+import { activeFile } from '../panel/active-file.ts';
+import { openForms } from '../dialogs/open-forms.ts';
+import { textSetting, userSetting } from '../settings.ts';
+import type { Core } from '../../core/core.ts';
+import { localize, t } from '../../base/l10n/translate.ts';
+
+export function statusOf({
+  servers,
+  secrets,
+  draft,
+  pins,
+}: Pick<Core, 'servers' | 'secrets' | 'draft' | 'pins'>): Status {
+  return {
+    model: textSetting('model'),
+    readOnly: Boolean(userSetting('readOnly')),
+    servers: servers.all.map((server) => {
+      const { detail, ...state } = stateOf(server);
+      return {
+        ...state,
+        detail: secrets.redact(detail),
+        roots: rootsOf(server),
+        confinement: confinementOf(server),
+        access: reachOf(server),
+        withheld: withheldOf(server, pins).map((name) => secrets.redact(name)),
+      };
+    }),
+    problems: servers.problems.map((problem) => localize(secrets.redact(problem))),
+    activeFile: activeFile(),
+    waitingForm: openForms.waiting.at(-1)?.title,
+    attached: draft.attachments.map(({ kind, label }) => ({ kind, label })),
+  };
+}
+
+export function withheldOf({ config, listing }: Server, pins: Core['pins']): string[] {
+  return pins.changedAmong(config, listing).map(({ current }) => current.name);
+}
+
+export function rootsOf({ policy: { roots } }: Server): string {
+  return roots.length > 0 ? describeRoots(roots) : t('no folder');
+}
+
+export function confinementOf({ confinementStatus: status, config }: Server): string | undefined {
+  if (config.isStartedByEditor) return t('VS Code runs an unconfined copy');
+  return (
+    status && { confined: t('confined'), unconfined: t('unconfined'), remote: t('remote') }[status]
+  );
+}
+
+export function reachOf({ policy }: Server): string | undefined {
+  return policy.kind === 'remote' ? undefined : localize(describePolicy(policy));
+}
+
+export function stateOf({
+  config: { name },
+  state,
+  listing,
+  finishing,
+}: Server): Pick<ServerStatus, 'name' | 'state' | 'detail'> {
+  if (finishing)
+    return { name, state: 'starting', detail: t('Finishes its call, and then takes your change') };
+  switch (state.type) {
+    case 'idle':
+    case 'removed':
+      return { name, state: 'idle', detail: t('Starts with your next message') };
+    case 'starting':
+      return { name, state: 'starting', detail: t('Starting') };
+    case 'recovering':
+      return {
+        name,
+        state: 'starting',
+        detail: t('Restarting. {cause}', { cause: localize(state.message) }),
+      };
+    case 'failed':
+      return { name, state: 'failed', detail: localize(state.message) };
+    case 'withheld':
+      return {
+        name,
+        state: 'withheld',
+        detail: {
+          declined: t('You did not start it'),
+          untrusted: t('Needs a trusted workspace'),
+          unconfinable: t('Cannot be confined'),
+          stopped: t('Stopped'),
+          unanswered: t('Needs an input'),
+          'signed-out': t('Signed out'),
+        }[state.why],
+      };
+    case 'ready': {
+      const version = state.run.session.protocolVersion;
+      const count = listing?.tools.length ?? 0;
+      return {
+        name,
+        state: 'ready',
+        detail:
+          count === 1
+            ? t('1 tool, MCP {version}', { version })
+            : t('{count} tools, MCP {version}', { count, version }),
+      };
+    }
+  }
+}
