@@ -19,6 +19,7 @@ describe('a real workspace, in the editor', function () {
       '議事録/20日.docx': word(paragraph('朝会') + paragraph('エンジニアＣ：索引を設計した')),
       '議事録/21日.xlsx': excel([[[46043, 56], 'ｴﾝｼﾞﾆｱC', '索引を実装した']]),
       '議事録/22日.pdf': pdf('朝会', 'エンジニアC：負荷を試験した'),
+      '古い/24日.txt': shiftJis('休み\r\n'),
       '議事録/23日.txt': shiftJis('エンジニアC：2.4秒から0.3秒になった\r\n'),
     });
     editor = await openWithClaude(model, { open });
@@ -93,8 +94,8 @@ describe('a real workspace, in the editor', function () {
     await editor.input.pressSequentially('@20日');
     await editor.chat.getByRole('option', { name: /20日\.docx/ }).click();
     await editor.button('Remove 議事録/20日.docx').waitFor();
-    await editor.input.pressSequentially('@23日');
-    await editor.chat.getByRole('option', { name: /23日\.txt/ }).click();
+    await editor.input.pressSequentially('@24日');
+    await editor.chat.getByRole('option', { name: /24日\.txt/ }).click();
     await editor.notified('Reopen with Encoding');
     model.play({ text: 'Read.' });
     await editor.send('Sum up');

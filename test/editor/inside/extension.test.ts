@@ -4,7 +4,7 @@ import { textOf } from '../../../src/core/chat/events.ts';
 import { ConfigFiles } from '../../../src/extension/servers/config-files.ts';
 import { textSetting, userSetting } from '../../../src/extension/settings.ts';
 import { editorWorkspace } from '../../../src/extension/workspace.ts';
-import { readFile } from '../../../src/core/tools/files/read.ts';
+import { fileTools } from '../../../src/core/tools/files/tools.ts';
 import { commandsOf } from '../../../src/extension/commands.ts';
 import type { EditorContext } from '../../../src/extension/context.ts';
 import { Secrets } from '../../../src/core/secrets/secrets.ts';
@@ -37,8 +37,10 @@ describe('the extension', () => {
 });
 
 describe('read_file', () => {
-  const read = async (path: string) =>
-    textOf((await readFile(editorWorkspace, new Secrets()).run({ path }, NO_GATE)).parts);
+  const tool = fileTools(editorWorkspace, new Secrets(), []).find(
+    ({ name }) => name === 'read_file',
+  )!;
+  const read = async (path: string) => textOf((await tool.run({ path }, NO_GATE)).parts);
 
   it("decodes by the editor's settings and by a byte order mark", async () => {
     assert.deepEqual([await read('legacy.txt'), await read('utf16.txt')], ['日本語', '日本語']);
