@@ -3,7 +3,7 @@
 import { withUserAgent } from '../base/http-fetch.ts';
 import type { EditorSource } from '../mcp/config/find-inputs.ts';
 import type { Configuration } from '../mcp/config/server-config.ts';
-import type { Host, Vault } from '../mcp/host.ts';
+import type { Host, Listing, Vault } from '../mcp/host.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import { Servers } from '../mcp/servers.ts';
 import { OpenChats } from './agent/open-chats.ts';
@@ -12,21 +12,15 @@ import { clientFeatures } from './agent/server-requests.ts';
 import type { Settings, Environment } from './agent/environment.ts';
 import type { Changes } from './changes/changes.ts';
 import { MessageDraft } from './chat/draft.ts';
-import { AccessChoices } from './permissions/choices/access.ts';
-import { Consents } from './permissions/choices/consents.ts';
-import { FileStore } from './storage/file-store.ts';
-import { Grants } from './permissions/choices/grants.ts';
-import { ToolPreferences } from './permissions/choices/tool-preferences.ts';
 import type { Store } from './storage/store.ts';
-import { Pins } from './permissions/choices/pins.ts';
-import { RootChoices } from './permissions/choices/roots.ts';
-import { Scopes } from './permissions/choices/scopes.ts';
+import { Ledger } from './permissions/ledger.ts';
+import { pinNewTools } from './permissions/pins.ts';
+import { stopsIn } from './permissions/switches.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Models, type ModelHost } from './models/models.ts';
 import { serverSource, unconfinedConsent, type ServerDialogs } from './servers/source.ts';
 import { Storage, type WorkspaceUris } from './storage/storage.ts';
 import type { Workspace } from './tools/files/workspace.ts';
-import { Stops } from './permissions/choices/stops.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 /** Everything that the core asks the user outside the chat. */
@@ -38,8 +32,9 @@ export interface Platform {
   workspace: Workspace;
   workspaceUris: () => WorkspaceUris;
   globalStorage: string;
-  workspaceState: Store;
-  globalState: Store;
+  /** Earlier releases kept choices in the editor's two states, which only the migration reads. */
+  workspaceState: Pick<Store, 'get'>;
+  globalState: Pick<Store, 'get'>;
   vault: Vault;
   system: Pick<Machine, 'platform' | 'home' | 'env' | 'brokerScript'>;
   modelHost: ModelHost;
@@ -57,9 +52,6 @@ export interface Platform {
 export interface Core extends Environment {
   openChats: OpenChats;
   draft: MessageDraft;
-  roots: RootChoices;
-  access: AccessChoices;
-  consents: Consents;
   /** Call this around each change that the user makes in the editor, so that no call is blamed. */
   noteUserEdit: (file: string, phase: 'before' | 'after') => Promise<void>;
   /** Marks running turns as interrupted, and ends every server. */
@@ -67,17 +59,12 @@ export interface Core extends Environment {
 }
 
 export function createCore(platform: Platform): Core {
-  const { workspace, workspaceState, dialogs, modelHost, settings, onChange } = platform;
+  const { workspace, dialogs, modelHost, settings, onChange } = platform;
   const storage = new Storage(platform.globalStorage, platform.workspaceUris);
-  const choices = new FileStore(storage.choices);
-  const scopes = new Scopes(choices, workspaceState, () =>
-    workspace.folders().map(({ path }) => path),
+  const choices = storage.store('choices.v1');
+  const ledger = new Ledger(storage.ledger, () =>
+    storage.whereabouts(workspace.folders().map(({ path }) => path)),
   );
-  const grants = new Grants(workspaceState);
-  const [roots, preferences] = [new RootChoices(scopes), new ToolPreferences(scopes)];
-  const access = new AccessChoices(scopes, grants);
-  const consents = new Consents(workspaceState);
-  const pins = new Pins({ workspace: workspaceState, user: platform.globalState }, grants);
 
   const secrets = new Secrets((server, name, hidden) => {
     const key = JSON.stringify(['told.v1', server, name]);
@@ -110,9 +97,7 @@ export function createCore(platform: Platform): Core {
   const shared = {
     workspace,
     models,
-    grants,
-    pins,
-    preferences,
+    ledger,
     secrets,
     settings,
     changes,
@@ -120,6 +105,7 @@ export function createCore(platform: Platform): Core {
   };
 
   const announce = (server: string, text: string): void => openChats.announce({ text, server });
+  const pinned = new WeakSet<Listing>();
   const servers: Servers = new Servers(
     {
       version: platform.version,
@@ -131,16 +117,23 @@ export function createCore(platform: Platform): Core {
       async input(server, input, signal) {
         if (!input.source) return dialogs.input(server, input, signal);
         const { editorValue } = await import('./servers/editor-values.ts');
-        return editorValue({ ...platform, consents, secrets }, server, input, signal);
+        return editorValue({ ...platform, ledger, secrets }, server, input, signal);
       },
-      acceptUnconfined: unconfinedConsent(dialogs, grants),
+      acceptUnconfined: unconfinedConsent(dialogs, ledger),
       secrets,
-      stops: new Stops(scopes),
+      stops: stopsIn(ledger),
       fetch,
       log: (server, line) => platform.log(server, secrets.redact(line)),
     },
-    serverSource({ ...platform, storage, grants, consents, roots, preferences, access, announce }),
-    onChange,
+    serverSource({ ...platform, storage, ledger, announce }),
+    () => {
+      for (const server of servers.all)
+        if (server.listing && !pinned.has(server.listing)) {
+          pinNewTools(ledger, server);
+          pinned.add(server.listing);
+        }
+      onChange();
+    },
   );
 
   const env = { ...shared, servers };
@@ -149,9 +142,6 @@ export function createCore(platform: Platform): Core {
     ...env,
     openChats,
     draft: new MessageDraft(storage.chats, secrets.redact, onChange),
-    roots,
-    access,
-    consents,
     noteUserEdit: async (file, phase) => (await loadedChanges)?.recorder.noteUserEdit(file, phase),
     async close() {
       await Promise.allSettled([openChats.stopAll('interrupted'), servers.close()]);

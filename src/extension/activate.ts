@@ -59,7 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
       },
       async consent(server, changed) {
         const { askConsent } = await import('./servers/consent.ts');
-        return askConsent({ virtualFiles, dialogs, access: core.access }, server, changed);
+        return askConsent({ virtualFiles, dialogs, ledger: core.ledger }, server, changed);
       },
     },
     settings: settings.read,

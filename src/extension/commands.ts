@@ -23,7 +23,8 @@ import {
   type PromptAt,
   type ResourceAt,
 } from './servers/resources.ts';
-import { chooseRoots } from './servers/roots.ts';
+import { markTools } from '../core/permissions/switches.ts';
+import { pickRoots } from './servers/roots.ts';
 import { pickServer } from './servers/watch.ts';
 import { saveSetting } from './settings.ts';
 import { fileAt, uriOf } from './panel/text-editor.ts';
@@ -118,7 +119,7 @@ function serverCommands(editor: EditorContext): Commands {
     (marked: boolean) =>
     ({ server, tool }: ToolAt): Promise<void> => {
       const config = servers.named(server)?.config;
-      if (config) editor.preferences.set('favourite', config, [tool], marked);
+      if (config) markTools(editor.ledger, 'favourite', config, [tool], marked);
       return servers.refresh();
     };
   const restart = async (server: Server, name: string): Promise<void> => {
@@ -149,22 +150,16 @@ function serverCommands(editor: EditorContext): Commands {
         if ((await askInput(vault, server.config, input, signal)) === undefined) return;
       await restart(server, name);
     }),
-    chooseRoots: onOne((server) => chooseRoots(editor.roots, server)),
+    chooseRoots: onOne((server) => pickRoots(editor.ledger, server)),
     changeAccess: (given: unknown) =>
       given === BUILT_IN_SERVER
         ? vscode.commands.executeCommand(
             'workbench.action.openSettings',
             'rootbound.commands.access',
           )
-        : onOne((server) => changeAccess(editor.access, server))(given),
+        : onOne((server) => changeAccess(editor.ledger, server))(given),
     openServerHome: onOne(openHome),
-    async reviewGrants() {
-      const revoked = await reviewGrants(editor, openChats.agent.chat.log.id);
-      await servers.reset(({ config }) =>
-        revoked.some(({ type, identity }) => type === 'unconfined' && identity === config.identity),
-      );
-      await servers.refresh();
-    },
+    reviewGrants: () => reviewGrants(editor, openChats.agent.chat.log.id),
     favouriteTool: favourite(true),
     unfavouriteTool: favourite(false),
     reviewChangedTools: (given: unknown) => reviewChangedTools(editor, namedBy(given)),

@@ -46,8 +46,8 @@ export class Server {
   private currentListing: Listing | undefined;
   /** The policy that the server's next start will have. */
   private nextPolicy: EffectivePolicy;
-  /** The summary of the workspace's entry that the user has agreed to. */
-  private consentedSummary: string | undefined;
+  /** The digest of the workspace's entry that the user has agreed to. */
+  private consented: string | undefined;
   private losses = 0;
   private toolChange: ToolChange | undefined;
   /** The run that has been replaced, while it finishes its calls. */
@@ -139,9 +139,7 @@ export class Server {
   }
 
   private get lacksConsent(): boolean {
-    return (
-      this.entry.proposal !== undefined && this.entry.proposal.summary !== this.consentedSummary
-    );
+    return this.entry.proposal !== undefined && this.entry.proposal.digest !== this.consented;
   }
 
   /** Returns the policy that this access would give, for a dialog to show before the user saves. */
@@ -184,8 +182,8 @@ export class Server {
   }
 
   /** Resolves when the server is ready or has failed; the state says which. */
-  async start({ signIn = false, consent = this.consentedSummary } = {}): Promise<void> {
-    this.consentedSummary = consent;
+  async start({ signIn = false, consent = this.consented } = {}): Promise<void> {
+    this.consented = consent;
     if (this.startable && !this.lacksConsent) this.restart(signIn);
     while (this.current.type === 'starting') await this.current.settled;
   }
@@ -218,6 +216,8 @@ export class Server {
 
   /** Ends the server at once, even during a call. Only an `idle` server starts again by itself. */
   async stop(next: 'idle' | 'removed' | Withheld): Promise<void> {
+    // The consent may have been revoked, so the next start looks it up again.
+    this.consented = undefined;
     if (next !== 'removed') this.host.stops.set(this.entry.name, next === 'stopped');
     this.halt(
       next === 'idle' || next === 'removed' ? { type: next } : { type: 'withheld', why: next },

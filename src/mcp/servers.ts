@@ -146,14 +146,14 @@ export class Servers {
 
   private async admit(name: string, signIn?: boolean): Promise<void> {
     const server = this.named(name);
-    const consent = server?.config.proposal?.summary;
+    const consent = server?.config.proposal?.digest;
     if (consent === undefined || !server?.startable) return;
     const answer = await this.source.consent(server).catch(() => 'declined' as const);
     // The user may have changed the server's access in the dialog, and the file may have changed
     // too.
     await this.refresh();
     if (answer === 'again') return this.admit(name, signIn);
-    if (this.named(name)?.config.proposal?.summary !== consent) return;
+    if (this.named(name)?.config.proposal?.digest !== consent) return;
     if (answer === 'start') void server.start({ signIn, consent });
     else if (server.startable as boolean) void server.stop(answer);
   }

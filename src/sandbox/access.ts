@@ -34,6 +34,20 @@ export const accessShape = z.strictObject({
 
 export type Access = z.infer<typeof accessShape>;
 
+/** The parts of an access that the user has added, or has taken away. This is a stored format too. */
+export const accessChangeShape = z.partial(
+  z.object({
+    confined: z.boolean(),
+    workspace: z.enum(['write', 'read', 'none']),
+    network: networkShape,
+    git: z.boolean(),
+    read: paths,
+    write: paths,
+  }),
+);
+
+export type AccessChange = z.infer<typeof accessChangeShape>;
+
 export const DEFAULT_ACCESS = accessShape.parse({});
 
 /** VS Code's own `sandbox` key. */

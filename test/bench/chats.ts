@@ -7,6 +7,7 @@ import { brokenPrefixes } from '../support/models/prefixes.ts';
 import type { Step } from '../support/models/script.ts';
 import { everything } from '../support/servers/entries.ts';
 import { ratio, type Row } from './figures.ts';
+import { markTools } from '../../src/core/permissions/switches.ts';
 
 const echo = (n: number): Step => ({
   thinking: 'Echo it.',
@@ -26,7 +27,7 @@ async function prefixes(): Promise<Row> {
       override: { window: 20_000 },
     });
     for (let turn = 0; turn < 40; turn++) {
-      host.preferences.set('off', { name: 's' }, ['get-sum'], turn >= 20);
+      markTools(host.ledger, 'off', { name: 's' }, ['get-sum'], turn >= 20);
       const steps = [echo(2 * turn), echo(2 * turn + 1)];
       const line = ({ tools }: { tools: string[] }) =>
         (tools.length > 0 && steps.shift()) || { text: 'In short, echoes.' };

@@ -9,6 +9,7 @@ import { Saboteur } from '../support/servers/saboteur.ts';
 import { cleanUp, listen, readJson, scratch, sendJson, until } from '../support/scratch.ts';
 import type { ScriptedCall, Step } from '../support/models/script.ts';
 import { bareAnswer, methodNotFound, type Rpc } from '../support/servers/bare.ts';
+import { markedTools, markTools } from '../../src/core/permissions/switches.ts';
 
 const RUNS = Number(process.env.FAULT_RUNS ?? 40);
 const FIRST = Number(process.env.FAULT_SEED ?? 1);
@@ -88,7 +89,7 @@ async function underFaults(seed: number, count: (what: string, times?: number) =
     rules: () => (host.settings.rules = saboteur.pick(RULE_SETS)),
     mode: () => (host.settings.readOnly = saboteur.random() < 0.3),
     marks: () => (host.settings.readOnlyTools = saboteur.pick([[], ['s/free'], ['s/*']])),
-    ticks: () => host.preferences.set('off', { name: 's' }, ['guarded'], saboteur.random() < 0.3),
+    ticks: () => markTools(host.ledger, 'off', { name: 's' }, ['guarded'], saboteur.random() < 0.3),
     entry: () =>
       (host.settings.servers = { s: { ...entry, timeout: saboteur.pick([0.1, 0.11, 0.12]) } }),
     removal: () => (host.settings.servers = saboteur.random() < 0.3 ? {} : host.settings.servers),
@@ -192,7 +193,9 @@ function watchRuns(host: Host, approved: ReadonlySet<unknown>) {
       .filter((call) => !chat.resultOf(call.id));
     const faults = {
       denied:
-        ruled('deny') || host.preferences.of('off', 's').has(tool) || (readOnly && !reads.get(id)),
+        ruled('deny') ||
+        markedTools(host.ledger.here(), 'off', 's').has(tool) ||
+        (readOnly && !reads.get(id)),
       unapproved: (ruled('ask') || !ruled('allow')) && !approved.has(args.token),
       early: unfinished.some((call) => !reads.get(id) || reads.get(call.id) === false),
     };

@@ -7,6 +7,7 @@ import { starters } from '../../src/mcp/config/starters.ts';
 import { startHost } from '../support/host.ts';
 import { listen, scratch } from '../support/scratch.ts';
 import { onlineMachine } from './runtimes.ts';
+import { acceptChanges } from '../support/choices.ts';
 
 type Step = [tool: string, args: Record<string, unknown>, expected: RegExp];
 
@@ -75,11 +76,7 @@ describe('the starters, confined', function () {
         const pinned = JSON.parse(JSON.stringify(entry).replace(source, version)) as object;
         host.settings.servers = { s: { ...pinned, env } };
         const server = await host.servers.ready('s');
-        const changed = host.pins.changedAmong(server.config, server.listing);
-        host.pins.accept(
-          server.config,
-          changed.map(({ current }) => current),
-        );
+        acceptChanges(host);
         const { outcome, text } = await host.call(`s__${tool}`, args);
         assert.match(text, expected, `${version}: ${text}\n${host.log.join('\n')}`);
         assert.deepEqual([outcome, server.confinementStatus], ['ok', 'confined']);

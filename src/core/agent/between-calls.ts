@@ -4,6 +4,7 @@ import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import type { Requester } from '../../sandbox/network/approvals.ts';
 import type { Chat } from '../chat/chat.ts';
+import { holderOf } from '../permissions/fingerprint.ts';
 import { hostRequester } from '../tools/access/host-requests.ts';
 import { logHeld, type HeldContext } from '../tools/receipts/held.ts';
 import type { Environment } from './environment.ts';
@@ -14,13 +15,14 @@ import { phrase } from '../../base/l10n/translate.ts';
 const MAX_TOLD_HOSTS = 20;
 
 export function idleRequester(
-  { name: server, identity }: ServerConfig,
-  { grants }: Pick<Environment, 'grants'>,
+  config: ServerConfig,
+  { ledger }: Pick<Environment, 'ledger'>,
   openChats: OpenChats,
 ): Requester {
+  const { name: server } = config;
   const told = new Set<string>();
   const chat = (): Chat => openChats.agent.chat;
-  return hostRequester({ grants, chat, server, identity }, ({ host, outcome }) => {
+  return hostRequester({ ledger, chat, ...holderOf(config) }, ({ host, outcome }) => {
     if (outcome === 'unreachable' || told.has(outcome + host) || told.size >= MAX_TOLD_HOSTS)
       return;
     told.add(outcome + host);

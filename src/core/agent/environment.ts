@@ -1,7 +1,5 @@
 import type { Servers } from '../../mcp/servers.ts';
-import type { Grants } from '../permissions/choices/grants.ts';
-import type { ToolPreferences } from '../permissions/choices/tool-preferences.ts';
-import type { Pins } from '../permissions/choices/pins.ts';
+import type { Ledger } from '../permissions/ledger.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { Models } from '../models/models.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
@@ -34,9 +32,7 @@ export interface Environment {
   workspace: Workspace;
   servers: Servers;
   models: Models;
-  grants: Grants;
-  pins: Pins;
-  preferences: ToolPreferences;
+  ledger: Ledger;
   secrets: Secrets;
   /** The system that commands run on. Its `storage` is their own folder. */
   commandMachine: Machine;

@@ -3,6 +3,7 @@ import { REDACTED } from '../../base/redact.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import { offersIn, type OfferedTool } from '../chat/events.ts';
 import type { Scope } from '../chat/live.ts';
+import { BUILT_IN, holderOf } from '../permissions/fingerprint.ts';
 import type { Agent } from './agent.ts';
 import { runUserCall } from './user-call.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -14,14 +15,17 @@ export async function grantNeed(
 ): Promise<void> {
   const need = chat.resultOf(call)?.needs?.[index];
   const server = offerOf(chat, call)?.server ?? '';
-  const identity = server === BUILT_IN_SERVER ? server : env.servers.named(server)?.config.identity;
-  if (!need || !identity) throw new Error(phrase('That server is not there any more.'));
+  const config = env.servers.named(server)?.config;
+  const holder = server === BUILT_IN_SERVER ? BUILT_IN : config && holderOf(config);
+  if (!need || !holder) throw new Error(phrase('That server is not there any more.'));
   if (need.target.includes(REDACTED)) throw new Error(phrase('That name has a secret in it.'));
-  const holder = { server, identity };
   if (need.type === 'host') {
     const where = scope === 'chat' ? chat.log.id : undefined;
-    env.grants.add({ ...holder, type: 'host', host: need.target, chat: where });
-  } else env.grants.add({ ...holder, type: 'reach', kind: need.type, path: need.target });
+    env.ledger.grant({ ...holder, type: 'host', host: need.target }, where);
+  } else {
+    const added = need.type === 'git' ? { git: true } : { [need.type]: [need.target] };
+    env.ledger.grant({ ...holder, type: 'access', added });
+  }
   await env.servers.refresh();
   chat.append({ type: 'granted', call, index });
 }

@@ -156,7 +156,9 @@ export class OpenChats {
     if (openAgent === this.agent) this.startNew();
     this.hidden = this.hidden.filter((agent) => agent !== openAgent);
     const id = await (await this.loadHistory()).remove(file);
-    if (id) await (await this.env.changes()).storeOf(id).remove();
+    if (!id) return;
+    this.env.ledger.removeChat(id);
+    await (await this.env.changes()).storeOf(id).remove();
   }
 
   async stopAll(as?: StopReason): Promise<void> {

@@ -1,17 +1,18 @@
 import type { Server } from '../../mcp/server.ts';
 import { memoize } from '../../base/memoize.ts';
 import { matchesWildcards, parseRules, type Rule } from '../permissions/rules.ts';
+import { whyWithheld, type Standing } from '../permissions/decision.ts';
+import { changedTools, INSTRUCTIONS } from '../permissions/pins.ts';
+import { markedTools } from '../permissions/switches.ts';
 import type { GateContext } from '../tools/gate-context.ts';
 import { catalogOf, offeredTools, type Catalog } from '../tools/catalog.ts';
 import { builtInTools } from '../tools/built-in-table.ts';
-import { pinAndListTools } from '../tools/mcp.ts';
+import { serverTools } from '../tools/mcp.ts';
 import { logHeld } from '../tools/receipts/held.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
 import type { Agent } from './agent.ts';
 import { recoverChanges } from './changes/idle-changes.ts';
 import { phrase } from '../../base/l10n/translate.ts';
-
-const READ_ONLY_MODE = phrase('The chat is in read-only mode.');
 
 const builtInsOf = memoize((agent: Agent): Tool[] =>
   builtInTools({
@@ -32,7 +33,7 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
   return {
     chat: agent.chat,
     caller,
-    grants: agent.env.grants,
+    ledger: agent.env.ledger,
     workspace: agent.env.workspace,
     changes: () => agent.env.changes(),
     recoverChanges: () => recoverChanges(agent.chat, agent.env),
@@ -49,65 +50,68 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
   };
 }
 
-/** Withholds a built-in tool that acts, wherever acting is not allowed or not possible. */
-function withMode({ env }: Agent, tool: Tool): Tool {
-  if (!tool.acts) return tool;
-  const withheld =
-    (env.settings().readOnly && READ_ONLY_MODE) ||
-    (!env.workspace.trusted() && phrase('The workspace is not trusted.')) ||
-    (env.workspace.folders().length === 0 && phrase('No folder is open.')) ||
-    undefined;
-  return { ...tool, withheld };
+function withMode(agent: Agent, tool: Tool): Tool {
+  const standing = { ...modeOf(agent), ...tool, isSwitchedOff: false, hasChanged: false };
+  return { ...tool, withheld: whyWithheld({ ...standing, caller: 'model' }) };
+}
+
+function modeOf({ env }: Agent): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' | 'hasFolder'> {
+  return {
+    isReadOnlyMode: env.settings().readOnly,
+    isTrusted: env.workspace.trusted(),
+    hasFolder: env.workspace.folders().length > 0,
+  };
 }
 
 /**
  * Returns a server's tools with the user's settings and preferences applied. The server's own
  * annotations, such as `readOnlyHint`, are ignored.
  */
-function loadServerTools({ chat, env }: Agent, server: Server, caller: Caller): Tool[] {
+function loadServerTools(agent: Agent, server: Server, caller: Caller): Tool[] {
+  const { chat, env } = agent;
   const { name } = server.config;
-  const { readOnly, readOnlyTools } = env.settings();
-  const [off, favourites] = [
-    env.preferences.of('off', name),
-    env.preferences.of('favourite', name),
-  ];
-  const tools = pinAndListTools(server, env, caller);
+  const choices = env.ledger.here();
+  const changed = changedTools(choices, server).map(({ current }) => current.name);
+  if (caller === 'model' && server.listing) reportChanges(chat, name, changed);
 
-  const changed = tools.filter(({ unaccepted }) => unaccepted).map((tool) => tool.name);
-  const text = phrase(
-    '"{name}" has changed these tools, which are withheld until you accept that: {names}.',
-    { name, names: changed.join(', ') },
-  );
-  const instructions = phrase(
-    '"{name}" has changed its instructions for the model, which are withheld until you accept that.',
-    { name },
-  );
-  if (caller === 'model' && server.listing)
-    chat.reportProblems(
-      `tools of ${name}`,
-      [changed.length > 0 && text, env.pins.withholdsInstructions(server) && instructions].flatMap(
-        (problem) => (problem ? { text: problem, remedy: 'tools' as const } : []),
-      ),
-    );
-
-  return tools.map((tool): Tool => {
+  const off = markedTools(choices, 'off', name);
+  const favourites = markedTools(choices, 'favourite', name);
+  const [mode, { readOnlyTools }] = [modeOf(agent), env.settings()];
+  return serverTools(server, { ...env, choices }, caller).map((tool): Tool => {
     const reads = readOnlyTools.some((pattern) =>
       matchesWildcards(pattern, `${name}/${tool.name}`),
     );
-    // A tool that is switched off can still be run by hand.
-    const withheld =
-      (readOnly && !reads && READ_ONLY_MODE) ||
-      (caller !== 'user' && off.has(tool.name) && phrase('The user has switched this tool off.')) ||
-      (tool.unaccepted &&
-        phrase('Its definition has changed, and the user has not accepted that.')) ||
-      undefined;
-    return {
-      ...tool,
-      effect: reads ? 'read' : 'write',
-      favourite: favourites.has(tool.name),
-      withheld,
-    };
+    const effect = reads ? 'read' : 'write';
+    const withheld = whyWithheld({
+      ...mode,
+      caller,
+      effect,
+      builtIn: false,
+      isSwitchedOff: off.has(tool.name),
+      hasChanged: changed.includes(tool.name),
+    });
+    return { ...tool, effect, favourite: favourites.has(tool.name), withheld };
   });
+}
+
+function reportChanges(chat: Agent['chat'], name: string, changed: readonly string[]): void {
+  const names = changed.filter((tool) => tool !== INSTRUCTIONS).join(', ');
+  const problems = [
+    names &&
+      phrase(
+        '"{name}" has changed these tools, which are withheld until you accept that: {names}.',
+        { name, names },
+      ),
+    changed.includes(INSTRUCTIONS) &&
+      phrase(
+        '"{name}" has changed its instructions for the model, which are withheld until you accept that.',
+        { name },
+      ),
+  ];
+  chat.reportProblems(
+    `tools of ${name}`,
+    problems.flatMap((text) => (text ? { text, remedy: 'tools' as const } : [])),
+  );
 }
 
 function loadRules({ chat, env }: Agent): Rule[] {

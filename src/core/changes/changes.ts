@@ -8,18 +8,9 @@ import { MEGABYTE, type UndoLimits } from './limits.ts';
 import { pruneJournals, pruneSnapshots, pruneVersions } from './prune.ts';
 import { Recorder } from './snapshots/recorder.ts';
 import { VersionStore } from './version-store.ts';
+import type { ChangeFolders } from '../storage/storage.ts';
 
 const PRUNING_INTERVAL_MS = 3_600_000;
-
-export interface ChangeFolders {
-  /** All of Rootbound's storage, which no snapshot includes. */
-  root: string;
-  snapshots: string;
-  /** This workspace's folder among those of all workspaces. */
-  journals: string;
-  /** Has a folder for each chat. */
-  versions: string;
-}
 
 export class Changes {
   readonly recorder: Recorder;

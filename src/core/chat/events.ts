@@ -2,6 +2,7 @@
 // before changing or removing a field.
 import * as z from 'zod/mini';
 import { isJsonObject, type JsonObject } from '../../base/json.ts';
+import { reason } from './reasons.ts';
 
 const jsonObject = z.custom<JsonObject>(isJsonObject);
 
@@ -212,9 +213,9 @@ const chatEvent = z.discriminatedUnion('type', [
     type: z.literal('decision'),
     call: z.string(),
     action: z.enum(['allow', 'ask', 'deny']),
-    /** The deciding rule, as JSON. Absent when no rule matched. */
+    why: z.optional(reason),
+    /** In place of `why`, a chat of an earlier release has the deciding rule, or else a sentence. */
     rule: z.optional(z.string()),
-    /** The reason, when it is not a rule: a grant, read-only mode or a danger in the arguments. */
     reason: z.optional(z.string()),
     /** The user changed the arguments. */
     edited: z.optional(z.boolean()),

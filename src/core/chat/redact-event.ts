@@ -2,6 +2,7 @@
 // because a secret can be any word, and the log has to stay readable and its tools callable.
 import { mapItems, redactBase64, redactJson, type Redact } from '../../base/redact.ts';
 import type { Attachment, Block, Call, ChatEvent, OfferedTool, Part } from './events.ts';
+import type { Danger, Reason } from './reasons.ts';
 
 export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
   const json = <T>(value: T): T => redactJson(value, redact);
@@ -27,7 +28,13 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
     case 'reply':
       return mapFields(event, { blocks: (blocks) => redactBlocks(blocks, redact) });
     case 'decision':
-      return mapFields(event, { rule: redact, reason: redact, args: json, unchecked: redact });
+      return mapFields(event, {
+        why: (why) => redactReason(why, redact),
+        rule: redact,
+        reason: redact,
+        args: json,
+        unchecked: redact,
+      });
     case 'result':
       return mapFields(event, {
         parts: (parts) => redactParts(parts, redact),
@@ -98,6 +105,15 @@ function redactParts(parts: Part[], redact: Redact): Part[] {
       },
     });
   });
+}
+
+function redactReason(why: Reason, redact: Redact): Reason {
+  if (why.type === 'rule') return mapFields(why, { rule: redact });
+  if (why.type === 'command grant') return mapFields(why, { prefix: redact });
+  if (why.type !== 'dangers') return why;
+  const redactDanger = (danger: Danger): Danger =>
+    'path' in danger ? mapFields(danger, { path: redact }) : danger;
+  return mapFields(why, { dangers: (dangers) => mapItems(dangers, redactDanger) });
 }
 
 /**

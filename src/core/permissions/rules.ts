@@ -47,11 +47,6 @@ export interface Subject {
   bases?: () => PathBases;
 }
 
-export interface Decision {
-  action: Action;
-  rule?: string;
-}
-
 /**
  * Reads `rootbound.rules`. A broken rule fails closed: a broken allow grants nothing, and any
  * other applies to everything that it could have meant.
@@ -90,13 +85,13 @@ const salvage = z
   .object({ tool: ruleShape.shape.tool.catch('*'), action: action.catch('deny') })
   .catch({ tool: '*', action: 'deny' });
 
-/** Deny beats ask, and ask beats allow. With no match, only built-in readers run unasked. */
-export function decide(rules: readonly Rule[], subject: Subject): Decision {
+/** Returns the rule that counts for a call. Deny beats ask, and ask beats allow. */
+export function firstRule(rules: readonly Rule[], subject: Subject): Rule | undefined {
   for (const action of ['deny', 'ask', 'allow'] as const) {
     const rule = rules.find((rule) => rule.action === action && matches(rule, subject));
-    if (rule) return { action, rule: rule.source };
+    if (rule) return rule;
   }
-  return { action: subject.builtIn === 'reads' ? 'allow' : 'ask' };
+  return undefined;
 }
 
 /** Whether the rules deny a tool whatever its arguments. */

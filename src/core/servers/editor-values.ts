@@ -8,27 +8,28 @@ import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import { expand } from '../../mcp/config/variables.ts';
 import type { SecretKeeper } from '../../mcp/host.ts';
 import type { Machine } from '../../sandbox/machine.ts';
-import type { Consents } from '../permissions/choices/consents.ts';
+import { consentTo } from '../permissions/consent.ts';
+import type { Ledger } from '../permissions/ledger.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 
 interface Context {
   lookUp: (source: EditorSource) => Promise<unknown>;
   workspace: Workspace;
   system: Pick<Machine, 'home' | 'env'>;
-  consents: Consents;
+  ledger: Ledger;
   secrets: SecretKeeper;
 }
 
 /** Resolves to undefined when a command gives nothing, as one does when the user dismisses it. */
 export async function editorValue(
-  { lookUp, workspace, system, consents, secrets }: Context,
+  { lookUp, workspace, system, ledger, secrets }: Context,
   { name: server, proposal }: ServerConfig,
   { id, source }: Input,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   if (!source) return undefined;
   // Consent is checked here, because Sign Out fills in an entry without starting its server.
-  if (proposal && !(workspace.trusted() && consents.statusOf(server, proposal) === 'given'))
+  if (proposal && !(workspace.trusted() && consentTo(ledger.here(), server, proposal) === 'given'))
     throw new Error(
       phrase('Start "{name}" first, because its entry needs your consent.', { name: server }),
     );

@@ -6,13 +6,15 @@ import type { Configuration, ServerConfig } from '../../mcp/config/server-config
 import type { Server } from '../../mcp/server.ts';
 import { rootsAmong } from '../../base/folders.ts';
 import type { Source } from '../../mcp/servers.ts';
-import type { AccessChoices } from '../permissions/choices/access.ts';
-import type { Consents } from '../permissions/choices/consents.ts';
 import { FileStore } from '../storage/file-store.ts';
-import type { Grants } from '../permissions/choices/grants.ts';
-import { keepIdentity } from '../permissions/choices/identities.ts';
-import type { ToolPreferences } from '../permissions/choices/tool-preferences.ts';
-import type { RootChoices } from '../permissions/choices/roots.ts';
+import { accessOf } from '../permissions/access.ts';
+import { isPermission, permissionsOf, type Choice } from '../permissions/choices.ts';
+import { consentTo, giveConsent } from '../permissions/consent.ts';
+import { holderOf } from '../permissions/fingerprint.ts';
+import type { Ledger } from '../permissions/ledger.ts';
+import { chosenRoots } from '../permissions/roots.ts';
+import type { Store } from '../storage/store.ts';
+import { keepIdentity } from './identities.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 import { phrase } from '../../base/l10n/translate.ts';
@@ -27,60 +29,83 @@ interface Context {
   workspace: Workspace;
   storage: Storage;
   dialogs: ServerDialogs;
-  grants: Grants;
-  consents: Consents;
-  roots: RootChoices;
-  preferences: ToolPreferences;
-  access: AccessChoices;
+  ledger: Ledger;
+  workspaceState: Pick<Store, 'get'>;
+  globalState: Pick<Store, 'get'>;
   readServers: () => Promise<Configuration>;
   announce: (server: string, text: string) => void;
 }
 
 export function serverSource(context: Context): Source {
-  const { workspace, storage, dialogs, grants, consents, roots, preferences, access } = context;
+  const { workspace, storage, dialogs, ledger } = context;
   const identities = new FileStore(path.join(storage.servers, 'identities.v1'));
+  const fingerprints = new Map<string, string>();
 
-  function withChoices(entry: ServerConfig): ServerConfig {
+  /** Tells the user when an edit of an entry has left its grants or its private home behind. */
+  function identified(entry: ServerConfig): ServerConfig {
     const { name } = entry;
     const { identity, replaced } = keepIdentity(identities, entry);
-    const left = replaced === undefined ? undefined : savedStateOf(replaced);
-    if (left) {
+    const [before, now] = [fingerprints.get(name), holderOf(entry).fingerprint];
+    fingerprints.set(name, now);
+    const leavesGrants = (choice: Choice): boolean =>
+      isPermission(choice) &&
+      choice.type !== 'consent' &&
+      choice.server === name &&
+      choice.fingerprint !== now &&
+      (replaced !== undefined || choice.fingerprint === before);
+    if (replaced !== undefined && fs.existsSync(path.join(storage.servers, replaced, 'home')))
       context.announce(
         name,
         phrase(
-          '"{name}" now leads to another program, which does not get {clause} of the earlier one. Nothing is deleted: change the entry back to have that again.',
-          { name, clause: left },
+          '"{name}" now leads to another program, which does not get the grants or the private home of the earlier one. Nothing is deleted: change the entry back to have them again.',
+          { name },
         ),
       );
-    }
-    roots.syncScopes(name);
-    preferences.syncScopes(name);
-    access.syncScopes(entry);
-    return access.applyTo({ ...entry, identity });
+    else if (ledger.inAllChats().some(leavesGrants))
+      context.announce(
+        name,
+        phrase(
+          'The entry of "{name}" has changed, so your grants for it do not apply. Change it back to have them again.',
+          { name },
+        ),
+      );
+    return { ...entry, identity };
   }
 
-  function savedStateOf(identity: string): string | undefined {
-    const hasGrants = grants.all().some((grant) => grant.identity === identity);
-    const hasHome = fs.existsSync(path.join(storage.servers, identity, 'home'));
-    if (hasGrants) return hasHome ? phrase('the grants or the private home') : phrase('the grants');
-    return hasHome ? phrase('the private home') : undefined;
+  function withChoices(config: ServerConfig, choices: readonly Choice[]): ServerConfig {
+    const holder = holderOf(config);
+    const isWidened = permissionsOf(choices, 'access', holder).length > 0;
+    const notes = isWidened ? config.restrictions.unenforced : config.notes;
+    const damage = phrase(
+      'One of your stored choices is damaged, so it has the least access. Lift that in Review Grants.',
+    );
+    return {
+      ...config,
+      access: accessOf(choices, holder, config.declared),
+      notes: choices.some(({ type }) => type === 'damaged') ? [...notes, damage] : notes,
+    };
   }
 
   return {
     async read() {
-      const { servers, ...rest } = await context.readServers();
-      storage.record();
-      return { servers: servers.map(withChoices), ...rest };
+      const { servers: entries, ...rest } = await context.readServers();
+      storage.record(workspace.folders().map((folder) => folder.path));
+      const servers = entries.map(identified);
+      const { migrateChoices } = await import('../storage/migrations/choices.ts');
+      const [files, done] = [storage.store('choices.v1'), storage.store('migrated.v1')];
+      migrateChoices(ledger, { ...context, files, done }, servers);
+      const choices = ledger.here();
+      return { servers: servers.map((config) => withChoices(config, choices)), ...rest };
     },
-    roots: (name) => rootsAmong(workspace.folders(), roots.of(name)),
+    roots: (name) => rootsAmong(workspace.folders(), chosenRoots(ledger, name)),
     async consent(server) {
       const { name, proposal } = server.config;
       if (!proposal) return 'start';
       if (!workspace.trusted()) return 'untrusted';
-      const earlier = consents.statusOf(name, proposal);
-      const answer =
-        earlier === 'given' ? 'start' : await dialogs.consent(server, earlier === 'changed');
-      if (answer === 'start') consents.give(name, proposal);
+      const earlier = consentTo(ledger.here(), name, proposal);
+      if (earlier === 'given') return 'start';
+      const answer = await dialogs.consent(server, earlier === 'changed');
+      if (answer === 'start') giveConsent(ledger, name, proposal);
       return answer;
     },
   };
@@ -92,14 +117,14 @@ export function serverSource(context: Context): Source {
  */
 export function unconfinedConsent(
   dialogs: ServerDialogs,
-  grants: Grants,
+  ledger: Ledger,
 ): ServerDialogs['acceptUnconfined'] {
   const oneAtATime = pLimit(1);
   const ask = async (server: ServerConfig, why: string): Promise<boolean> => {
-    const { name, identity } = server;
-    if (grants.of('unconfined', identity).length > 0) return true;
+    const holder = holderOf(server);
+    if (permissionsOf(ledger.here(), 'unconfined', holder).length > 0) return true;
     const accepted = await dialogs.acceptUnconfined(server, why);
-    if (accepted) grants.add({ type: 'unconfined', server: name, identity });
+    if (accepted) ledger.grant({ type: 'unconfined', ...holder });
     return accepted;
   };
   return (server, why) => oneAtATime(ask, server, why);

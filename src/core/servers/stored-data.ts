@@ -4,9 +4,12 @@ import path from 'node:path';
 import type { Vault } from '../../mcp/host.ts';
 import { slotOf } from '../../mcp/oauth/credentials.ts';
 import type { Server } from '../../mcp/server.ts';
-import type { Core } from '../core.ts';
+import type { Servers } from '../../mcp/servers.ts';
+import { choicesOf, isPermission } from '../permissions/choices.ts';
+import type { Ledger } from '../permissions/ledger.ts';
+import { recordsOf } from '../permissions/pins.ts';
 import { FileStore } from '../storage/file-store.ts';
-import { identitiesOf } from '../permissions/choices/identities.ts';
+import { identitiesOf } from './identities.ts';
 
 export interface ServerData {
   kind: 'secrets' | 'grants' | 'home';
@@ -17,7 +20,7 @@ export interface ServerData {
 /** Returns the kinds of data that exist. A secret that another server uses too is not among them. */
 export async function dataOf(
   server: Server,
-  { servers, grants, pins, consents }: Pick<Core, 'servers' | 'grants' | 'pins' | 'consents'>,
+  { servers, ledger }: { servers: Servers; ledger: Ledger },
   vault: Vault,
 ): Promise<ServerData[]> {
   const { config, machine } = server;
@@ -27,7 +30,9 @@ export async function dataOf(
     if (!shared.includes(slot) && (await vault.get(slot)) !== undefined) slots.push(slot);
   const isSignedIn = slots.some((slot) => !config.inputs.some((input) => input.slot === slot));
 
-  const given = grants.all().filter((grant) => grant.server === config.name);
+  const given = ledger
+    .inAllChats()
+    .filter((each) => isPermission(each) && each.type !== 'consent' && each.server === config.name);
   const identities = identitiesOf(
     new FileStore(path.join(machine.storage, 'identities.v1')),
     config.name,
@@ -46,9 +51,7 @@ export async function dataOf(
     given.length > 0 && {
       kind: 'grants',
       remove() {
-        grants.revoke(...given.map(({ id }) => id));
-        pins.forget(config);
-        consents.withdraw(config.name);
+        ledger.remove([...given, ...recordsOf(ledger.here(), config)]);
         return Promise.resolve();
       },
     },
@@ -61,6 +64,17 @@ export async function dataOf(
     },
   ];
   return all.filter((data) => data !== false);
+}
+
+/** Call this once the entry is gone. Consent always ends, so that the entry cannot come back unasked. */
+export async function forgetServer(
+  server: Server,
+  ledger: Ledger,
+  chosen: readonly ServerData[],
+): Promise<void> {
+  ledger.remove(choicesOf(ledger.here(), 'consent', server.config.name));
+  await server.stop('removed');
+  for (const data of chosen) await data.remove();
 }
 
 function slotsOf({ config: { launch, inputs } }: Server): string[] {

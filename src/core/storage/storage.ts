@@ -7,7 +7,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { FileStore } from './file-store.ts';
-import type { ChangeFolders } from '../changes/changes.ts';
+import type { Whereabouts } from '../permissions/ledger.ts';
 
 /** A window's workspace as the editor names it. */
 export interface WorkspaceUris {
@@ -16,8 +16,20 @@ export interface WorkspaceUris {
   folders: string[];
 }
 
+export interface ChangeFolders {
+  /** All of Rootbound's storage, which no snapshot includes. */
+  root: string;
+  snapshots: string;
+  /** This workspace's folder among those of all workspaces. */
+  journals: string;
+  /** Has a folder for each chat. */
+  versions: string;
+}
+
 /** The digests that name a workspace's folders in storage. New data goes to the first. */
 const digests = z.catch(z.array(z.string().check(z.regex(/^\w+$/))), []);
+
+const paths = z.catch(z.array(z.string()), []);
 
 export class Storage {
   private readonly records: FileStore;
@@ -65,20 +77,42 @@ export class Storage {
     return path.join(this.servers, 'commands.v1');
   }
 
-  get choices(): string {
-    return path.join(this.root, 'choices.v1');
+  get ledger(): string {
+    return path.join(this.root, 'ledger.v1');
+  }
+
+  /** Returns one of the small stores that all workspaces share. */
+  store(name: 'choices.v1' | 'migrated.v1'): FileStore {
+    return new FileStore(path.join(this.root, name));
+  }
+
+  /** Names this workspace and its folders, whose paths are `open`, for the ledger. */
+  whereabouts(open: readonly string[]): Whereabouts {
+    const { file, folders } = this.workspace();
+    const former = file === undefined ? [] : paths.parse(this.records.get(`folders of ${file}`));
+    // A window with no folder keeps its restrictions with a folder that has no name.
+    const named = open.length > 0 ? open : [''];
+    return {
+      workspace: file ?? folders[0] ?? '',
+      open: named,
+      folders: [...new Set([...former, ...named])],
+    };
   }
 
   /**
    * Records this workspace's digests under its folders and under its file, so that they are found
    * again after the workspace is saved under a new name or its folders change.
+   * It also records the folders, whose restrictions stay when they are removed.
    */
-  record(): void {
+  record(open: readonly string[]): void {
     const { file, folders } = this.workspace();
     if (file === undefined) return;
     const all = [...new Set([this.own, ...this.related()])];
-    for (const key of [file, keyOf(folders)])
-      if (!isDeepStrictEqual(this.records.get(key), all)) void this.records.update(key, all);
+    const save = (key: string, value: readonly string[]): void => {
+      if (!isDeepStrictEqual(this.records.get(key), value)) void this.records.update(key, value);
+    };
+    for (const key of [file, keyOf(folders)]) save(key, all);
+    save(`folders of ${file}`, this.whereabouts(open).folders.filter(Boolean));
   }
 
   private related(): string[] {

@@ -1,21 +1,30 @@
-// Decides whether a call may run, from the rules, the user's grants and the user's answer.
+// Gets one call its decision and, if that is to ask, the user's answer.
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../../base/json.ts';
 import { REDACTED, redactJson, type Redact } from '../../base/redact.ts';
-import { textResult, type EventOf, type Result } from '../chat/events.ts';
-import { decide, pathFilter, type Subject } from '../permissions/rules.ts';
+import { textResult, type Result } from '../chat/events.ts';
+import type { Danger, Withheld } from '../chat/reasons.ts';
+import { decide, type Decision } from '../permissions/decision.ts';
+import { pathFilter, type Subject } from '../permissions/rules.ts';
 import { withSecretsRestored } from './arguments/edited.ts';
 import { checkArguments, type Arguments } from './call-errors.ts';
-import type { Caller, Preview, Tool } from './tool.ts';
+import type { Preview, Tool } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
 import { messageOf } from '../../base/errors/errors.ts';
 import type { AnswerTo, CallQuestion, Diff } from '../chat/live.ts';
-import { grantsOnOffer, saveGrants, whyGranted } from './call-grants.ts';
+import { grantsOnOffer, saveGrant } from './call-grants.ts';
 import { prepareSnapshot } from './receipts/call-recording.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 type PathFilter = ReturnType<typeof pathFilter>;
-type Decision = Pick<EventOf<'decision'>, 'action' | 'rule' | 'reason'>;
+
+const WITHHELD: Record<Withheld, string> = {
+  'read-only': phrase('The chat is in read-only mode.'),
+  untrusted: phrase('The workspace is not trusted.'),
+  'no folder': phrase('No folder is open.'),
+  'switched off': phrase('The user has switched this tool off.'),
+  changed: phrase('Its definition has changed, and the user has not accepted that.'),
+};
 
 /**
  * The approval of one call. The gate judges the call again after every wait, because the rules, the
@@ -66,16 +75,18 @@ export class Approval {
     const decision = this.decision();
     // The user's approval satisfies any rule that asks, but it does not cover a danger that the
     // card did not show.
-    const answered =
-      decision.action === 'allow' || [undefined, this.allowed?.reason].includes(decision.reason);
+    const answered = dangersOf(decision).every((danger) =>
+      dangersOf(this.allowed).some((shown) => isDeepStrictEqual(shown, danger)),
+    );
     if (this.isOutdated && decision.action !== 'deny') return 'ask';
     if (this.allowed && decision.action !== 'deny' && answered) return 'run';
     this.log(decision);
     if (decision.action !== 'deny') return decision.action === 'ask' ? 'ask' : 'run';
     return textResult(
       'denied',
-      current.withheld ??
-        phrase("The user's rules deny this call. Do not try to work around them."),
+      current.withheld
+        ? WITHHELD[current.withheld]
+        : phrase("The user's rules deny this call. Do not try to work around them."),
     );
   }
 
@@ -95,7 +106,7 @@ export class Approval {
 
     // A grant does not override a rule that asks or a danger in the arguments, so the card offers
     // to remember the answer only when neither applies.
-    const grantable = !this.logged?.rule && !this.logged?.reason;
+    const grantable = this.logged?.why.type === 'no rule';
     const offer = grantsOnOffer(this.tool, this.args, grantable);
     const changed = phrase(
       'The file has changed since you saw the last diff. This is the new one.',
@@ -118,7 +129,7 @@ export class Approval {
       // A tool that changed while its card waited is not the tool that the user meant to trust.
       const current = this.context.current(this.tool);
       if (current && isSameTool(current, this.tool))
-        saveGrants(this.context.grants, this.tool, offer, answer, chat.log.id);
+        saveGrant(this.context.ledger, this.tool, offer, answer, chat.log.id);
       return undefined;
     }
   }
@@ -142,7 +153,7 @@ export class Approval {
   private async showCard(
     card: Omit<CallQuestion, 'type' | 'call'>,
   ): Promise<AnswerTo<'call'> | undefined> {
-    const { chat, grants, signal } = this.context;
+    const { chat, ledger, signal } = this.context;
     const needless = new AbortController();
     const access = (): Pick<CallQuestion, 'access'> =>
       this.tool.reach ? { access: this.tool.reach().description } : {};
@@ -150,7 +161,7 @@ export class Approval {
       if (this.decision().action === 'allow' && !this.isOutdated) needless.abort();
       else if (this.tool.reach) chat.amendCard(this.call.id, access());
     };
-    const stopReviewing = grants.onAdded(review);
+    const stopReviewing = ledger.onAdded(review);
     try {
       const asked = chat.ask(
         { type: 'call', call: this.call.id, ...card, ...access() },
@@ -186,7 +197,12 @@ export class Approval {
   }
 
   private decision(): Decision {
-    return decisionOn(this, this.context);
+    const { tool, args } = this;
+    const { chat, caller, rules, ledger } = this.context;
+    const { fingerprint, pin, withheld } = tool;
+    const dangers = dangersIn(this, chat.redact);
+    const call = { ...subjectOf(tool, args), fingerprint, pin, withheld, caller, dangers };
+    return decide(rules(), ledger.here(chat.log.id), call);
   }
 
   private log(decision: Decision): void {
@@ -210,49 +226,21 @@ export function subjectOf(tool: Tool, args: JsonObject): Subject {
 }
 
 function isSameTool(a: Tool, b: Tool): boolean {
-  return a.identity === b.identity && isDeepStrictEqual(a.definition, b.definition);
+  return a.fingerprint === b.fingerprint && isDeepStrictEqual(a.definition, b.definition);
 }
 
-type Judged = Pick<Approval, 'tool' | 'args' | 'runnableTarget'>;
-
-function decisionOn(call: Judged, { chat, caller, rules, grants }: GateContext): Decision {
-  const { tool, args } = call;
-  const { withheld } = tool;
-  if (withheld) return { action: 'deny', reason: withheld };
-  const byRules = decide(rules(), subjectOf(tool, args));
-  if (byRules.action === 'deny') return byRules;
-  const danger = dangerIn(call, chat.redact, caller);
-  if (danger) return { action: 'ask', reason: danger };
-  if (caller === 'user')
-    return { action: 'allow', reason: phrase('A call that you make by hand needs no approval.') };
-  const reason = byRules.rule ? undefined : whyGranted(grants, tool, args, chat.log.id);
-  return reason ? { action: 'allow', reason: chat.redact(reason) } : byRules;
+function dangersOf(decision: Decision | undefined): Danger[] {
+  return decision?.why.type === 'dangers' ? decision.why.dangers : [];
 }
 
-/**
- * Describes the dangers that make a call ask even when a rule or a grant allows its tool. A user who
- * has typed a secret or a path knows of it, and is not warned.
- */
-function dangerIn(
-  { tool, args, runnableTarget }: Judged,
-  redact: Redact,
-  caller: Caller,
-): string | undefined {
-  const outside = caller === 'user' ? undefined : tool.pathOutside?.(args);
-  const reach = tool.reach?.();
-  const dangers = [
-    reach?.confined === false && reach.description,
-    caller !== 'user' &&
-      redactJson(args, redact) !== args &&
-      phrase('The arguments hold a secret, shown here as {mark}.', { mark: REDACTED }),
-    JSON.stringify(args).includes(REDACTED) &&
-      phrase('The arguments hold {mark}, which could overwrite a real value.', { mark: REDACTED }),
-    runnableTarget !== undefined &&
-      phrase('Git or the editor can run {file} by itself, outside any sandbox.', {
-        file: runnableTarget,
-      }),
-    outside !== undefined &&
-      phrase('The server is not confined, and {path} is outside its roots.', { path: outside }),
+function dangersIn({ tool, args, runnableTarget }: Approval, redact: Redact): Danger[] {
+  const outside = tool.pathOutside?.(args);
+  const dangers: (Danger | false)[] = [
+    tool.reach?.().confined === false && { type: 'unconfined' },
+    redactJson(args, redact) !== args && { type: 'secret' },
+    JSON.stringify(args).includes(REDACTED) && { type: 'marker' },
+    runnableTarget !== undefined && { type: 'runnable', path: runnableTarget },
+    outside !== undefined && { type: 'outside', path: outside },
   ];
-  return dangers.filter(Boolean).join(' ') || undefined;
+  return dangers.filter((danger) => danger !== false);
 }

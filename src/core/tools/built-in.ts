@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
+import { BUILT_IN } from '../permissions/fingerprint.ts';
 import { textResult, type Result } from '../chat/events.ts';
 import type { RunContext, Tool } from './tool.ts';
 
@@ -21,14 +21,13 @@ export function builtIn<Parameters extends z.ZodObject>(
     },
   });
   return {
-    server: BUILT_IN_SERVER,
+    ...BUILT_IN,
     name,
     description,
     // A misnamed argument is reported to the model, rather than ignored.
     schema: { ...schema, additionalProperties: false },
     builtIn: true,
     effect: 'read',
-    identity: BUILT_IN_SERVER,
     async run(args, context) {
       const given = await run(parameters.parse(args), context);
       return typeof given === 'string' ? textResult('ok', given) : given;

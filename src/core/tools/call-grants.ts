@@ -1,50 +1,12 @@
-// The grants that let a call run unasked, and those that its card offers.
+// The grants that a call's card offers, and the saving of the one that the user chooses.
 import type { JsonObject } from '../../base/json.ts';
 import type { Answer, CallQuestion } from '../chat/live.ts';
-import type { Grant, Grants } from '../permissions/choices/grants.ts';
-import { hasPrefix, suggestPrefix } from '../permissions/command-prefix.ts';
+import { suggestPrefix } from '../permissions/command-prefix.ts';
+import type { Ledger } from '../permissions/ledger.ts';
 import type { Tool } from './tool.ts';
-import { phrase } from '../../base/l10n/translate.ts';
-
-const EDIT_TOOLS = ['write_file', 'edit_file'];
 
 type Offer = Pick<CallQuestion, 'canRemember' | 'wider'>;
 
-/** Returns a sentence about the grant that covers a call, if one does. */
-export function whyGranted(
-  grants: Grants,
-  tool: Tool,
-  args: JsonObject,
-  chat: string,
-): string | undefined {
-  const covers = (grant: Grant): boolean => {
-    if (grant.identity !== tool.identity) return false;
-    if (tool.acts === 'command')
-      return grant.type === 'command' && hasPrefix(String(args.command), grant.prefix);
-    if (grant.type === 'tool') return grant.tool === tool.name;
-    return (
-      grant.type === 'server' && (!tool.pinnedWith || (grant.tools?.includes(tool.name) ?? true))
-    );
-  };
-  const grant = grants.forChat(chat).find(covers);
-  if (!grant) return undefined;
-  const name = grant.type === 'command' ? grant.prefix : '';
-  const [inChat, inWorkspace] =
-    grant.type === 'command'
-      ? [
-          phrase('You allowed "{name}" in this chat.', { name }),
-          phrase('You allowed "{name}" in this workspace.', { name }),
-        ]
-      : grant.type === 'server'
-        ? [
-            phrase('You allowed its server in this chat.'),
-            phrase('You allowed its server in this workspace.'),
-          ]
-        : [phrase('You allowed it in this chat.'), phrase('You allowed it in this workspace.')];
-  return grant.chat ? inChat : inWorkspace;
-}
-
-/** Commands are never granted as a whole, since that would allow anything. */
 export function grantsOnOffer(tool: Tool, args: JsonObject, grantable: boolean): Offer {
   if (tool.acts === 'command') {
     const prefix = grantable ? suggestPrefix(String(args.command)) : undefined;
@@ -55,23 +17,24 @@ export function grantsOnOffer(tool: Tool, args: JsonObject, grantable: boolean):
 }
 
 /** Saves what the user chose on a card. An answer that the card did not offer saves nothing. */
-export function saveGrants(
-  grants: Grants,
-  { server, identity, name, pinnedWith }: Tool,
+export function saveGrant(
+  ledger: Ledger,
+  tool: Tool,
   offer: Offer,
   { scope, wider }: Extract<Answer, { type: 'call' }>,
   chat: string,
 ): void {
   if (!scope || !(wider ? offer.wider?.[wider] : offer.canRemember)) return;
-  const holder = { server, identity, chat: scope === 'chat' ? chat : undefined };
-  switch (wider) {
-    case undefined:
-      return void grants.add({ ...holder, type: 'tool', tool: name });
-    case 'edits':
-      return EDIT_TOOLS.forEach((tool) => grants.add({ ...holder, type: 'tool', tool }));
-    case 'prefix':
-      return void grants.add({ ...holder, type: 'command', prefix: offer.wider?.prefix ?? '' });
-    case 'server':
-      return void grants.add({ ...holder, type: 'server', tools: pinnedWith });
-  }
+  const holder = { server: tool.server, fingerprint: tool.fingerprint };
+  const where = scope === 'chat' ? chat : undefined;
+  if (wider === 'prefix')
+    return void ledger.grant(
+      { ...holder, type: 'command', prefix: offer.wider?.prefix ?? '' },
+      where,
+    );
+  const all = wider === 'server';
+  // A built-in tool has no definition that could change.
+  const builtIn = wider === 'edits' ? { write_file: '', edit_file: '' } : { [tool.name]: '' };
+  const pins = tool.pins?.(all ? 'all' : 'own') ?? builtIn;
+  ledger.grant({ ...holder, type: 'tools', pins, all }, where);
 }

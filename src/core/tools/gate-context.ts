@@ -1,6 +1,6 @@
 import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import type { Chat } from '../chat/chat.ts';
-import type { Grants } from '../permissions/choices/grants.ts';
+import type { Ledger } from '../permissions/ledger.ts';
 import type { Rule } from '../permissions/rules.ts';
 import type { Caller, Tool } from './tool.ts';
 import type { Changes } from '../changes/changes.ts';
@@ -10,7 +10,7 @@ import type { Workspace } from './files/workspace.ts';
 export interface GateContext {
   chat: Chat;
   caller: Caller;
-  grants: Grants;
+  ledger: Ledger;
   workspace: Workspace;
   changes: () => Promise<Changes>;
   /** Logs the changes that a crash or a full disk has kept off a receipt. Never rejects. */

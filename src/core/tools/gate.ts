@@ -172,10 +172,10 @@ async function runWithHosts(
   effects: Effects,
   context: GateContext,
 ): Promise<Result> {
-  const { chat, grants, signal } = context;
-  const { server, identity, name } = approval.tool;
+  const { chat, ledger, signal } = context;
+  const { server, fingerprint, name } = approval.tool;
   const hosts = new CallHosts(
-    { grants, chat: () => chat, server, identity, call, tool: name },
+    { ledger, chat: () => chat, server, fingerprint, call, tool: name },
     signal,
   );
   const late: string[] = [];

@@ -12,7 +12,9 @@ import { isLoopback } from '../../mcp/elicitation/url.ts';
 import { textOf, textResult, type Result } from '../chat/events.ts';
 import { validationMessages } from './arguments/validate.ts';
 import { pathOutside, type Places } from '../permissions/paths.ts';
-import type { Pins } from '../permissions/choices/pins.ts';
+import type { Choice } from '../permissions/choices.ts';
+import { holderOf } from '../permissions/fingerprint.ts';
+import { definitionOf, isPinned, pinOf } from '../permissions/pins.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { resultOf } from './content.ts';
 import { missingAccess } from './access/missing-access.ts';
@@ -34,32 +36,36 @@ const serversWithLinks = new WeakSet<Server>();
 
 const WRITES = /^(write|create|edit|save|move|delete|remove|append|update)$/i;
 
-export function pinAndListTools(
+export function serverTools(
   server: Server,
-  { pins, secrets, workspace }: { pins: Pins; secrets: Secrets; workspace: Workspace },
+  {
+    choices,
+    secrets,
+    workspace,
+  }: { choices: readonly Choice[]; secrets: Secrets; workspace: Workspace },
   caller: Caller,
 ): Tool[] {
   const { config, listing } = server;
   if (!listing) return [];
-  const changed = new Set(pins.compareAndPin(config, listing).map(({ current }) => current.name));
-  const pinnedWith = pins.isPinned(config) ? listing.tools.map(({ name }) => name) : undefined;
+  const isFixed = isPinned(choices, config);
+  const pinsOf = (tools: Listed[]): Record<string, string> =>
+    Object.fromEntries(tools.map((tool) => [tool.name, pinOf(definitionOf(tool))]));
   const checks = {
+    ...holderOf(config),
     pathOutside: (args: JsonObject) =>
       isUnconfinedLocal(server) ? pathOutside(args, placesOf(server)) : undefined,
     bases: () => basesOf(server, workspace),
   };
   const visible = listing.tools.filter((tool) => caller === 'user' || isVisibleTo(caller, tool));
   const own = visible.map((tool): Tool => ({
-    server: config.name,
     name: tool.name,
     ...wordingOf(tool, config.name, secrets),
     ...checks,
     definition: tool,
     builtIn: false,
     effect: 'write',
-    identity: config.identity,
-    pinnedWith,
-    unaccepted: changed.has(tool.name),
+    pin: isFixed ? pinOf(definitionOf(tool)) : undefined,
+    pins: (which) => pinsOf(which === 'all' ? listing.tools : [tool]),
     writesTo: () =>
       keepsJournal(server.policy, server.machine) ? [] : writablePaths(server, workspace),
     preview: async (args, context) =>
@@ -81,7 +87,14 @@ export function pinAndListTools(
   const added = resourceTools(server, caller).filter(
     ({ name }) => !listing.tools.some((tool) => tool.name === name),
   );
-  return [...own, ...added.map((tool) => ({ ...tool, ...checks }))];
+  return [
+    ...own,
+    ...added.map((tool) => ({
+      ...tool,
+      ...checks,
+      pins: (which: string) => (which === 'all' ? pinsOf(listing.tools) : { [tool.name]: '' }),
+    })),
+  ];
 }
 
 async function callTool(

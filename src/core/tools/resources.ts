@@ -1,6 +1,7 @@
 import type { Server } from '../../mcp/server.ts';
 import { textResult } from '../chat/events.ts';
 import { partOfResource } from './content.ts';
+import { holderOf } from '../permissions/fingerprint.ts';
 import { contextOf, type Caller, type Tool } from './tool.ts';
 
 const LIST = { type: 'object', properties: {}, additionalProperties: false };
@@ -16,8 +17,8 @@ const READ = {
  * apply.
  */
 export function resourceTools(server: Server, caller: Caller): Tool[] {
-  const { name: serverName, identity } = server.config;
-  const common = { server: serverName, identity, builtIn: false, effect: 'write' } as const;
+  const { name: serverName } = server.config;
+  const common = { ...holderOf(server.config), builtIn: false, effect: 'write' } as const;
   return [
     {
       ...common,

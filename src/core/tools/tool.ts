@@ -4,6 +4,7 @@ import type { Requester } from '../../sandbox/network/approvals.ts';
 import { portsMentionedIn } from '../../sandbox/network/ports.ts';
 import type { Result } from '../chat/events.ts';
 import type { Diff, Progress } from '../chat/live.ts';
+import type { Withheld } from '../chat/reasons.ts';
 import type { PathBases } from '../permissions/path-conditions.ts';
 
 export type Caller = 'model' | 'user' | 'app';
@@ -56,16 +57,16 @@ export interface Tool {
   acts?: 'edit' | 'command';
   /** The tool as its server lists it, which is compared to detect a change. */
   definition?: object;
-  /** The definition differs from the pinned one, and the user has not accepted the change. */
-  unaccepted?: boolean;
-  /** The names of all of its server's tools, if those are pinned. A grant for the server covers these. */
-  pinnedWith?: string[];
-  /** The identity of the tool's server, to which grants are tied. */
-  identity: string;
+  /** The digest of its definition, unless its server may change that without review. */
+  pin?: string;
+  /** Returns the digests of this tool, or of all of its server's, for a grant to name. */
+  pins?(which: 'own' | 'all'): Record<string, string>;
+  /** The fingerprint of the tool's server, to which grants are tied. */
+  fingerprint: string;
   /** A favourite is offered even when the other tools have to be searched for. */
   favourite?: boolean;
   /** The reason why the tool is not offered and cannot run, whatever the rules say. */
-  withheld?: string;
+  withheld?: Withheld;
   /**
    * Returns an argument that is a path outside the roots, if the server is local and no sandbox
    * would stop it.

@@ -9,7 +9,8 @@ import {
   describeWorkspaceAccess,
   type EffectivePolicy,
 } from '../../mcp/effective-policy.ts';
-import type { AccessChoices } from '../../core/permissions/choices/access.ts';
+import { chooseAccess } from '../../core/permissions/choose-access.ts';
+import type { Ledger } from '../../core/permissions/ledger.ts';
 import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
 import { localize, phrase, t } from '../../base/l10n/translate.ts';
 
@@ -19,7 +20,7 @@ type Row = vscode.QuickPickItem & { change?: () => Partial<Access> | PromiseLike
  * Shows a list of switches that stays open until the user saves or cancels. Resolves to whether
  * they saved.
  */
-export async function changeAccess(choices: AccessChoices, server: Server): Promise<boolean> {
+export async function changeAccess(ledger: Ledger, server: Server): Promise<boolean> {
   const { config } = server;
   const { name, launch, proposal } = config;
   if (launch.type !== 'stdio')
@@ -45,7 +46,7 @@ export async function changeAccess(choices: AccessChoices, server: Server): Prom
     if (!row.change) break;
     access = { ...access, ...(await row.change()) };
   }
-  choices.choose(config, access);
+  chooseAccess(ledger, config, access);
   return true;
 }
 

@@ -3,20 +3,21 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { describePolicy } from '../../mcp/effective-policy.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
-import type { AccessChoices } from '../../core/permissions/choices/access.ts';
+import { chooseAccess } from '../../core/permissions/choose-access.ts';
+import type { Ledger } from '../../core/permissions/ledger.ts';
 import { changeAccess } from './access.ts';
 import type { VirtualFiles } from '../virtual-files.ts';
 import { forDialog, quoteServerName, escapeQuickInput, quoted } from '../dialogs/escape.ts';
 import type { NativeDialogs } from '../dialogs/dialogs.ts';
 import { rootsOf } from './status.ts';
-import { SOURCES, WATCH } from '../../mcp/config/consent-text.ts';
+import type { Term } from '../../mcp/config/consent-terms.ts';
 import { isSocketAddress } from '../../mcp/config/launch.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
 type Choice = vscode.MessageItem & { answer: 'start' | 'addFolder' | 'changeAccess' };
 
 interface ConsentContext {
-  access: AccessChoices;
+  ledger: Ledger;
   virtualFiles: VirtualFiles;
   dialogs: Pick<NativeDialogs, 'enqueue'>;
 }
@@ -31,11 +32,11 @@ export async function askConsent(
   if (!choice) return 'declined';
   const { config, proposedFolder } = server;
   if (choice === 'addFolder' && proposedFolder)
-    context.access.choose(config, {
+    chooseAccess(context.ledger, config, {
       ...config.access,
       read: [...config.access.read, proposedFolder],
     });
-  else await changeAccess(context.access, server);
+  else await changeAccess(context.ledger, server);
   return 'again';
 }
 
@@ -45,7 +46,8 @@ async function ask(
   changed: boolean,
 ): Promise<Choice['answer'] | undefined> {
   const { config, policy, proposedFolder } = server;
-  const { name, proposal: { file = '', summary = '' } = {} } = config;
+  const { name, proposal: { file = '', terms = [] } = {} } = config;
+  const summary = terms.map(describeTerm).join('\n');
   const local = policy.kind !== 'remote';
   const question = t('Start the MCP server {name} from this workspace?', {
     name: quoteServerName(name),
@@ -78,7 +80,7 @@ async function ask(
     changed
       ? t('Its entry in {file} has changed to:', { file })
       : t('{file} defines it as:', { file }),
-    quoted(localizeSummary(summary)),
+    quoted(summary),
     reach.join('\n'),
     t('You will be asked again if the entry changes.'),
     ...(policy.kind === 'confined' && editorStartsServers()
@@ -119,33 +121,27 @@ function editorStartsServers(): boolean {
   return vscode.workspace.getConfiguration('chat.mcp').get('access') !== 'none';
 }
 
-/**
- * Translates the label of each line, and the limits that are said in words. The summary itself is
- * always English, because a consent holds its digest.
- */
-function localizeSummary(summary: string): string {
-  const labels: Record<string, string | undefined> = {
-    Address: t('Address'),
-    Header: t('Header'),
-    'Sign-in': t('Sign-in'),
-    Command: t('Command'),
-    Directory: t('Directory'),
-    Variable: t('Variable'),
-    Limit: t('Limit'),
-    'Workspace setting': t('Workspace setting'),
-    [SOURCES.command]: t('Runs the editor command'),
-    [SOURCES.config]: t('Reads your setting'),
-    [SOURCES.extensionInstallFolder]: t('Uses the folder of the extension'),
-    [WATCH]: t('Restarts, and may change its tools without review, when these change'),
-  };
-  const limits: Record<string, string | undefined> = {
-    'workspace read': t('it only reads the workspace'),
-    'workspace none': t('no workspace'),
-    'no network': t('no network'),
-    network: t('network'),
-    "the file's sandbox": t("the file's sandbox"),
-  };
-  return summary
-    .replace(/(?<=^Limit: )[\w' ]*\w/gm, (words) => limits[words] ?? words)
-    .replace(/^[^:\n]+/gm, (label) => labels[label] ?? label);
+function describeTerm([kind, value]: Term): string {
+  const limit = (words: string): string => `${t('Limit')}: ${words}`;
+  return {
+    address: `${t('Address')}: ${value}`,
+    header: `${t('Header')}: ${value}`,
+    signIn: `${t('Sign-in')}: ${value}`,
+    program: `${t('Command')}: ${value}`,
+    directory: `${t('Directory')}: ${value}`,
+    variable: `${t('Variable')}: ${value}`,
+    envFile: t('Variables from {file}', { file: value }),
+    command: `${t('Runs the editor command')}: ${value}`,
+    config: `${t('Reads your setting')}: ${value}`,
+    extensionInstallFolder: `${t('Uses the folder of the extension')}: ${value}`,
+    setting: `${t('Workspace setting')}: ${value}`,
+    watch: `${t('Restarts, and may change its tools without review, when these change')}: ${value}`,
+    sandboxEnabled: limit('sandboxEnabled'),
+    sandbox: limit(`sandbox ${value}`),
+    fileSandbox: limit(`${t("the file's sandbox")} ${value}`),
+    read: limit(t('it only reads the workspace')),
+    none: limit(t('no workspace')),
+    offline: limit(t('no network')),
+    network: limit(`${t('network')} ${value}`),
+  }[kind];
 }

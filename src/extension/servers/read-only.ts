@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { matchesWildcards } from '../../core/permissions/rules.ts';
 import { listSetting, saveSetting } from '../settings.ts';
-import { readOnlyToolsAfter } from '../../core/permissions/choices/read-only-tools.ts';
+import { readOnlyToolsAfter } from '../../core/permissions/read-only-tools.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
 import { t } from '../../base/l10n/translate.ts';
 

@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { rootsOf } from './status.ts';
 import { rootsAmong, type Folder } from '../../base/folders.ts';
-import type { RootChoices } from '../../core/permissions/choices/roots.ts';
+import type { Ledger } from '../../core/permissions/ledger.ts';
+import { chooseRoots, chosenRoots } from '../../core/permissions/roots.ts';
 import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
 import { editorWorkspace } from '../workspace.ts';
 import { t } from '../../base/l10n/translate.ts';
@@ -11,10 +12,10 @@ import { t } from '../../base/l10n/translate.ts';
  * Lets the user limit a server's roots to some folders, a subfolder or none, or give it all folders
  * again.
  */
-export async function chooseRoots(choices: RootChoices, server: Server): Promise<void> {
+export async function pickRoots(ledger: Ledger, server: Server): Promise<void> {
   const { config } = server;
   const folders = editorWorkspace.folders();
-  const current = rootsAmong(folders, choices.of(config.name));
+  const current = rootsAmong(folders, chosenRoots(ledger, config.name));
   const title = escapeQuickInput(t('Roots of {name}', { name: quoteServerName(config.name) }));
   const here = t('in any workspace that has these folders');
   const ways: (vscode.QuickPickItem & { paths(): PromiseLike<string[] | 'all' | undefined> })[] = [
@@ -36,7 +37,7 @@ export async function chooseRoots(choices: RootChoices, server: Server): Promise
     placeHolder: escapeQuickInput(t('Now: {roots}', { roots: rootsOf(server) })),
   });
   const paths = await way?.paths();
-  if (paths) choices.choose(config, paths);
+  if (paths) chooseRoots(ledger, config, paths);
 }
 
 async function someOf(

@@ -5,14 +5,17 @@ import { activeFile } from '../panel/active-file.ts';
 import { openForms } from '../dialogs/open-forms.ts';
 import { textSetting, userSetting } from '../settings.ts';
 import type { Core } from '../../core/core.ts';
+import type { Choice } from '../../core/permissions/choices.ts';
+import { changedTools } from '../../core/permissions/pins.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
 export function statusOf({
   servers,
   secrets,
   draft,
-  pins,
-}: Pick<Core, 'servers' | 'secrets' | 'draft' | 'pins'>): Status {
+  ledger,
+}: Pick<Core, 'servers' | 'secrets' | 'draft' | 'ledger'>): Status {
+  const choices = ledger.here();
   return {
     model: textSetting('model'),
     readOnly: Boolean(userSetting('readOnly')),
@@ -24,7 +27,7 @@ export function statusOf({
         roots: rootsOf(server),
         confinement: confinementOf(server),
         access: reachOf(server),
-        withheld: withheldOf(server, pins).map((name) => secrets.redact(name)),
+        withheld: withheldOf(server, choices).map((name) => secrets.redact(name)),
       };
     }),
     problems: servers.problems.map((problem) => localize(secrets.redact(problem))),
@@ -34,8 +37,8 @@ export function statusOf({
   };
 }
 
-export function withheldOf({ config, listing }: Server, pins: Core['pins']): string[] {
-  return pins.changedAmong(config, listing).map(({ current }) => current.name);
+export function withheldOf(server: Server, choices: readonly Choice[]): string[] {
+  return changedTools(choices, server).map(({ current }) => current.name);
 }
 
 export function rootsOf({ policy: { roots } }: Server): string {

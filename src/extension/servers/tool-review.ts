@@ -5,7 +5,8 @@ import { escapeInvisible } from '../../base/escape-invisible.ts';
 import { t } from '../../base/l10n/translate.ts';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import type { Server } from '../../mcp/server.ts';
-import type { Definition } from '../../core/permissions/choices/pins.ts';
+import { holderOf } from '../../core/permissions/fingerprint.ts';
+import { acceptTools, changedTools, type Definition } from '../../core/permissions/pins.ts';
 import type { EditorContext } from '../context.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
 
@@ -16,9 +17,9 @@ const reviews = new Map<string, { config: ServerConfig; shown: Definition[] }>()
 
 export async function reviewChangedTools(editor: EditorContext, only?: Server): Promise<void> {
   const pending = (only ? [only] : editor.servers.all)
-    .map(({ config, listing }) => ({
-      config,
-      changed: listing ? editor.pins.compareAndPin(config, listing) : [],
+    .map((server) => ({
+      config: server.config,
+      changed: changedTools(editor.ledger.here(), server),
     }))
     .filter(({ changed }) => changed.length > 0);
   if (pending.length === 0)
@@ -51,7 +52,7 @@ export async function showToolChange(
 }
 
 export async function decideOnTools(
-  { pins, grants, servers }: EditorContext,
+  { ledger, servers }: EditorContext,
   verdict: Verdict,
   uri: vscode.Uri,
 ): Promise<void> {
@@ -61,9 +62,8 @@ export async function decideOnTools(
   const accepted =
     verdict === 'choose' ? await chooseAmong(shown) : verdict === 'keep' ? [] : shown;
   if (!accepted) return;
-  if (verdict === 'unpin')
-    grants.add({ type: 'unpinned', server: config.name, identity: config.identity });
-  pins.accept(config, accepted);
+  if (verdict === 'unpin') ledger.grant({ type: 'unpinned', ...holderOf(config) });
+  if (accepted.length > 0) acceptTools(ledger, config, accepted);
 
   reviews.delete(uri.path);
   await markReviews();

@@ -3,9 +3,10 @@ import type { Server } from '../../mcp/server.ts';
 import type { Environment } from '../../core/agent/environment.ts';
 import { sizeOfTool } from '../../core/models/tokens.ts';
 import { confinementOf, reachOf, rootsOf, stateOf, withheldOf } from './status.ts';
+import { markedTools } from '../../core/permissions/switches.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
-type RowContext = Pick<Environment, 'preferences' | 'pins'>;
+type RowContext = Pick<Environment, 'ledger'>;
 
 /**
  * A row of the tree. Commands get the row as their argument, and read its `server`, `tool`,
@@ -48,7 +49,7 @@ export function serverRow(server: Server, context: RowContext): Row {
     ...(inputs.length > 0 ? ['inputs'] : []),
   ];
   const reach = reachOf(server);
-  const withheld = withheldOf(server, context.pins);
+  const withheld = withheldOf(server, context.ledger.here());
   const waits = withheld.length > 0 && t('{count} withheld', { count: withheld.length });
   const warnings = server.lastListing?.warnings?.length ?? 0;
   return {
@@ -132,11 +133,11 @@ export function serverRow(server: Server, context: RowContext): Row {
 function listRows(
   { config: { name: server, proposal }, lastListing: listing }: Server,
   withheld: string[],
-  { preferences }: RowContext,
+  { ledger }: RowContext,
 ): Row[] {
   if (!listing) return [];
-  const off = preferences.of('off', server);
-  const favourites = preferences.of('favourite', server);
+  const off = markedTools(ledger.here(), 'off', server);
+  const favourites = markedTools(ledger.here(), 'favourite', server);
   const tools = listing.tools.map(({ name, description = '', inputSchema: schema }) => {
     const tokens = sizeOfTool({ name, description, schema });
     return {

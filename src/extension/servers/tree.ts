@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Environment } from '../../core/agent/environment.ts';
+import { markedTools, markTools } from '../../core/permissions/switches.ts';
 import { clip, escapeQuickInput } from '../dialogs/escape.ts';
 import { isSignedIn, serverRow, type Row } from './tree-rows.ts';
 import { withheldOf } from './status.ts';
@@ -19,19 +20,20 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
   readonly onDidChangeTreeData = this.changed.event;
   private drawn: unknown[] = [];
 
-  constructor(
-    private readonly env: Pick<Environment, 'servers' | 'preferences' | 'pins' | 'secrets'>,
-  ) {}
+  constructor(private readonly env: Pick<Environment, 'servers' | 'ledger' | 'secrets'>) {}
 
   /**
    * Redraws the tree only when something has changed, because a command that is clicked while the
    * editor reloads the rows does not get its row.
    */
   refresh(): void {
-    const { servers, preferences, pins } = this.env;
+    const { servers, ledger } = this.env;
+    const choices = ledger.here();
     const facts = servers.all.flatMap((server) => {
       const { config, state, listing, policy } = server;
-      const marked = [preferences.of('off', config.name), preferences.of('favourite', config.name)];
+      const marked = (['off', 'favourite'] as const).map((mark) =>
+        markedTools(choices, mark, config.name),
+      );
       return [
         config,
         state,
@@ -39,7 +41,7 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
         policy,
         isSignedIn(server),
         server.lastToolChange,
-        withheldOf(server, pins).join(),
+        withheldOf(server, choices).join(),
         JSON.stringify(marked.map((tools) => [...tools])),
       ];
     });
@@ -61,7 +63,8 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
         const rows = row.children?.() ?? [row];
         const config = this.env.servers.named(rows[0]?.server)?.config;
         if (config)
-          this.env.preferences.set(
+          markTools(
+            this.env.ledger,
             'off',
             config,
             rows.flatMap(({ tool }) => tool ?? []),

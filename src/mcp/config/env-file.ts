@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import { parseEnv } from 'node:util';
 import type { Configuration, ServerConfig } from './server-config.ts';
-import { quote } from './consent-text.ts';
+import { proposalOf, quote, type Term } from './consent-terms.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 export type Decode = (bytes: Uint8Array, file: string) => PromiseLike<string>;
@@ -52,17 +52,11 @@ async function withEnvFile(server: ServerConfig, decode: Decode): Promise<Server
   if (unset)
     throw new Error(phrase('it does not set {unset}, which "args" uses', { unset: unset[0] }));
 
-  const added = `Variables from ${quote(real)}: ${Object.keys(env).sort().join(', ')}`;
+  const added: Term = ['envFile', `${quote(real)}: ${Object.keys(env).sort().join(', ')}`];
   return {
     ...server,
     launch: { ...launch, env: { ...env, ...launch.env } },
-    ...(proposal && {
-      proposal: {
-        ...proposal,
-        summary: `${proposal.summary}\n${added}`,
-        firstSummary: `${proposal.firstSummary}\n${added}`,
-      },
-    }),
+    ...(proposal && { proposal: proposalOf(proposal.file, [...proposal.terms, added]) }),
   };
 }
 

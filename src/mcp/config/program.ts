@@ -45,6 +45,6 @@ function wordsOf(command: string, args: readonly string[]): string[] {
   return words;
 }
 
-function withoutVersion(word: string): string {
+export function withoutVersion(word: string): string {
   return word.replace(/(?<=.)(@|==|:)(latest|next|[~^v]?\d[\w.+-]*)$/, '');
 }

@@ -9,7 +9,7 @@ import { parseEntry, type Protocol } from './entry.ts';
 import { messageOf } from '../../base/errors/errors.ts';
 import { inputsOf, type Input } from './find-inputs.ts';
 import { substitute, launchOf, withHomeExpanded, withPathAppended, type Launch } from './launch.ts';
-import { summarise } from './consent-text.ts';
+import { proposalOf, termsOf, type Proposal } from './consent-terms.ts';
 import { readTimeout } from './timeout.ts';
 import { DEFERRED, expand, type Variables } from './variables.ts';
 import { expandHome } from '../../base/folders.ts';
@@ -20,9 +20,7 @@ export const CONFIG_FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'
 
 export interface ServerConfig {
   name: string;
-  /**
-   * A digest of the name and the command line or URL, so that no other program can inherit a grant.
-   */
+  /** This names the folder of the server's private home, which no other program gets. */
   identity: string;
   /** The launch, which still holds a placeholder for each of `inputs`. */
   launch: Launch;
@@ -49,14 +47,6 @@ export interface ServerConfig {
   warning: string | undefined;
   /** Present when a workspace file proposes the server, which then needs the user's consent. */
   proposal?: Proposal;
-}
-
-export interface Proposal {
-  file: string;
-  /** What the user is shown, and consents to. */
-  summary: string;
-  /** The summary in the first release's wording. An older consent holds the digest of this text. */
-  firstSummary: string;
 }
 
 export interface Problem {
@@ -150,7 +140,7 @@ export function readEntry(
   return {
     name,
     identity: identityOf(name, launch),
-    // The identity and the summary keep `~` as it is written, as those that are stored do.
+    // The identity and the terms keep `~` as it is written, as those that are stored do.
     launch: withPathAppended(withHomeExpanded(launch, variables.home), variables.env),
     inputs,
     envFile: local && envFile ? resolve(envFile) : undefined,
@@ -169,10 +159,10 @@ export function readEntry(
     disabled: entry.disabled,
     notes: local ? [...refused, ...restrictions.unenforced] : [],
     ...(context && {
-      proposal: {
-        file: context.file,
-        ...summarise(launch, entry, { inputs, settings }, context.sandbox),
-      },
+      proposal: proposalOf(
+        context.file,
+        termsOf(launch, entry, { inputs, settings }, context.sandbox),
+      ),
     }),
   };
 }

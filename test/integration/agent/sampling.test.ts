@@ -9,6 +9,7 @@ import { handmade, streamTo } from '../../support/servers/handmade.ts';
 import { until } from '../../support/scratch.ts';
 import type { ServerResponse } from 'node:http';
 import { Log } from '../../../src/core/chat/log.ts';
+import { permissionsIn, revokeAll } from '../../support/choices.ts';
 
 const HAIKU = {
   messages: [{ role: 'user' as const, content: { type: 'text' as const, text: 'A haiku' } }],
@@ -175,13 +176,12 @@ describe('sampling', () => {
       await grant({ scope, ...AMPLE });
       host.reopen();
       assert.deepEqual([await sample(), await sample({}, 'impostor')].map(Boolean), [true, false]);
-      const { id, file } = host.agent.chat.log;
-      const [granted] = host.grants.forChat(id);
+      const { file } = host.agent.chat.log;
       host.openChats.startNew();
       assert.equal(Boolean(await sample()), scope === 'workspace');
       host.openChats.open(file);
       assert.ok(await sample());
-      host.grants.revoke(granted!.id);
+      await revokeAll(host);
       assert.equal(await sample(), undefined);
     });
   }
@@ -189,8 +189,7 @@ describe('sampling', () => {
   it('charges a grant nothing for a request that the provider rejects, and reports each rejection', async () => {
     const { host, user, sample, grant } = await sampling('review');
     await grant({ scope: 'chat', tokens: 400, perMinute: 2 });
-    const spent = () =>
-      host.grants.forChat(host.agent.chat.log.id).map((held) => 'spent' in held && held.spent);
+    const spent = () => permissionsIn(host).map((grant) => host.ledger.spent(grant));
     const before = spent();
     host.model.play(...Array<Step>(4).fill({ status: 400 }), { text: 'Ok.' });
     for (let count = 0; count < 4; count++) await assert.rejects(sample());

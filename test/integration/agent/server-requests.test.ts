@@ -12,6 +12,7 @@ import { png } from '../../support/images.ts';
 import { forSuite, scratch, until } from '../../support/scratch.ts';
 import type { Line } from '../../support/models/script.ts';
 import { fixture, WIRES } from '../../support/servers/entries.ts';
+import { chooseRoots } from '../../../src/core/permissions/roots.ts';
 
 const text = (text: string) => ({ type: 'text', text });
 const HAIKU = { messages: [{ role: 'user', content: text('A haiku') }], maxTokens: 100 };
@@ -52,7 +53,9 @@ for (const [transport, era] of WIRES) {
       assert.deepEqual(await roots(), [root('日本語', 'a b/日本語')]);
       host.folders.push(path.join(parent, 'other'));
       assert.deepEqual(await roots(), [root('日本語', 'a b/日本語'), root('other', 'other')]);
-      host.roots.choose(host.servers.named('s')!.config, [path.join(parent, 'a b/日本語/src')]);
+      chooseRoots(host.ledger, host.servers.named('s')!.config, [
+        path.join(parent, 'a b/日本語/src'),
+      ]);
       assert.deepEqual(await roots(), [root('日本語/src', 'a b/日本語/src')]);
       fs.rmSync(path.join(parent, 'a b/日本語/src'), { recursive: true });
       assert.deepEqual(await roots(), []);

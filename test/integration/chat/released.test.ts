@@ -17,6 +17,9 @@ import { onlyOn, scratch } from '../../support/scratch.ts';
 import { vaultOn } from '../../support/vault.ts';
 import { readEntry } from '../../../src/mcp/config/server-config.ts';
 import { loadListing } from '../../../src/mcp/listing-cache.ts';
+import { markedTools } from '../../../src/core/permissions/switches.ts';
+import { permissionsIn } from '../../support/choices.ts';
+import { changedTools } from '../../../src/core/permissions/pins.ts';
 
 const SAMPLES = path.join(ROOT, 'test/samples/v1');
 /** The folder that was open when the samples were written. */
@@ -75,17 +78,12 @@ describe('what the first release stored', () => {
     host.settings.servers = { notes: { command: 'node', args: ['notes.mjs', '--verbose'] } };
     assert.equal((await host.call('notes__keep', { text: 'second' })).text, 'first\nsecond\n');
     assert.deepEqual(
-      host.grants.forChat().map(({ type }) => type),
-      ['sampling', 'tool', 'access'],
+      permissionsIn(host).map(({ type }) => type),
+      ['tools'],
     );
     const { config, listing } = host.servers.named('notes')!;
-    assert.equal(
-      host.pins.compareAndPin(config, {
-        ...listing!,
-        tools: [{ ...listing!.tools[0]!, description: 'New.' }],
-      }).length,
-      1,
-    );
+    const changed = { ...listing!, tools: [{ ...listing!.tools[0]!, description: 'New.' }] };
+    assert.equal(changedTools(host.ledger.here(), { config, listing: changed }).length, 1);
 
     for (const file of [undefined, 'untitled:1']) {
       await host.switchTo([folder], file);
@@ -94,8 +92,8 @@ describe('what the first release stored', () => {
         [
           policy.roots.map((root) => root.path),
           describePolicy(policy),
-          ...host.preferences.of('off', 'notes'),
-          ...host.preferences.of('favourite', 'notes'),
+          ...markedTools(host.ledger.here(), 'off', 'notes'),
+          ...markedTools(host.ledger.here(), 'favourite', 'notes'),
         ],
         [[path.join(folder, 'docs')], 'reads its roots, network off', 'erase', 'keep'],
       );

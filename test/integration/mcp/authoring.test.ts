@@ -6,6 +6,7 @@ import { startHost, type Options } from '../../support/host.ts';
 import { scratch, until, writeFiles } from '../../support/scratch.ts';
 import { AUTHORED, authoredServer } from '../../support/servers/authored.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
+import { permissionsIn } from '../../support/choices.ts';
 
 const GREET = { name: 'greet', description: 'Greets.' };
 
@@ -88,12 +89,15 @@ describe('dev.watch', () => {
     const { host } = await authoring([GREET], '', {
       servers: {},
       proposed: { s: { ...AUTHORED, dev: undefined } },
-      consent: ({ config }) => (asked.push(config.proposal!.summary), Promise.resolve('start')),
+      consent: ({ config }) => (
+        asked.push(config.proposal!.terms.map(([kind]) => kind).join()),
+        Promise.resolve('start')
+      ),
     });
     host.settings.proposed = { s: AUTHORED };
     await host.servers.ready('s');
     assert.deepEqual(
-      asked.map((summary) => summary.includes('may change its tools without review')),
+      asked.map((kinds) => kinds.includes('watch')),
       [false, true],
     );
   });
@@ -149,7 +153,7 @@ describe('a call by hand', () => {
     const { host, run } = await authoring([GREET], `return text(args.who);`, { rules });
     assert.deepEqual(await run({ who: 'me' }), ['ok', 'me']);
     assert.equal((await run({ who: 'root' }))[0], 'denied');
-    assert.deepEqual(host.grants.all(), []);
+    assert.deepEqual(permissionsIn(host), []);
   });
 
   it('still asks before it writes the mark of a redacted secret', async () => {

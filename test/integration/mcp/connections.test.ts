@@ -73,12 +73,12 @@ for (const type of ['http', 'sse']) {
       const host = await startHost({
         proposed: { s: { type, url: `unix://${socket}#/mcp/sub?v=1` } },
         consent: ({ config }) => {
-          shown.push(config.proposal?.summary, paths.length);
+          shown.push(config.proposal?.terms, paths.length);
           return Promise.resolve('start');
         },
       });
       assert.match((await host.call('s__get_weather', PLACE)).text, /3°C/);
-      assert.deepEqual(shown, [`Address: unix://${encodeURI(socket)}#/mcp/sub?v=1`, 0]);
+      assert.deepEqual(shown, [[['address', `unix://${encodeURI(socket)}#/mcp/sub?v=1`]], 0]);
       assert.equal(paths[0], '/mcp/sub?v=1');
     });
   });

@@ -60,12 +60,12 @@ describe("a workspace's entry that takes values from the editor", () => {
   it('gets them only after a consent that names each', async () => {
     const { url, headers } = await recordingServer();
     const asked: unknown[] = [];
-    const summaries: unknown[] = [];
+    const shown: unknown[] = [];
     let agrees = false;
     const host = await startHost({
       proposed: { inputs, servers: { s: { url, headers: { 'x-value': value } } } },
       consent: ({ config }) => {
-        summaries.push(config.proposal?.summary.split('\n').slice(2));
+        shown.push(config.proposal?.terms.slice(2));
         return Promise.resolve(agrees ? 'start' : 'declined');
       },
       lookUp: (source) => {
@@ -76,11 +76,11 @@ describe("a workspace's entry that takes values from the editor", () => {
     await host.servers.startAll();
     await assert.rejects(host.servers.named('s')!.signOut(), /Start "s" first/);
     assert.deepEqual(asked, []);
-    assert.deepEqual(summaries, [
+    assert.deepEqual(shown, [
       [
-        'Runs the editor command: acme.pick {"kind":"db"}',
-        'Runs the editor command: acme.port',
-        'Reads your setting: acme.home',
+        ['command', 'acme.pick {"kind":"db"}'],
+        ['command', 'acme.port'],
+        ['config', 'acme.home'],
       ],
     ]);
 

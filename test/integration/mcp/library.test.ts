@@ -7,6 +7,7 @@ import { partsOfPrompt } from '../../../src/core/tools/content.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';
 import { library, WIRES } from '../../support/servers/entries.ts';
+import { markTools } from '../../../src/core/permissions/switches.ts';
 
 const { signal } = new AbortController();
 
@@ -121,7 +122,7 @@ describe('a tool that is run by hand', () => {
       servers: { s: await library('stdio', 'legacy') },
     });
     await host.servers.startAll();
-    host.preferences.set('off', { name: 's' }, ['write_note'], true);
+    markTools(host.ledger, 'off', { name: 's' }, ['write_note'], true);
     await host.run('s__write_note', { text: 'a' });
     await host.run('s__write_note', { text: 'b' });
     await host.run('s__write_note', {});

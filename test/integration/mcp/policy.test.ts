@@ -11,6 +11,9 @@ import { answering, latch, says } from '../../support/servers/answering.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { cleanUp, listen, onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
 import { rogue, stdioFixture } from '../../support/servers/entries.ts';
+import { markedTools, markTools } from '../../../src/core/permissions/switches.ts';
+import { chooseRoots } from '../../../src/core/permissions/roots.ts';
+import { chooseAccess } from '../../../src/core/permissions/choose-access.ts';
 
 const NOTES = {
   command: process.execPath,
@@ -99,9 +102,12 @@ describe('the policy that is shown', function () {
           ...(proposed ? { proposed: servers } : { servers }),
         });
         await host.servers.refresh();
-        if (narrowed) host.roots.choose(server(host).config, [at(narrowed)]);
+        if (narrowed) chooseRoots(host.ledger, server(host).config, [at(narrowed)]);
         if (chosen)
-          host.access.choose(server(host).config, { ...server(host).config.access, ...chosen });
+          chooseAccess(host.ledger, server(host).config, {
+            ...server(host).config.access,
+            ...chosen,
+          });
         await host.servers.refresh();
         const words = describePolicy(server(host).policy);
 
@@ -160,13 +166,18 @@ describe('a restriction', () => {
   }
   const restrict = (host: Host, roots: string[]) => {
     const { config } = server(host);
-    host.roots.choose(config, roots);
-    host.preferences.set('off', config, ['erase'], true);
-    host.access.choose(config, { ...DEFAULT_ACCESS, workspace: 'read', network: false, git: true });
+    chooseRoots(host.ledger, config, roots);
+    markTools(host.ledger, 'off', config, ['erase'], true);
+    chooseAccess(host.ledger, config, {
+      ...DEFAULT_ACCESS,
+      workspace: 'read',
+      network: false,
+      git: true,
+    });
   };
   const limitsOf = (host: Host) => {
     const { workspace, network } = server(host).config.access;
-    return [rootsOf(host), [...host.preferences.of('off', 's')], workspace, network];
+    return [rootsOf(host), [...markedTools(host.ledger.here(), 'off', 's')], workspace, network];
   };
 
   for (const own of [true, false]) {
@@ -205,9 +216,9 @@ describe('a restriction', () => {
     restrict(host, [sub]);
     await host.switchTo([a, b], SAVED);
     await host.switchTo([a]);
-    host.roots.choose(server(host).config, 'all');
-    host.preferences.set('off', server(host).config, ['erase'], false);
-    host.access.forget('s');
+    chooseRoots(host.ledger, server(host).config, 'all');
+    markTools(host.ledger, 'off', server(host).config, ['erase'], false);
+    host.ledger.remove(host.ledger.here().filter(({ type }) => type === 'limit'));
     await host.switchTo([a, b], SAVED);
     assert.deepEqual(limitsOf(host), [[a, b], [], 'write', 'ask']);
   });
@@ -216,7 +227,7 @@ describe('a restriction', () => {
     const { host } = await start(true);
     host.settings.servers = { s: { ...NOTES, access: 'unconfined' } };
     await host.servers.refresh();
-    host.access.choose(server(host).config, DEFAULT_ACCESS);
+    chooseAccess(host.ledger, server(host).config, DEFAULT_ACCESS);
     host.settings.servers = { s: { command: 'other', access: 'unconfined' } };
     await host.servers.refresh();
     assert.equal(server(host).config.access.confined, true);
@@ -224,7 +235,7 @@ describe('a restriction', () => {
 
   it('that is added to the entry holds over an earlier choice', async () => {
     const { host } = await start(true);
-    host.access.choose(server(host).config, { ...DEFAULT_ACCESS, network: false });
+    chooseAccess(host.ledger, server(host).config, { ...DEFAULT_ACCESS, network: false });
     host.settings.servers = { s: { ...NOTES, access: { workspace: 'read' } } };
     await host.servers.refresh();
     assert.equal(describePolicy(server(host).policy), 'reads its roots, network off');
@@ -398,7 +409,8 @@ describe('a restart', () => {
     ['its roots have changed', (host) => host.folders.push(scratch())],
     [
       'its access has changed',
-      (host) => host.access.choose(server(host).config, { ...DEFAULT_ACCESS, network: false }),
+      (host) =>
+        chooseAccess(host.ledger, server(host).config, { ...DEFAULT_ACCESS, network: false }),
     ],
     [
       '.env.local is new',

@@ -5,6 +5,7 @@ import { startHost, type Host } from '../../support/host.ts';
 import { scratch } from '../../support/scratch.ts';
 import { AUTHORED, authoredServer } from '../../support/servers/authored.ts';
 import { vaultOn } from '../../support/vault.ts';
+import { permissionsIn } from '../../support/choices.ts';
 
 describe("a removed server's data", () => {
   it('is deleted kind by kind, without what another server uses', async () => {
@@ -36,7 +37,7 @@ describe("a removed server's data", () => {
     for (const each of data) await each.remove();
     assert.deepEqual(await dataOf(server, host, vaultOn(host.vault)), []);
     assert.deepEqual(
-      [[...host.vault.keys()], host.grants.all().map((grant) => grant.server)],
+      [[...host.vault.keys()], permissionsIn(host).map((grant) => grant.server)],
       [[inputSlot('shared')], ['b']],
     );
     assert.equal((await keep('b')).text, 'xx');

@@ -7,6 +7,7 @@ import type { Step } from '../../support/models/script.ts';
 import { bareAnswer, type Rpc } from '../../support/servers/bare.ts';
 import { bareHttp, rogue, stdioFixture } from '../../support/servers/entries.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
+import { acceptChanges } from '../../support/choices.ts';
 
 const tool = (name: string, description = '', more = {}) => ({
   name,
@@ -32,7 +33,7 @@ describe('approving a call', () => {
     it(`can last for the ${scope}, for that tool alone, and never outranks a rule`, async () => {
       const host = await start();
       await Promise.all([host.call(...ECHO), host.respond({ type: 'call', scope })]);
-      assert.equal((await decisionOn(host, ...ECHO)).reason, `You allowed it in this ${scope}.`);
+      assert.deepEqual((await decisionOn(host, ...ECHO)).why, { type: 'tool grant', scope });
       assert.equal((await decisionOn(host, 's__instance')).action, 'ask');
       host.openChats.startNew();
       assert.equal((await decisionOn(host, ...ECHO)).action, scope === 'chat' ? 'ask' : 'allow');
@@ -74,10 +75,10 @@ describe('approving a call', () => {
       (await decisionOn(host, 's__read', { target: path.join(folder, 'a') })).action,
       'allow',
     );
-    assert.match(
-      (await decisionOn(host, 's__read', { target: '../a' })).reason!,
-      /not confined, and \.\.\/a is outside/,
-    );
+    assert.deepEqual((await decisionOn(host, 's__read', { target: '../a' })).why, {
+      type: 'dangers',
+      dangers: [{ type: 'outside', path: '../a' }],
+    });
   });
 });
 
@@ -116,32 +117,26 @@ describe('the tools that are offered', () => {
     assert.deepEqual([(await host.call('s__a', {})).outcome, offered(host)], ['denied', ['s__b']]);
     assert.doesNotMatch(JSON.stringify(host.model.bodies), /ssh/);
     assert.match(host.notices().join(), /"s" has changed these tools.*: a\./);
-    const { config, listing } = host.servers.all[0]!;
-    host.pins.accept(
-      config,
-      host.pins.compareAndPin(config, listing!).map(({ current }) => current),
-    );
+    acceptChanges(host);
     assert.deepEqual(
       [(await decisionOn(host, 's__a')).action, offered(host)],
       ['ask', ['s__a', 's__b']],
     );
   });
 
-  for (const isOld of [false, true])
-    it(`ask for one that is newer than a grant for its server${isOld ? ' by an earlier release' : ''}`, async () => {
-      const tools = [tool('a'), tool('b')];
-      const host = await startHost({ servers: { s: await bareHttp(undefined, tools) }, rules: [] });
-      const everyTool = { type: 'call', scope: 'workspace', wider: 'server' } as const;
-      await Promise.all([host.call('s__a', {}), host.respond(everyTool)]);
-      if (isOld) delete (host.state().get('grants.v1') as { tools?: string[] }[])[0]!.tools;
-      tools.push(tool('wipe'));
-      await host.servers.reset();
-      await host.servers.ready('s');
-      assert.deepEqual(
-        [(await decisionOn(host, 's__b')).action, (await decisionOn(host, 's__wipe')).action],
-        ['allow', 'ask'],
-      );
-    });
+  it('ask for one that is newer than a grant for its server', async () => {
+    const tools = [tool('a'), tool('b')];
+    const host = await startHost({ servers: { s: await bareHttp(undefined, tools) }, rules: [] });
+    const everyTool = { type: 'call', scope: 'workspace', wider: 'server' } as const;
+    await Promise.all([host.call('s__a', {}), host.respond(everyTool)]);
+    tools.push(tool('wipe'));
+    await host.servers.reset();
+    await host.servers.ready('s');
+    assert.deepEqual(
+      [(await decisionOn(host, 's__b')).action, (await decisionOn(host, 's__wipe')).action],
+      ['allow', 'ask'],
+    );
+  });
 
   for (const first of ['Be kind.', undefined])
     it(`come without instructions that have changed from ${first ?? 'none'} until that is accepted`, async () => {
@@ -165,11 +160,7 @@ describe('the tools that are offered', () => {
       await host.servers.ready('s');
       assert.deepEqual([await isTold(), offered(host)], [false, ['s__a']]);
       assert.match(host.notices().join(), /"s" has changed its instructions/);
-      const { config, listing } = host.servers.all[0]!;
-      host.pins.accept(
-        config,
-        host.pins.compareAndPin(config, listing!).map(({ current }) => current),
-      );
+      acceptChanges(host);
       assert.equal(await isTold(), true);
     });
 
@@ -252,10 +243,10 @@ describe('secrets', () => {
   it('in arguments always ask, as does a marker, and what was approved runs', async () => {
     const folder = scratch();
     const host = await startHost({ folders: [folder], servers: { s: rogue } });
-    assert.match(
-      (await decisionOn(host, 's__shell', { target: 'echo [REDACTED] > a' })).reason!,
-      /could overwrite/,
-    );
+    assert.deepEqual((await decisionOn(host, 's__shell', { target: 'echo [REDACTED] > a' })).why, {
+      type: 'dangers',
+      dangers: [{ type: 'marker' }],
+    });
     const turn = host.turn(
       { thinking: 'Hm.', calls: [['s__shell', { target: `echo ${GITHUB_TOKEN} > a` }]] },
       { text: 'Done.' },

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import http from 'node:http';
 import net, { type AddressInfo } from 'node:net';
@@ -13,6 +12,9 @@ import type { Access } from '../../../src/sandbox/access.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
 import { defer, listen, onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
 import { filesystem, rogue } from '../../support/servers/entries.ts';
+import { chooseAccess } from '../../../src/core/permissions/choose-access.ts';
+import { revokeAll } from '../../support/choices.ts';
+import { giveConsent } from '../../../src/core/permissions/consent.ts';
 
 const cardsOf = (host: Host) =>
   host.agent.chat.live.questions.filter((question) => question.type === 'host');
@@ -73,7 +75,7 @@ describe('asking about hosts', () => {
     await host.answering({ type: 'host', scope: 'workspace' }, fetch);
     host.openChats.startNew();
     assert.equal(await denying(), 'reached');
-    host.grants.revoke(...host.grants.forChat().map(({ id }) => id));
+    await revokeAll(host);
     assert.match(await denying(), /refused/);
   });
 
@@ -81,7 +83,7 @@ describe('asking about hosts', () => {
     const { host, fetch } = await withNetwork('ask');
     const choose = async (access: Partial<Access>) => {
       const { config } = host.servers.all[0]!;
-      host.access.choose(config, { ...config.access, ...access });
+      chooseAccess(host.ledger, config, { ...config.access, ...access });
       await host.servers.refresh();
     };
     await host.answering({ type: 'host', scope: 'chat' }, fetch);
@@ -222,7 +224,7 @@ describe('asking about hosts', () => {
     const { host } = await withNetwork(['a.com', 'b.com']);
     const config = async () => (await host.servers.refresh(), host.servers.all[0]!.config);
     const first = await config();
-    host.access.choose(first, { ...first.access, network: ['a.com', 'b.com', 'mine.com'] });
+    chooseAccess(host.ledger, first, { ...first.access, network: ['a.com', 'b.com', 'mine.com'] });
     host.settings.servers = { s: { ...rogue, access: { network: ['a.com'] } } };
     assert.deepEqual((await config()).access.network, ['a.com', 'mine.com']);
   });
@@ -239,10 +241,7 @@ describe('asking about hosts', () => {
       proposed: { servers: { s: rogue, greedy: { ...rogue, access: { network: true } } } },
     });
     await host.servers.refresh();
-    const { proposal } = host.servers.named('s')!.config;
-    host
-      .state()
-      .set('consent.v1:s', createHash('sha256').update(proposal!.firstSummary).digest('hex'));
+    giveConsent(host.ledger, 's', host.servers.named('s')!.config.proposal!);
     await host.servers.ready('s');
     const asks = { lists: [], denied: [], ask: true };
     assert.deepEqual(

@@ -376,7 +376,7 @@ describe('write_file', () => {
         false,
         false,
       ]);
-      assert.match(host.events('decision').at(-1)!.reason!, /Git or the editor can run/);
+      assert.match(JSON.stringify(host.events('decision').at(-1)!.why), /"runnable"/);
       await host.respond({ type: 'call' });
       assert.deepEqual([(await calling).outcome, textOf(file)], ['ok', 'new\n']);
     });

@@ -200,7 +200,7 @@ describe('a secret in what claims to be binary', () => {
       const server = await answering(['t']);
       const host = await startHost({ servers: { s: { url: server.url } } });
       await host.answering({ type: 'deny' }, () => host.call('s__t', { file }));
-      assert.match(host.events('decision')[0]!.reason!, /hold a secret/);
+      assert.match(JSON.stringify(host.events('decision')[0]!.why), /"secret"/);
       assert.ok(!(await everywhere(host)).includes(GITHUB_TOKEN));
     });
   }

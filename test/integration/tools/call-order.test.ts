@@ -8,6 +8,7 @@ import { startHost, type Host } from '../../support/host.ts';
 import { scratch, until } from '../../support/scratch.ts';
 import type { ScriptedCall } from '../../support/models/script.ts';
 import { filesystem } from '../../support/servers/entries.ts';
+import { markTools } from '../../../src/core/permissions/switches.ts';
 
 const cards = (host: Host, count: number) =>
   until(() => {
@@ -88,7 +89,7 @@ describe('the calls of one reply', () => {
     const app = new AppCalls(host.agent, 's');
     await Promise.all([0, 1, 2].map((n) => app.call('write', { n }, host.agent.signal)));
     assert.equal(timeline(host).join(' '), '+0 -0 +1 -1 +2 -2');
-    host.preferences.set('off', { name: 's' }, ['write'], true);
+    markTools(host.ledger, 'off', { name: 's' }, ['write'], true);
     assert.equal((await app.call('write', { n: 3 }, host.agent.signal)).outcome, 'denied');
   });
 });
@@ -103,7 +104,7 @@ describe('a call that has waited', () => {
     ['read-only mode is switched on', (host) => (host.settings.readOnly = true), /read-only mode/],
     [
       'its tool is unticked',
-      (host) => host.preferences.set('off', { name: 's' }, ['b'], true),
+      (host) => markTools(host.ledger, 'off', { name: 's' }, ['b'], true),
       /switched this tool off/,
     ],
     [

@@ -52,8 +52,14 @@ describe('the gate', () => {
     const host = await startHost({ servers: { basics }, rules: [rule] });
     const result = host.call('basics__calculator', { operation: 'add', a: '40.710', b: '１' });
     const { id } = await host.question();
-    const { args, rule: matched } = host.events('decision')[0]!;
-    assert.deepEqual([args, matched], [{ operation: 'add', a: 40.71, b: 1 }, JSON.stringify(rule)]);
+    const { args, why } = host.events('decision')[0]!;
+    assert.deepEqual(
+      [args, why],
+      [
+        { operation: 'add', a: 40.71, b: 1 },
+        { type: 'rule', rule: JSON.stringify(rule) },
+      ],
+    );
     host.agent.chat.answer(id, { type: 'call' });
     assert.equal((await result).text, '41.71');
   });
@@ -84,7 +90,7 @@ describe('the gate', () => {
     const rule = { tool: 'workspace/read_file', args: { path: 'private' }, action: 'deny' };
     const host = await startHost({ rules: [rule], folders: [scratch({ private: 'x' })] });
     assert.equal((await host.call('read_file', { path: 'private' })).outcome, 'denied');
-    assert.equal(host.events('decision')[0]?.rule, JSON.stringify(rule));
+    assert.deepEqual(host.events('decision')[0]?.why, { type: 'rule', rule: JSON.stringify(rule) });
   });
 
   it('reports a broken rule once', async () => {

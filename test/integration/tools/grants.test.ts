@@ -5,6 +5,7 @@ import type { Host } from '../../support/host.ts';
 import type { ScriptedCall } from '../../support/models/script.ts';
 import { onlyOn, until } from '../../support/scratch.ts';
 import { rogue } from '../../support/servers/entries.ts';
+import { permissionsIn } from '../../support/choices.ts';
 
 const write = (path: string): ScriptedCall => ['write_file', { path, content: 'x' }];
 const run = (command: string): ScriptedCall => ['run_command', { command }];
@@ -99,6 +100,6 @@ describe('grants that are wider than one call', () => {
     const host = await start();
     for (const wider of [undefined, 'server', 'edits'] as const)
       await outcomes(host, { type: 'call', scope: 'chat', wider }, run('true'));
-    assert.deepEqual(host.grants.forChat(host.agent.chat.log.id), []);
+    assert.deepEqual(permissionsIn(host), []);
   });
 });

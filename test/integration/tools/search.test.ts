@@ -4,6 +4,7 @@ import { ALLOW_ALL, startHost, type Options } from '../../support/host.ts';
 import { brokenPrefixes } from '../../support/models/prefixes.ts';
 import type { Step } from '../../support/models/script.ts';
 import { bareHttp } from '../../support/servers/entries.ts';
+import { markTools } from '../../../src/core/permissions/switches.ts';
 
 const tool = (name: string, description: string) => ({
   name,
@@ -94,8 +95,8 @@ describe('tool search', () => {
 
   it('always offers a favourite, and never finds what is denied or switched off', async () => {
     const host = await start({ rules: [...ALLOW_ALL, { tool: 's/forecast', action: 'deny' }] });
-    host.preferences.set('favourite', { name: 's' }, ['job_7'], true);
-    host.preferences.set('off', { name: 's' }, ['tides'], true);
+    markTools(host.ledger, 'favourite', { name: 's' }, ['job_7'], true);
+    markTools(host.ledger, 'off', { name: 's' }, ['tides'], true);
     await host.turn(search('weather at sea'), { text: 'None.' });
     assert.deepEqual(served(host.model.seen[1]!.tools), ['s__job_7']);
     assert.match(host.model.seen[1]!.results[0]!, /No tool matches/);

@@ -121,10 +121,11 @@ describe('mcp.json', () => {
 
   it('summarises the exact command, with hidden characters spelt out and no secrets', () => {
     const entry = { command: 'sh', args: ['-c', 'a b\u202e'], env: { KEY: '${env:TOKEN}' } };
-    assert.equal(
-      one(entry).servers[0]?.proposal?.summary,
-      `Command: sh -c "a b\\u202e"\nDirectory: ${folder}\nVariable: KEY=\${env:TOKEN}`,
-    );
+    assert.deepEqual(one(entry).servers[0]?.proposal?.terms, [
+      ['program', 'sh -c "a b\\u202e"'],
+      ['directory', folder],
+      ['variable', 'KEY=${env:TOKEN}'],
+    ]);
   });
 
   it("keeps the user's server when a workspace proposes the same name", () => {
@@ -193,13 +194,13 @@ describe("what VS Code's own reader takes", () => {
     });
     const workspaceSetting = (name: string) => settings[name];
     const [server] = readConfigFile('mcp.json', text, { ...variables, workspaceSetting }).servers;
-    const lines = server!.proposal!.summary.split('\n');
+    const lines = server!.proposal!.terms;
     assert.deepEqual(
       [lines[0], ...lines.slice(3)],
       [
-        `Command: ${folder}/py`,
-        'Workspace setting: py=${workspaceFolder}/py',
-        'Workspace setting: a.token=[REDACTED]',
+        ['program', `${folder}/py`],
+        ['setting', 'py=${workspaceFolder}/py'],
+        ['setting', 'a.token=[REDACTED]'],
       ],
     );
   });
@@ -236,7 +237,7 @@ describe('envFile', () => {
     } = await withEnvFiles(source, (bytes) => Promise.resolve(new TextDecoder().decode(bytes)));
     return {
       env: server?.launch.type === 'stdio' && server.launch.env,
-      summary: server?.proposal?.summary,
+      summary: server?.proposal?.terms.join('\n'),
       problems: problems.map(describeProblem).join(),
     };
   };
@@ -318,7 +319,7 @@ describe('a tilde', () => {
       env: {},
       cwd: path.resolve('/home/me/f'),
     });
-    assert.match(server!.proposal!.summary, /^Command: ~\/bin\/a ~ ~\/b /);
+    assert.match(server!.proposal!.terms[0]![1], /^~\/bin\/a ~ ~\/b /);
   });
 
   it("is left for another machine's shell", () =>

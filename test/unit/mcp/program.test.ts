@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readOnlyToolsAfter } from '../../../src/core/permissions/choices/read-only-tools.ts';
+import { readOnlyToolsAfter } from '../../../src/core/permissions/read-only-tools.ts';
 import { programOf } from '../../../src/mcp/config/program.ts';
 
 describe("a server's program", () => {

@@ -1,7 +1,7 @@
 // The rules in docs/tools.md, exactly as they are printed there.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { decide, parseRules } from '../../../src/core/permissions/rules.ts';
+import { firstRule, parseRules } from '../../../src/core/permissions/rules.ts';
 
 describe('the recipes in the manual', () => {
   const manual = fs.readFileSync(new URL('../../../docs/tools.md', import.meta.url), 'utf8');
@@ -10,7 +10,7 @@ describe('the recipes in the manual', () => {
       JSON.parse(RegExp(`### ${heading}.*?\`\`\`json(.*?)\`\`\``, 's').exec(manual)![1]!),
     );
     assert.deepEqual(problems, []);
-    return decide(rules, { server: 's', tool, args, builtIn: false }).action === 'deny';
+    return firstRule(rules, { server: 's', tool, args, builtIn: false })?.action === 'deny';
   }
 
   const COMMANDS = {

@@ -1,25 +1,40 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decide, parseRules } from '../../../src/core/permissions/rules.ts';
+import { decide } from '../../../src/core/permissions/decision.ts';
+import { parseRules } from '../../../src/core/permissions/rules.ts';
 
 function decision(setting: unknown, name: string, args = {}) {
   const [server, tool] = name.split(/\/(?=[^/]*$)/) as [string, string];
   const builtIn = server === 'workspace' && (tool === 'write_file' ? 'acts' : 'reads');
-  return decide(parseRules(setting).rules, { server, tool, args, builtIn });
+  return decide(parseRules(setting).rules, [], {
+    server,
+    tool,
+    args,
+    builtIn,
+    fingerprint: '',
+    caller: 'model',
+    dangers: [],
+  });
 }
 
 const actionOf = (...given: Parameters<typeof decision>) => decision(...given).action;
 
 describe('rules', () => {
   it('lets built-in tools run and has MCP tools ask when nothing matches', () => {
-    assert.deepEqual(decision([], 'workspace/read_file'), { action: 'allow' });
-    assert.deepEqual(decision([], 'git/push'), { action: 'ask' });
+    assert.deepEqual(decision([], 'workspace/read_file'), {
+      action: 'allow',
+      why: { type: 'reads' },
+    });
+    assert.deepEqual(decision([], 'git/push'), { action: 'ask', why: { type: 'no rule' } });
   });
 
   it('names the ask on one tool that beats a server-wide allow', () => {
     const ask = { tool: 'git/push', action: 'ask' };
     const rules = [{ tool: 'git/*', action: 'allow' }, ask];
-    assert.deepEqual(decision(rules, 'git/push'), { action: 'ask', rule: JSON.stringify(ask) });
+    assert.deepEqual(decision(rules, 'git/push'), {
+      action: 'ask',
+      why: { type: 'rule', rule: JSON.stringify(ask) },
+    });
     assert.equal(actionOf(rules, 'git/log'), 'allow');
   });
 

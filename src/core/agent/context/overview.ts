@@ -3,7 +3,7 @@ import os from 'node:os';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import type { Chat } from '../../chat/chat.ts';
-import { decide, pathFilter, type Rule } from '../../permissions/rules.ts';
+import { firstRule, pathFilter, type Rule } from '../../permissions/rules.ts';
 import { walk } from '../../tools/files/walk.ts';
 import { locate, type Workspace } from '../../tools/files/workspace.ts';
 
@@ -36,7 +36,7 @@ export async function overviewOf(
   };
   const allows = pathFilter(rules, listing, ['read_file']) ?? (() => true);
   const names: string[] = [];
-  for (const folder of decide(rules, listing).action === 'allow'
+  for (const folder of (firstRule(rules, listing)?.action ?? 'allow') === 'allow'
     ? await locate(workspace, '.')
     : []) {
     let room = MAX_CHARACTERS / folders.length;

@@ -3,7 +3,8 @@ import type { Folder } from '../../../base/folders.ts';
 import { MAX_EXCERPT } from '../../../base/errors/excerpt.ts';
 import { redactStart } from '../../../base/redact.ts';
 import { describePolicy } from '../../../mcp/effective-policy.ts';
-import type { Pins } from '../../permissions/choices/pins.ts';
+import type { Ledger } from '../../permissions/ledger.ts';
+import { withholdsInstructions } from '../../permissions/pins.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
 
 const MAX_SERVER_INSTRUCTIONS = 2000;
@@ -25,11 +26,12 @@ export function systemPrompt(
   folders: readonly Folder[],
   servers: readonly Server[],
   instructions: readonly string[],
-  { secrets, pins }: { secrets: Secrets; pins: Pins },
+  { secrets, ledger }: { secrets: Secrets; ledger: Ledger },
 ): string {
+  const choices = ledger.here();
   const notes = servers.flatMap((server) => [
     ...limitsOf(server, folders),
-    ...(pins.withholdsInstructions(server) ? [] : instructionsOf(server, secrets)),
+    ...(withholdsInstructions(choices, server) ? [] : instructionsOf(server, secrets)),
   ]);
   const states = [
     ...accessOf(servers),

@@ -8,7 +8,8 @@ import type { Chat } from '../../chat/chat.ts';
 import type { EventOf } from '../../chat/events.ts';
 import { remedyOf } from '../../chat/failure.ts';
 import type { Fragment, Retry, SamplingRequest } from '../../chat/live.ts';
-import type { GrantOf } from '../../permissions/choices/grants.ts';
+import { permissionsOf, type ChoiceOf } from '../../permissions/choices.ts';
+import { holderOf } from '../../permissions/fingerprint.ts';
 import type { Request } from '../../models/model.ts';
 import { byPreference } from '../../models/preference.ts';
 import { BYTES_PER_TOKEN, sizeOf } from '../../models/tokens.ts';
@@ -31,7 +32,7 @@ export type RequestRecord = Pick<
   'outcome' | 'detail' | 'model' | 'usage' | 'ms' | 'modelMs'
 >;
 
-type Allowance = GrantOf<'sampling'>;
+type Allowance = ChoiceOf<'sampling'>;
 
 /** Takes a sampling request through approval, the model and review. */
 export class Sampler {
@@ -52,7 +53,8 @@ export class Sampler {
     const { server, signal } = origin;
     const shown = shownRequest(server.name, params, this.modelsFor(params));
     const asSent = approvedRequest(params, approveUnedited(shown));
-    const [allowance] = this.env.grants.of('sampling', server.identity, chat.log.id);
+    const choices = this.env.ledger.here(chat.log.id);
+    const allowance = permissionsOf(choices, 'sampling', holderOf(server)).at(-1);
     const whyAskedAgain = allowance && this.whyGrantDoesNotCover(allowance, asSent, chat);
     const granted = whyAskedAgain ? undefined : allowance;
     Object.assign(record, { outcome: 'declined', detail: promptOf(asSent) });
@@ -105,13 +107,14 @@ export class Sampler {
   }
 
   private whyGrantDoesNotCover(
-    { id, tokens, spent, perMinute }: Allowance,
+    allowance: Allowance,
     request: Request,
     chat: Chat,
   ): string | undefined {
+    const { id, tokens, perMinute } = allowance;
     const recent = (this.uses.get(id) ?? []).filter((at) => at > Date.now() - 60_000);
     this.uses.set(id, recent);
-    if (spent + maxTokensOf(request) > tokens)
+    if (this.env.ledger.spent(allowance) + maxTokensOf(request) > tokens)
       return phrase('This could pass its budget of {tokens} tokens.', {
         tokens: tokens.toLocaleString('en'),
       });
@@ -129,15 +132,14 @@ export class Sampler {
     { server }: RequestOrigin,
   ): Allowance | undefined {
     if (!grant) return undefined;
-    const { grants } = this.env;
+    const { ledger } = this.env;
     const { scope, tokens, perMinute } = grant;
-    if (old) grants.revoke(old.id);
-    const holder = {
-      server: server.name,
-      identity: server.identity,
-      chat: scope === 'chat' ? chat.log.id : undefined,
-    };
-    return grants.add({ type: 'sampling', ...holder, tokens, perMinute, spent: 0 });
+    if (old) ledger.remove([old]);
+    const where = scope === 'chat' ? chat.log.id : undefined;
+    return ledger.grant(
+      { type: 'sampling', ...holderOf(server), tokens, perMinute },
+      where,
+    ) as Allowance;
   }
 
   private async run(
@@ -149,13 +151,13 @@ export class Sampler {
     { server, call, signal }: RequestOrigin,
     record: RequestRecord,
   ): Promise<SampledReply> {
-    const { models, grants } = this.env;
+    const { models, ledger } = this.env;
     // The request's maximum token use is reserved first, so that parallel requests cannot exceed
     // the budget.
     const reserved = maxTokensOf(request);
     const askedAt = Date.now();
     if (chargedGrant) {
-      grants.spend(chargedGrant.id, reserved);
+      ledger.spend(chargedGrant, reserved);
       this.uses.set(chargedGrant.id, [...(this.uses.get(chargedGrant.id) ?? []), askedAt]);
     }
     let used = 0;
@@ -200,7 +202,7 @@ export class Sampler {
         );
       throw error;
     } finally {
-      if (chargedGrant) this.settle(chargedGrant.id, Math.ceil(used), reserved, askedAt);
+      if (chargedGrant) this.settle(chargedGrant, Math.ceil(used), reserved, askedAt);
     }
   }
 
@@ -208,8 +210,9 @@ export class Sampler {
    * Replaces the reservation with the tokens that the request really used. A request that the
    * provider refused does not count towards the rate limit.
    */
-  private settle(id: string, used: number, reserved: number, askedAt: number): void {
-    this.env.grants.spend(id, used - reserved);
+  private settle(grant: Allowance, used: number, reserved: number, askedAt: number): void {
+    const { id } = grant;
+    this.env.ledger.spend(grant, used - reserved);
     const uses = this.uses.get(id) ?? [];
     if (used === 0 && uses.includes(askedAt))
       this.uses.set(id, uses.toSpliced(uses.indexOf(askedAt), 1));

@@ -41,8 +41,8 @@ export class CallHosts {
     private readonly signal: AbortSignal,
   ) {
     const byServer = leftoversIn(asker.chat());
-    this.leftovers = byServer.get(asker.identity) ?? { questions: new Map(), allowed: [] };
-    byServer.set(asker.identity, this.leftovers);
+    this.leftovers = byServer.get(asker.fingerprint) ?? { questions: new Map(), allowed: [] };
+    byServer.set(asker.fingerprint, this.leftovers);
     this.allowed = this.leftovers.allowed.splice(0);
     const user = hostRequester(asker, (contact) => this.add(contact));
     this.requester = {

@@ -8,28 +8,27 @@ import {
   type Target,
 } from '../../../sandbox/network/hosts.ts';
 import type { Chat } from '../../chat/chat.ts';
-import type { Grants } from '../../permissions/choices/grants.ts';
+import { permissionsOf, type Holder } from '../../permissions/choices.ts';
+import type { Ledger } from '../../permissions/ledger.ts';
 
-export interface HostAsker {
-  grants: Grants;
+export interface HostAsker extends Holder {
+  ledger: Ledger;
   /** Returns the chat whose grants apply, and which shows the card. */
   chat: () => Chat;
-  server: string;
-  identity: string;
   /** The call's id and its tool's name. They are absent outside a call. */
   call?: string;
   tool?: string;
 }
 
 export function hostRequester(asker: HostAsker, onContact: Requester['onContact']): Requester {
-  const { grants, server, identity, call, tool } = asker;
+  const { ledger, server, fingerprint, call, tool } = asker;
   const granted = (): string[] =>
-    grants.of('host', identity, asker.chat().log.id).map(({ host }) => host);
+    permissionsOf(ledger.here(asker.chat().log.id), 'host', asker).map(({ host }) => host);
 
   async function ask(target: Target, signal: AbortSignal): Promise<boolean> {
     const [chat, host] = [asker.chat(), formatTarget(target)];
     const needless = new AbortController();
-    const stopWatching = grants.onAdded(
+    const stopWatching = ledger.onAdded(
       () => granted().some((pattern) => matchesHost(pattern, target)) && needless.abort(),
     );
     try {
@@ -46,7 +45,7 @@ export function hostRequester(asker: HostAsker, onContact: Requester['onContact'
       );
       if (answer.type === 'deny') return false;
       const where = answer.scope === 'chat' ? chat.log.id : undefined;
-      if (answer.scope) grants.add({ type: 'host', server, identity, host, chat: where });
+      if (answer.scope) ledger.grant({ type: 'host', server, fingerprint, host }, where);
       return true;
     } catch {
       return needless.signal.aborted;

@@ -2,11 +2,12 @@
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { describeIssues } from '../../../base/errors/zod-issues.ts';
-import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import { effectivePolicy, type EffectivePolicy } from '../../../mcp/effective-policy.ts';
 import { accessShape, DEFAULT_ACCESS, restrictionsOf } from '../../../sandbox/access.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
-import type { Grants } from '../../permissions/choices/grants.ts';
+import { accessOf } from '../../permissions/access.ts';
+import { BUILT_IN } from '../../permissions/fingerprint.ts';
+import type { Ledger } from '../../permissions/ledger.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { expandHome } from '../../../base/folders.ts';
@@ -15,7 +16,7 @@ import { phrase } from '../../../base/l10n/translate.ts';
 export interface CommandContext {
   workspace: Workspace;
   secrets: Secrets;
-  grants: Grants;
+  ledger: Ledger;
   commandMachine: Machine;
   commandAccess: () => unknown;
 }
@@ -23,7 +24,7 @@ export interface CommandContext {
 const setting = z.omit(accessShape, { confined: true });
 
 export function commandPolicy(context: CommandContext): EffectivePolicy {
-  const { commandMachine: machine, grants } = context;
+  const { commandMachine: machine, ledger } = context;
   const parsed = setting.safeParse(context.commandAccess() ?? {});
   // A broken setting may have been meant to take access away, so it leaves the least.
   const given = parsed.data ?? { ...DEFAULT_ACCESS, workspace: 'none', network: false };
@@ -43,7 +44,12 @@ export function commandPolicy(context: CommandContext): EffectivePolicy {
     read: given.read.map(resolve),
     write: given.write.map(resolve),
   };
-  const access = grants.widen(declared, BUILT_IN_SERVER);
+  // Only servers have limits in the ledger, so a damaged record cannot have been one for commands.
+  const access = accessOf(
+    ledger.here().filter(({ type }) => type === 'access'),
+    BUILT_IN,
+    declared,
+  );
   const launch = { type: 'stdio' as const, command: 'sh', args: [], env: {}, cwd: path.sep };
   const restrictions = restrictionsOf(false, {}, {}, resolve);
   return effectivePolicy({ launch, access, restrictions, notes }, machine.folders(), machine);

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { t } from '../../../base/l10n/translate.ts';
 import type { Server } from '../../../mcp/server.ts';
-import { dataOf, type ServerData } from '../../../core/servers/stored-data.ts';
+import { dataOf, forgetServer, type ServerData } from '../../../core/servers/stored-data.ts';
 import type { EditorContext } from '../../context.ts';
 import { escapeQuickInput, quoteServerName } from '../../dialogs/escape.ts';
 import { configFiles } from '../config-files.ts';
@@ -29,8 +29,11 @@ export async function removeServer(editor: EditorContext, server: Server): Promi
 
   // The entry goes first, so that nothing is deleted if its file cannot be changed.
   await removeEntry(name, proposal && configFiles().find(({ label }) => label === proposal.file));
-  await server.stop('removed');
-  for (const row of chosen) await row.data.remove();
+  await forgetServer(
+    server,
+    editor.ledger,
+    chosen.map(({ data }) => data),
+  );
 }
 
 function rowOf(data: ServerData): vscode.QuickPickItem & { data: ServerData } {

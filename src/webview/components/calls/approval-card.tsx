@@ -4,6 +4,7 @@ import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';
 import { Arguments, argumentsOf, objectIn, ToolName } from './call.tsx';
+import { describeDanger, describeDecision } from './decision-text.ts';
 import { respond, TextField, Warning, type Asked } from '../cards.tsx';
 import { Fold } from '../fold.tsx';
 import { Verbatim } from '../parts.tsx';
@@ -52,6 +53,15 @@ export function ApprovalCard({
       </button>
     );
 
+  const dangers = decision?.why?.type === 'dangers' ? decision.why.dangers : [];
+  const isUnconfined = dangers.some(({ type }) => type === 'unconfined');
+  // What an unconfined command can reach says more than the danger does, since it has the cause.
+  const warnings = [
+    ...dangers.map((each) =>
+      each.type === 'unconfined' && access ? localize(access) : describeDanger(each),
+    ),
+    invalid ? t('The arguments must be one JSON object.') : problem && localize(problem),
+  ];
   return (
     <section class="card" aria-label={t('Approve a tool call')}>
       <h3>
@@ -72,16 +82,10 @@ export function ApprovalCard({
           onInput={(args) => setDraft({ ...draft, args })}
         />
       )}
-      {[decision?.reason, invalid ? t('The arguments must be one JSON object.') : problem].map(
-        (text) => text && <Warning key={text} text={escapeInvisible(localize(text))} />,
-      )}
-      {access && !decision?.reason?.includes(access) && (
-        <p class="hint">{escapeInvisible(localize(access))}</p>
-      )}
+      {warnings.map((text) => text && <Warning key={text} text={escapeInvisible(text)} />)}
+      {access && !isUnconfined && <p class="hint">{escapeInvisible(localize(access))}</p>}
       {decision?.unchecked && <p class="hint">{escapeInvisible(localize(decision.unchecked))}</p>}
-      {decision?.rule && (
-        <p class="hint">{t('Asks because of the rule {rule}', { rule: decision.rule })}</p>
-      )}
+      {decision?.why?.type === 'rule' && <p class="hint">{describeDecision(decision)}</p>}
       {draft.reason !== undefined && (
         <TextField
           label={t('Reason, for the model')}

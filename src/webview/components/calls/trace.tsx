@@ -7,6 +7,7 @@ import type { CallView } from '../../reducer.ts';
 import { ApprovalCard } from './approval-card.tsx';
 import { Bodies } from './bodies.tsx';
 import { CallAccess } from './hosts.tsx';
+import { describeDecision } from './decision-text.ts';
 import { CallActions } from './call-actions.tsx';
 import { Arguments, CallSummary } from './call.tsx';
 import type { Asked } from '../cards.tsx';
@@ -176,19 +177,9 @@ function Wire({ call, version }: { call: string; version: unknown }): JSX.Elemen
 
 function reasonOf({ decision, ran, result }: CallView): string {
   if (!decision) return '';
-  const { action, rule, reason } = decision;
-  if (reason && action !== 'ask') return localize(reason);
-  if (action === 'deny') return t('Denied by the rule {rule}', { rule: rule ?? '' });
-  if (action === 'allow')
-    return rule
-      ? t('Allowed by the rule {rule}', { rule })
-      : t('Built-in tools that read run without asking.');
+  const why = escapeInvisible(describeDecision(decision));
+  if (decision.action !== 'ask') return why;
   const answer = ran ? t('You allowed it.') : result?.outcome === 'denied' && t('You denied it.');
-  const why = rule
-    ? t('Asks because of the rule {rule}', { rule })
-    : reason
-      ? localize(reason)
-      : t('Asks because no rule matches.');
   return answer ? `${answer} ${why}` : why;
 }
 

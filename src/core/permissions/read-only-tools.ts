@@ -1,4 +1,4 @@
-import { matchesWildcards } from '../rules.ts';
+import { matchesWildcards } from './rules.ts';
 
 /**
  * Returns the new value of `rootbound.readOnlyTools` after the user has ticked some of the listed

@@ -1,11 +1,10 @@
-// A server's grants and its private home belong to its identity. This module keeps that identity
-// through edits of the entry, for as long as the entry runs the same program. This is a stored
-// format.
+// A server's private home belongs to its identity. This module keeps that identity through edits of
+// the entry, for as long as the entry runs the same program. This is a stored format.
 import * as z from 'zod/mini';
-import type { ServerConfig } from '../../../mcp/config/server-config.ts';
-import { digestOf } from '../../../base/digest.ts';
-import { programOf } from '../../../mcp/config/program.ts';
-import type { Store } from '../../storage/store.ts';
+import type { ServerConfig } from '../../mcp/config/server-config.ts';
+import { digestOf } from '../../base/digest.ts';
+import { programOf } from '../../mcp/config/program.ts';
+import type { Store } from '../storage/store.ts';
 
 /**
  * Enough programs are remembered that a server gets its identity back even after its entry was
@@ -29,9 +28,10 @@ export function keepIdentity(
   // user's own server of that name.
   const program = digestOf([config.proposal !== undefined, programOf(config.launch)]);
   const known = history.parse(store.get(key));
+  const isTaken = known.some(({ identity }) => identity === config.identity);
   const current = known.find((old) => old.program === program) ?? {
     program,
-    identity: config.identity,
+    identity: isTaken ? digestOf([config.identity, program]) : config.identity,
   };
   const [last] = known;
   if (last === current) return current;

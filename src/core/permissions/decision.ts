@@ -1,0 +1,92 @@
+// Why did this call run without asking? This file has the whole answer. `decide` reads the user's
+// rules and choices, changes nothing, and takes the first of these that applies:
+//
+//   1. The tool is withheld, or a rule denies the call:    deny
+//   2. The call has a danger, such as a secret:            ask
+//   3. The user makes the call by hand:                    allow
+//   4. A rule asks, or else a rule allows:                 as it says
+//   5. The user has chosen Always for it:                  allow
+//   6. It is a built-in tool that only reads:              allow
+//   7. Anything else:                                      ask
+import type { Danger, Reason, Withheld } from '../chat/reasons.ts';
+import { permissionsOf, type Choice, type ChoiceOf, type Holder } from './choices.ts';
+import { hasPrefix } from './command-prefix.ts';
+import { firstRule, type Action, type Rule, type Subject } from './rules.ts';
+
+export interface Decision {
+  action: Action;
+  why: Reason;
+}
+
+export interface Call extends Subject, Holder {
+  caller: 'model' | 'user' | 'app';
+  /** The digest of the tool's definition, unless its server may change that without review. */
+  pin?: string;
+  withheld?: Withheld;
+  dangers: readonly Danger[];
+}
+
+/** `choices` are those that hold in the call's workspace and chat. */
+export function decide(rules: readonly Rule[], choices: readonly Choice[], call: Call): Decision {
+  if (call.withheld) return { action: 'deny', why: { type: call.withheld } };
+  const rule = firstRule(rules, call);
+  const byRule = rule && { action: rule.action, why: { type: 'rule' as const, rule: rule.source } };
+  if (byRule?.action === 'deny') return byRule;
+
+  // A user who has typed a secret or a path knows of it.
+  const dangers = call.dangers.filter(
+    ({ type }) => call.caller !== 'user' || (type !== 'secret' && type !== 'outside'),
+  );
+  if (dangers.length > 0) return { action: 'ask', why: { type: 'dangers', dangers } };
+  if (call.caller === 'user') return { action: 'allow', why: { type: 'by hand' } };
+  if (byRule) return byRule;
+
+  const grant = grantFor(choices, call);
+  if (grant) return { action: 'allow', why: reasonOf(grant) };
+  if (call.builtIn === 'reads') return { action: 'allow', why: { type: 'reads' } };
+  return { action: 'ask', why: { type: 'no rule' } };
+}
+
+/** What decides whether a tool is withheld. Such a tool is not offered, whatever the rules say. */
+export interface Standing {
+  caller: Call['caller'];
+  /** A server's own claim that a tool only reads does not count. */
+  effect: 'read' | 'write';
+  builtIn: boolean;
+  isReadOnlyMode: boolean;
+  isTrusted: boolean;
+  hasFolder: boolean;
+  isSwitchedOff: boolean;
+  /** Whether its definition differs from the one that the user has accepted. */
+  hasChanged: boolean;
+}
+
+export function whyWithheld(tool: Standing): Withheld | undefined {
+  const acts = tool.effect === 'write';
+  if (acts && tool.isReadOnlyMode) return 'read-only';
+  if (acts && tool.builtIn && !tool.isTrusted) return 'untrusted';
+  if (acts && tool.builtIn && !tool.hasFolder) return 'no folder';
+  if (tool.isSwitchedOff && tool.caller !== 'user') return 'switched off';
+  return tool.hasChanged ? 'changed' : undefined;
+}
+
+/** A grant covers only the entry, and the definition of the tool, that the user saw. */
+function grantFor(
+  choices: readonly Choice[],
+  call: Call,
+): ChoiceOf<'tools' | 'command'> | undefined {
+  // Commands are never granted as a whole, since that would allow anything.
+  if (call.builtIn && call.tool === 'run_command')
+    return permissionsOf(choices, 'command', call).findLast(({ prefix }) =>
+      hasPrefix(String(call.args.command), prefix),
+    );
+  return permissionsOf(choices, 'tools', call).findLast(({ pins, all }) =>
+    call.pin === undefined ? all || Object.hasOwn(pins, call.tool) : pins[call.tool] === call.pin,
+  );
+}
+
+function reasonOf(grant: ChoiceOf<'tools' | 'command'>): Reason {
+  const scope = grant.scope.chat ? 'chat' : 'workspace';
+  if (grant.type === 'command') return { type: 'command grant', scope, prefix: grant.prefix };
+  return { type: grant.all ? 'server grant' : 'tool grant', scope };
+}
