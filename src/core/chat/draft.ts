@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/json.ts';
 import type { Redact } from '../../base/redact.ts';
-import { attachment, textOf, type Attachment } from './events.ts';
+import { textOf, type Attachment } from './events.ts';
 import { Failure } from './failure.ts';
 import { redactAttachment } from './redact-event.ts';
-import { restoreWords } from './repair.ts';
+import { migrateAttachment } from '../storage/migrations/chats.ts';
 import type { DraftText } from './live.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -31,9 +31,7 @@ export class MessageDraft {
     private readonly onChange: () => void,
   ) {
     const stored = z.catch(z.array(z.unknown()), []).parse(this.read('draft.v1.json'));
-    this.items = stored.flatMap(
-      (item) => attachment.safeParse(item).data ?? restoreWords(attachment, item) ?? [],
-    );
+    this.items = stored.flatMap((item) => migrateAttachment(item) ?? []);
   }
 
   get attachments(): readonly Attachment[] {

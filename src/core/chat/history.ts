@@ -9,8 +9,7 @@ import { entry, textOf, type ChatEvent } from './events.ts';
 import { header, Log, parseLine } from './log.ts';
 import { queueAfter, type Queue } from './queue.ts';
 import { TraceFile } from './trace-file.ts';
-import { parseJson } from '../../base/json.ts';
-import { restoreWords } from './repair.ts';
+import { restoreLine } from '../storage/migrations/chats.ts';
 import { titleOf } from './title.ts';
 import { t } from '../../base/l10n/translate.ts';
 
@@ -42,7 +41,8 @@ interface Scan {
   naming: ChatEvent[];
 }
 
-const SEARCHABLE_EVENT = /"type":"(user|(un)?queued|reply|title|manual|forked|\w*\[REDACTED\]\w*)"/;
+const SEARCHABLE = ['user', 'queued', 'unqueued', 'reply', 'title', 'manual', 'forked'];
+const SEARCHABLE_EVENT = new RegExp(`"type":"(${SEARCHABLE.join('|')})"`);
 
 /** The chats that a workspace has stored. */
 export class History {
@@ -125,10 +125,9 @@ async function readOn(file: string, scan: Scan): Promise<void> {
     if (slices.over) await slices.pause();
     scan.read = end;
     if (start === 0) scan.id = parseLine(header, line)?.id ?? scan.id;
-    const event =
-      SEARCHABLE_EVENT.test(line) &&
-      (parseLine(entry, line) ?? restoreWords(entry, parseJson(line)))?.event;
-    if (!event) continue;
+    const { event } =
+      (SEARCHABLE_EVENT.test(line) && parseLine(entry, line)) || restoreLine(line) || {};
+    if (!event || !SEARCHABLE.includes(event.type)) continue;
     scan.queue = queueAfter(scan.queue, event);
     if (event.type !== 'queued') scan.passages.push(...passagesOf(event));
     const isFirst =

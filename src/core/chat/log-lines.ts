@@ -1,10 +1,6 @@
 import fs from 'node:fs';
-import * as z from 'zod/mini';
-import { parseJson } from '../../base/json.ts';
-import { REDACTED } from '../../base/redact.ts';
-import { entry } from './events.ts';
+import { migrateLine } from '../storage/migrations/chats.ts';
 import { Failure } from './failure.ts';
-import { hasRedactedName } from './repair.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 const CHUNK_BYTES = 2 ** 18;
@@ -57,24 +53,21 @@ export class Part {
   readonly records: unknown[] = [];
   readonly offsets: number[] = [];
   end: number | undefined;
-  /** Whether the first release has redacted a type or a name, which can be repaired. */
   damaged = false;
 
   constructor(private readonly file: string) {}
 
   add({ text, start, end }: Line): void {
-    const record = parseJson(text);
-    const valid = z.validate(entry, record);
-    const redacted = text.includes(REDACTED);
-    if (!valid && !redacted)
+    const read = migrateLine(text);
+    if (!read)
       throw unreadable(
         this.file,
         phrase('line {count} is damaged or from a newer Rootbound', {
           count: this.records.length + 2,
         }),
       );
-    this.damaged ||= redacted && (!valid || hasRedactedName(record.event));
-    this.records.push(record);
+    this.damaged ||= read.damaged;
+    this.records.push(read.record);
     this.offsets.push(start);
     this.end = end;
   }

@@ -9,7 +9,7 @@ import { checkpointFileOf, loadCheckpoint, saveCheckpoint, type Checkpoint } fro
 import { linesIn, Part, readPart, unreadable, type Line } from './log-lines.ts';
 import { entry, type ChatEvent, type Entry } from './events.ts';
 import { Failure } from './failure.ts';
-import { repairEntries } from './repair.ts';
+import { repairChat } from '../storage/migrations/chats-repair.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 const HEADER = { format: 'rootbound-chat', version: 1 } as const;
@@ -75,15 +75,7 @@ export class Log {
     const checkpoint = loadCheckpoint(file);
     const recent = checkpoint && recentPart(file, checkpoint);
     const { records, offsets, end = first.end, damaged } = recent ?? readPart(file, first.end);
-    if (damaged) {
-      const entries = repairEntries(records);
-      const text = phrase(
-        'An earlier Rootbound damaged this chat while it hid a secret. It has been repaired, and the original is kept as {file}.',
-        { file: path.basename(file) },
-      );
-      entries.push({ at: entries.at(-1)?.at ?? 0, event: { type: 'notice', text } });
-      return new Log(id, file, REPAIRED, entries);
-    }
+    if (damaged) return new Log(id, file, REPAIRED, repairChat(records, path.basename(file)));
     const earlier = recent ? checkpoint.earlier : [];
     const log = new Log(id, file, end, earlier.concat(records as Entry[]), offsets);
     if (recent) [log.checkpoint, log.checkpointedSize] = [checkpoint, checkpoint.offset];

@@ -223,6 +223,19 @@ describe('the trace', () => {
   }
 });
 
+describe('a message that the first release refused as too large', () => {
+  it('reaches the model in no later request', async () => {
+    const host = await startHost();
+    const log = Log.create(host.chats);
+    log.append({ type: 'user', text: 'Huge.' });
+    const message = 'Your message is too large for m: its window has 8,000 tokens.';
+    log.append({ type: 'end', ending: { reason: 'failed', message } });
+    host.openChats.open(log.file);
+    await host.turn({ text: 'Fine.' });
+    assert.deepEqual(host.model.seen[0]!.user, ['Go.']);
+  });
+});
+
 describe('a turn whose window closes', () => {
   it('is marked as interrupted, and not as stopped by the user', async () => {
     const host = await startHost();

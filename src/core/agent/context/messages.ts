@@ -7,7 +7,6 @@ import type {
   Block,
   Call,
   ChatEvent,
-  Ending,
   EventOf,
   OfferedTool,
   Part,
@@ -17,7 +16,6 @@ import { userMessage, type Message, type Request, type ToolResult } from '../../
 import { excerptOf, RESULT_TOOLS, bytesPerResult } from '../../tools/results.ts';
 import { describeContext } from './message-context.ts';
 import { changeNoteOf } from './change-notes.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
 
 export interface Setup {
   model: string;
@@ -135,7 +133,8 @@ function addToView(view: View, event: ChatEvent, at: number): void {
   if (at < from) return;
   const latest = exchanges.at(-1);
   const isUnanswered = latest?.messages.at(-1)?.role === 'user' && latest.at >= from;
-  if (event.type === 'end' && wasRefused(event.ending) && isUnanswered) view.refused = latest;
+  const wasRefused = event.type === 'end' && 'refused' in event.ending && event.ending.refused;
+  if (wasRefused && isUnanswered) view.refused = latest;
   if (event.type === 'user') {
     // A message that was refused as too large stays in the view for Retry, but a new message
     // replaces it.
@@ -161,12 +160,6 @@ function addToView(view: View, event: ChatEvent, at: number): void {
       messages: [message, { role: 'results', results: toolResultsFor(view, calls) }],
     });
   else if (textOf(blocks).trim()) exchanges.push({ at, messages: [message] });
-}
-
-/** The first release had no `refused` field, so its chats are recognised by the message's text. */
-function wasRefused(ending: Ending): boolean {
-  if (ending.reason !== 'failed') return false;
-  return ending.refused ?? ending.message.startsWith(phrase('Your message is too large'));
 }
 
 function toolResultsFor(view: View, calls: Call[]): ToolResult[] {

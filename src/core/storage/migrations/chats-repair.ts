@@ -2,11 +2,11 @@
 // a password such as `result` could erase an event's type or part of a tool's name.
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { escapeRegExp } from '../../base/escape-regexp.ts';
-import { REDACTED } from '../../base/redact.ts';
-import { callsIn, callsOf, entry, type Call, type ChatEvent, type Entry } from './events.ts';
-import { closingEvents } from './recovery.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { escapeRegExp } from '../../../base/escape-regexp.ts';
+import { REDACTED } from '../../../base/redact.ts';
+import { callsOf, entry, type Call, type ChatEvent, type Entry } from '../../chat/events.ts';
+import { closingEvents } from '../../chat/recovery.ts';
+import { phrase } from '../../../base/l10n/translate.ts';
 
 /**
  * When several words fit a redacted value, these are tried first, in order. `unknown` is among them
@@ -49,15 +49,10 @@ function withValueAt(node: unknown, [key, ...rest]: PropertyKey[], value: string
 }
 
 /**
- * Whether a call in the event has a redaction marker in its name or id, which a provider would
- * refuse.
+ * `records` are the parsed lines of the chat in the file called `file`. A line that cannot be
+ * restored becomes a notice.
  */
-export function hasRedactedName(event: ChatEvent): boolean {
-  return callsIn(event).some(({ id, name }) => `${id}${name}`.includes(REDACTED));
-}
-
-/** `records` are the parsed lines of a chat. A line that cannot be restored becomes a notice. */
-export function repairEntries(records: readonly unknown[]): Entry[] {
+export function repairChat(records: readonly unknown[], file: string): Entry[] {
   const repaired: Entry[] = [];
   const places: number[] = [];
   const unanswered = new Map<string, string>();
@@ -99,7 +94,12 @@ export function repairEntries(records: readonly unknown[]): Entry[] {
     } else add(event);
   }
   const { at = 0 } = repaired.at(-1) ?? {};
-  return [...repaired, ...endOfOpenTurn(repaired).map((event) => ({ at, event }))];
+  const text = phrase(
+    'An earlier Rootbound damaged this chat while it hid a secret. It has been repaired, and the original is kept as {file}.',
+    { file },
+  );
+  const closing = [...endOfOpenTurn(repaired), { type: 'notice', text } as const];
+  return [...repaired, ...closing.map((event) => ({ at, event }))];
 }
 
 /**
