@@ -5,14 +5,16 @@ import type { ActiveFile, Attachment, ChatEvent, Ending, MessageContext } from '
 import type { Change } from '../chat/live.ts';
 import type { Log } from '../chat/log.ts';
 import { callsCutShort, closingEvents, unansweredAppCalls } from '../chat/recovery.ts';
+import type { Actor, ChildTask } from './actor.ts';
 import type { Environment } from './environment.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 export type StopReason = 'stopped' | 'interrupted';
 
 /** Runs the turns of one chat, one at a time. */
-export class Agent {
+export class Agent implements Actor {
   readonly chat: Chat;
+  readonly transcript: Chat;
   /** The apps that are open on this chat's calls. */
   readonly apps = new Set<{ close(): Promise<void> }>();
   /** The number of server requests that are being answered in this chat. */
@@ -31,6 +33,7 @@ export class Agent {
     emit: (change: Change) => void,
   ) {
     this.chat = new Chat(log, emit, (text) => env.secrets.redact(text));
+    this.transcript = this.chat;
     const cutShort = callsCutShort(log.outline);
     for (const result of unansweredAppCalls(log.outline)) this.chat.append(result);
     this.close({ reason: 'interrupted' });
@@ -55,6 +58,16 @@ export class Agent {
   get awaitsUser(): boolean {
     const { questions, dialogs = 0 } = this.chat.live;
     return questions.length + dialogs > 0;
+  }
+
+  hasTool(): boolean {
+    return true;
+  }
+
+  async runChild(task: ChildTask, signal: AbortSignal): ReturnType<Actor['runChild']> {
+    // Stop replaces the agent's signal, so that is taken before anything is awaited.
+    const either = AbortSignal.any([this.signal, signal]);
+    return (await import('./child.ts')).runChild(this, task, either);
   }
 
   /**

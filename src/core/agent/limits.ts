@@ -13,7 +13,7 @@ import {
 } from '../chat/events.ts';
 
 export interface Limits {
-  /** The most model requests in one turn, including sampling requests. */
+  /** The most model requests in one turn, including those of servers and of child agents. */
   maxSteps: number;
   /** The most input and output tokens in one turn. */
   maxTokens: number;
@@ -34,7 +34,10 @@ export function pauseFor(events: readonly ChatEvent[], limits: Limits): Ending |
   const sinceCostPause = since((event) => event.type === 'end' && event.ending.reason === 'cost');
 
   const steps = turn.filter(
-    (event) => event.type === 'reply' || (event.type === 'request' && event.model),
+    (event) =>
+      event.type === 'reply' ||
+      (event.type === 'request' && event.model) ||
+      (event.type === 'spent' && event.step),
   );
   if (steps.length >= limits.maxSteps) return { reason: 'cap', steps: limits.maxSteps };
   const unreported = turn.reduce(

@@ -1,18 +1,23 @@
-import { callsOf, type Ending } from '../chat/events.ts';
+import type { Chat } from '../chat/chat.ts';
+import { callsOf, type Call, type Ending } from '../chat/events.ts';
 import type { Model } from '../models/model.ts';
-import type { GateContext } from '../tools/gate-context.ts';
+import type { Rule } from '../permissions/rules.ts';
 import type { Catalog } from '../tools/catalog.ts';
-import { runCalls } from '../tools/gate.ts';
-import { pauseFor, type Limits } from './limits.ts';
 import { selectTools } from './context/tool-selection.ts';
 import { askWithinWindow } from './context/compaction.ts';
 
-export interface Turn extends GateContext {
+export interface Turn {
+  chat: Chat;
   model: Model;
-  limits: Limits;
-  // These are called again at every step, because servers can start and stop during a turn.
+  signal: AbortSignal;
+  // These are called again at every step, because servers and settings can change during a turn.
   system(): string;
   catalog(): Catalog;
+  rules(): readonly Rule[];
+  /** Returns the limit that has been reached, if there is one. */
+  pause(): Ending | undefined;
+  /** Takes the calls through the gate, and resolves when each has its result in `chat`. */
+  runCalls(calls: Call[], catalog: Catalog): Promise<void>;
 }
 
 /**
@@ -20,10 +25,10 @@ export interface Turn extends GateContext {
  * own: each step appends to the chat's log, and each request is derived from that log.
  */
 export async function runTurn(turn: Turn): Promise<Ending> {
-  const { chat, model, limits, signal } = turn;
+  const { chat, model, signal } = turn;
 
   for (;;) {
-    const pause = pauseFor(chat.events, limits);
+    const pause = turn.pause();
     if (pause) return pause;
 
     const catalog = turn.catalog();
@@ -41,7 +46,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     if (calls.length === 0) return { reason: 'answered' };
 
     chat.setActivity({ type: 'tools' });
-    await runCalls(calls, catalog, turn);
+    await turn.runCalls(calls, catalog);
     signal.throwIfAborted();
   }
 }

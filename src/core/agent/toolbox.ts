@@ -10,26 +10,27 @@ import { builtInTools } from '../tools/built-in-table.ts';
 import { serverTools } from '../tools/mcp.ts';
 import { logHeld } from '../tools/receipts/held.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
-import type { Agent } from './agent.ts';
+import type { Actor } from './actor.ts';
 import { recoverChanges } from './changes/idle-changes.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-const builtInsOf = memoize((agent: Agent): Tool[] =>
+const builtInsOf = memoize((agent: Actor): Tool[] =>
   builtInTools({
     ...agent.env,
-    events: agent.chat.events,
+    events: agent.transcript.events,
     commandAccess: () => agent.env.settings().commandAccess,
     offeredTools: () => offeredTools(buildCatalog(agent, 'model'), loadRules(agent)),
   }),
 );
 
-/** Returns the tools that exist at this moment for the caller. */
-export function buildCatalog(agent: Agent, caller: Caller): Catalog {
+/** Returns the tools that the agent has at this moment for the caller. */
+export function buildCatalog(agent: Actor, caller: Caller): Catalog {
   const served = agent.env.servers.all.flatMap((server) => loadServerTools(agent, server, caller));
-  return catalogOf([...builtInsOf(agent).map((tool) => withMode(agent, tool)), ...served]);
+  const all = [...builtInsOf(agent).map((tool) => withMode(agent, tool)), ...served];
+  return catalogOf(all.filter((tool) => agent.hasTool(tool)));
 }
 
-export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal): GateContext {
+export function gateContextOf(agent: Actor, caller: Caller, signal: AbortSignal): GateContext {
   return {
     chat: agent.chat,
     caller,
@@ -40,22 +41,22 @@ export function gateContextOf(agent: Agent, caller: Caller, signal: AbortSignal)
     logHeld: (source, changes) => logHeld(agent.chat, source, changes, agent.env),
     rules: () => loadRules(agent),
     current(tool) {
-      if (tool.builtIn) return withMode(agent, tool);
       const server = agent.env.servers.named(tool.server);
-      return (
-        server && loadServerTools(agent, server, caller).find(({ name }) => name === tool.name)
-      );
+      const now = tool.builtIn
+        ? withMode(agent, tool)
+        : server && loadServerTools(agent, server, caller).find(({ name }) => name === tool.name);
+      return now && agent.hasTool(now) ? now : undefined;
     },
     signal,
   };
 }
 
-function withMode(agent: Agent, tool: Tool): Tool {
+function withMode(agent: Actor, tool: Tool): Tool {
   const standing = { ...modeOf(agent), ...tool, isSwitchedOff: false, hasChanged: false };
   return { ...tool, withheld: whyWithheld({ ...standing, caller: 'model' }) };
 }
 
-function modeOf({ env }: Agent): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' | 'hasFolder'> {
+function modeOf({ env }: Actor): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' | 'hasFolder'> {
   return {
     isReadOnlyMode: env.settings().readOnly,
     isTrusted: env.workspace.trusted(),
@@ -67,7 +68,7 @@ function modeOf({ env }: Agent): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' |
  * Returns a server's tools with the user's settings and preferences applied. The server's own
  * annotations, such as `readOnlyHint`, are ignored.
  */
-function loadServerTools(agent: Agent, server: Server, caller: Caller): Tool[] {
+function loadServerTools(agent: Actor, server: Server, caller: Caller): Tool[] {
   const { chat, env } = agent;
   const { name } = server.config;
   const choices = env.ledger.here();
@@ -94,7 +95,7 @@ function loadServerTools(agent: Agent, server: Server, caller: Caller): Tool[] {
   });
 }
 
-function reportChanges(chat: Agent['chat'], name: string, changed: readonly string[]): void {
+function reportChanges(chat: Actor['chat'], name: string, changed: readonly string[]): void {
   const names = changed.filter((tool) => tool !== INSTRUCTIONS).join(', ');
   const problems = [
     names &&
@@ -114,7 +115,7 @@ function reportChanges(chat: Agent['chat'], name: string, changed: readonly stri
   );
 }
 
-function loadRules({ chat, env }: Agent): Rule[] {
+function loadRules({ chat, env }: Actor): Rule[] {
   const { rules, problems } = parseRules(env.settings().rules);
   chat.reportProblems(
     'rules',

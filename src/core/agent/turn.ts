@@ -1,7 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { untilAborted } from '../../base/abort.ts';
 import { messageOf } from '../../base/errors/errors.ts';
-import type { Ending } from '../chat/events.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { Call, Ending } from '../chat/events.ts';
 import { remedyOf } from '../chat/failure.ts';
+import type { Catalog } from '../tools/catalog.ts';
+import type { GateContext } from '../tools/gate-context.ts';
+import { runCalls } from '../tools/gate.ts';
+import { pauseFor } from './limits.ts';
 import { loadInstructions } from './context/instructions.ts';
 import { overviewOf } from './context/overview.ts';
 import { runTurn } from './loop.ts';
@@ -9,14 +15,14 @@ import { systemPrompt } from './context/system-prompt.ts';
 import { awaitServers, reportServers } from './await-servers.ts';
 import { gateContextOf, buildCatalog } from './toolbox.ts';
 import { MessageTooLarge } from './context/compaction.ts';
-import type { Agent } from './agent.ts';
+import type { Actor } from './actor.ts';
 
 /**
  * Gets the model and the servers ready, and runs the loop. A failure is returned as an `Ending`
  * rather than thrown.
  */
-export async function modelTurn(agent: Agent, signal: AbortSignal): Promise<Ending> {
-  const { chat, env } = agent;
+export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Ending> {
+  const { transcript: chat, env, parent } = agent;
   const { servers, workspace } = env;
   const settings = env.settings();
   try {
@@ -29,7 +35,7 @@ export async function modelTurn(agent: Agent, signal: AbortSignal): Promise<Endi
     });
     const model = await untilAborted(opening, signal);
     await untilAborted(Promise.all([agent.recovered, chat.log.load()]), signal);
-    await awaitServers(chat, servers, signal);
+    if (!parent) await awaitServers(chat, servers, signal);
     const instructions = await loadInstructions(
       chat,
       workspace,
@@ -41,16 +47,22 @@ export async function modelTurn(agent: Agent, signal: AbortSignal): Promise<Endi
       () => [],
     );
     const ending = await runTurn({
-      ...gate,
+      chat,
       model,
-      limits: settings,
+      signal,
       system: () =>
         systemPrompt(workspace.folders(), servers.all, [...overview, ...instructions], env),
       catalog: () => buildCatalog(agent, 'model'),
+      rules: gate.rules,
+      pause: () => pauseOf(agent),
+      runCalls: (calls, catalog) =>
+        parent
+          ? runChildCalls(calls, catalog, gate, chat, parent.call)
+          : runCalls(calls, catalog, gate),
     });
     // Servers with a cached list of tools were not waited for, so their problems may be known only
     // now.
-    reportServers(chat, servers);
+    if (!parent) reportServers(chat, servers);
     return ending;
   } catch (error) {
     if (signal.aborted) return { reason: 'stopped' };
@@ -60,5 +72,42 @@ export async function modelTurn(agent: Agent, signal: AbortSignal): Promise<Endi
       remedy: remedyOf(error),
       ...(error instanceof MessageTooLarge && { refused: true }),
     };
+  }
+}
+
+/** An agent pauses at its own limits, and at those of each agent above it. */
+function pauseOf({ transcript, env, parent }: Actor): Ending | undefined {
+  return pauseFor(transcript.events, env.settings()) ?? (parent && pauseOf(parent.agent));
+}
+
+/**
+ * A child's calls are logged, approved and undone in the chat like any other, and only their results
+ * are copied to its transcript. They get new ids, because two children's models may choose the same.
+ */
+async function runChildCalls(
+  calls: Call[],
+  catalog: Catalog,
+  gate: GateContext,
+  transcript: Chat,
+  parent: string,
+): Promise<void> {
+  const pairs = calls.map((own) => ({
+    own,
+    call: { ...own, id: `child_${randomUUID()}`, seal: undefined },
+  }));
+  for (const { call } of pairs) {
+    const { name } = call;
+    const { server = '', name: tool = name, description = '' } = catalog.get(name) ?? {};
+    const offer = { name, server, tool, description, schema: {} };
+    gate.chat.append({ type: 'app', call, offer, parent });
+  }
+  await runCalls(
+    pairs.map(({ call }) => call),
+    catalog,
+    gate,
+  );
+  for (const { own, call } of pairs) {
+    const result = gate.chat.resultOf(call.id);
+    if (result) transcript.append({ ...result, call: own.id });
   }
 }

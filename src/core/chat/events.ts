@@ -167,8 +167,11 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('forked'), from: z.string(), number: z.optional(z.number()) }),
   /** A turn of one call that the user makes by hand. The model sees none of it. */
   z.object({ type: z.literal('manual'), call, offer }),
-  /** A call that an app makes. It belongs to no turn, and the model sees none of it. */
-  z.object({ type: z.literal('app'), call, offer }),
+  /**
+   * A call that an app makes, or a child agent that works for the call `parent`. It belongs to no
+   * turn, and the chat's model sees none of it.
+   */
+  z.object({ type: z.literal('app'), call, offer, parent: z.optional(z.string()) }),
   /** The user chose Continue or Retry. */
   z.object({ type: z.literal('resume') }),
   /** The model, system prompt and tools of every request from here on. */
@@ -207,8 +210,8 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('summary'), text: z.string(), through: z.number() }),
   /** The provider refused a signature, so no earlier one is sent again. */
   z.object({ type: z.literal('unsealed') }),
-  /** The usage of a request that Rootbound made for its own purposes, such as a summary. */
-  z.object({ type: z.literal('spent'), usage }),
+  /** The usage of a summary or of a child agent. With `step`, a child's request begins. */
+  z.object({ type: z.literal('spent'), usage, step: z.optional(z.boolean()) }),
   z.object({
     type: z.literal('decision'),
     call: z.string(),

@@ -56,7 +56,7 @@ export function markdownOf({ events }: Log): string {
       case 'manual':
         return ['## You, by hand', ...callOf(event.call)];
       case 'app':
-        return ['## An app', ...callOf(event.call)];
+        return [event.parent ? '## A sub-agent' : '## An app', ...callOf(event.call)];
       case 'undo':
         return [
           `## You ${event.redo ? 'redid' : 'undid'} changes`,

@@ -19,6 +19,8 @@ const HEADER = { format: 'rootbound-chat', version: 1 } as const;
  * file.
  */
 const REPAIRED = -1;
+/** A log of this size is never written. */
+const IN_MEMORY = -2;
 /** A new checkpoint is saved once the log has grown by this many bytes, or by a hundredth. */
 const CHECKPOINT_BYTES = 200_000;
 
@@ -43,7 +45,7 @@ export class Log {
     /** The id stays the same when the chat continues in another file. */
     readonly id: string,
     private path: string,
-    /** The size in bytes of the complete lines that this log has read or written, or `REPAIRED`. */
+    /** The size in bytes of the complete lines that this log has read or written, or one of the constants above. */
     private size: number,
     private entryList: Entry[],
     /** The position in the file of each entry that has been read or written. */
@@ -58,6 +60,11 @@ export class Log {
    */
   static create(folder: string, beginning: readonly Entry[] = []): Log {
     return new Log(randomUUID(), newFile(folder), 0, [...beginning]);
+  }
+
+  /** Creates a log for a child agent. It is never written, and shares the trace of its parent's chat. */
+  static inMemory({ id, file }: Log): Log {
+    return new Log(id, file, IN_MEMORY, []);
   }
 
   /**
@@ -177,6 +184,14 @@ export class Log {
       throw new Failure(
         phrase('Cannot save the chat: its "{type}" event is not valid.', { type: event.type }),
       );
+    if (this.size !== IN_MEMORY) this.write(appended);
+    this.entryList.push(appended);
+    this.eventList.push(event);
+    if (event.type === 'end') this.renewCheckpoint();
+    return appended;
+  }
+
+  private write(appended: Entry): void {
     const line = lineOf(appended);
     try {
       const size = fs.statSync(this.path, { throwIfNoEntry: false })?.size;
@@ -188,10 +203,6 @@ export class Log {
     }
     this.offsets.push(this.size);
     this.size += Buffer.byteLength(line);
-    this.entryList.push(appended);
-    this.eventList.push(event);
-    if (event.type === 'end') this.renewCheckpoint();
-    return appended;
   }
 
   /**

@@ -14,10 +14,10 @@ import {
 } from '../../changes/epochs.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
 import type { Chat } from '../../chat/chat.ts';
+import type { Notice } from '../../chat/events.ts';
 import { askAboutLoss } from '../../tools/receipts/loss-request.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
-import type { OpenChats } from '../open-chats.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
 type Context = Pick<Environment, 'changes' | 'workspace' | 'commandMachine'>;
@@ -25,7 +25,7 @@ type Context = Pick<Environment, 'changes' | 'workspace' | 'commandMachine'>;
 export async function idleJournalOwner(
   server: string,
   env: Context,
-  openChats: OpenChats,
+  openChats: { agent: { chat: Chat }; announce(notice: Notice): void },
 ): Promise<JournalOwner> {
   const changes = await env.changes();
   const owner = ownerOfServer(server);
