@@ -19,8 +19,7 @@ export class Agent implements Actor {
   readonly apps = new Set<{ close(): Promise<void> }>();
   /** The number of server requests that are being answered in this chat. */
   pendingServerRequests = 0;
-  /** Resolves once the calls that a crash cut short have their receipts. */
-  readonly recovered: Promise<void>;
+  recovered = Promise.resolve();
   private running: Promise<Ending> | undefined;
   /** Settles when the running turn and those queued behind it have ended. */
   private turns: Promise<void> | undefined;
@@ -30,19 +29,13 @@ export class Agent implements Actor {
   constructor(
     log: Log,
     readonly env: Environment,
-    emit: (change: Change) => void,
+    private readonly emit: (change: Change | { type: 'opened' }) => void,
   ) {
     this.chat = new Chat(log, emit, (text) => env.secrets.redact(text));
     this.transcript = this.chat;
-    const cutShort = callsCutShort(log.outline);
-    for (const result of unansweredAppCalls(log.outline)) this.chat.append(result);
-    this.close({ reason: 'interrupted' });
-    this.recovered =
-      cutShort.length === 0
-        ? Promise.resolve()
-        : import('./changes/recover-receipts.ts').then(({ recoverReceipts }) =>
-            recoverReceipts(this.chat, env, cutShort),
-          );
+    log.refresh();
+    log.onRefresh = () => this.showStored();
+    this.showStored();
   }
 
   /** Aborts on Stop. That also cancels the requests that servers make between turns. */
@@ -94,6 +87,7 @@ export class Agent implements Actor {
 
   /** Sends one queued message, whether or not it is held. The Send now button calls this. */
   async sendQueued(id = this.chat.queue[0]?.id): Promise<void> {
+    this.chat.log.refresh();
     const next = this.chat.queue.find((message) => message.id === id);
     if (!next || this.running) return;
     const turn = this.send(next.text, next.attachments, next.context?.file);
@@ -103,6 +97,7 @@ export class Agent implements Actor {
 
   /** Begins another turn with no new message, for the Continue and Retry buttons. */
   async resume(): Promise<void> {
+    this.chat.log.refresh();
     const last = this.chat.log.outline.findLast((event) => event.type === 'end');
     if (last && last.ending.reason !== 'answered' && !this.running)
       await this.begin({ type: 'resume' });
@@ -129,8 +124,14 @@ export class Agent implements Actor {
       (await import('./turn.ts')).modelTurn(this, signal),
   ): Promise<void> {
     if (this.running) throw new Error(phrase('A turn is running. Stop it, or wait until it ends.'));
-    this.close({ reason: 'interrupted' });
-    this.chat.append(opening);
+    const release = this.chat.log.hold();
+    try {
+      this.close({ reason: 'interrupted' });
+      this.chat.append(opening);
+    } catch (error) {
+      release();
+      throw error;
+    }
     this.chat.setActivity({ type: 'servers', names: [] });
     const { signal } = this;
     // Every call of a step listens to this signal, which can exceed Node's listener limit.
@@ -141,6 +142,7 @@ export class Agent implements Actor {
         return ending;
       })
       .finally(() => {
+        release();
         this.running = undefined;
         this.chat.setActivity({ type: 'idle' });
       });
@@ -157,6 +159,31 @@ export class Agent implements Actor {
       });
     this.turns = settled;
     return turns;
+  }
+
+  /**
+   * Shows the chat as its file has it. If its last writer died, the events that close that work are
+   * only staged, so that reading a chat never writes to it.
+   */
+  private showStored(): void {
+    const { chat } = this;
+    const { log } = chat;
+    if (!log.runsElsewhere) {
+      const { outline } = log;
+      const cutShort = callsCutShort(outline);
+      const closing = closingEvents(outline, { reason: 'interrupted' });
+      for (const event of [...unansweredAppCalls(outline), ...closing]) log.stage(event);
+      if (cutShort.length > 0) this.recovered = this.recover(cutShort);
+    }
+    chat.holdQueue();
+    chat.setActivity({ type: log.runsElsewhere ? 'elsewhere' : 'idle' });
+    this.emit({ type: 'opened' });
+  }
+
+  private async recover(calls: string[]): Promise<void> {
+    const { recoverReceipts } = await import('./changes/recover-receipts.ts');
+    await recoverReceipts(this.chat, this.env, calls);
+    this.emit({ type: 'opened' });
   }
 
   private close(ending: Ending): void {

@@ -50,10 +50,16 @@ export class AppCalls {
 
     const call = { type: 'call', id: `app_${randomUUID()}`, name: alias, args } as const;
     const signal = AbortSignal.any([withdrawn, closing.signal, agent.signal]);
-    chat.append({ type: 'app', call, offer: { ...toOfferedTool(alias, tool), schema: {} } });
-    const running = runCalls([call], catalog, gateContextOf(agent, 'app', signal), this.order);
-    pending.add(running);
-    await running.finally(() => pending.delete(running));
+    // Another window would take a call that has no result for one that a crash cut short.
+    const release = chat.log.hold();
+    try {
+      chat.append({ type: 'app', call, offer: { ...toOfferedTool(alias, tool), schema: {} } });
+      const running = runCalls([call], catalog, gateContextOf(agent, 'app', signal), this.order);
+      pending.add(running);
+      await running.finally(() => pending.delete(running));
+    } finally {
+      release();
+    }
     return chat.resultOf(call.id) ?? { outcome: 'unknown', parts: [] };
   }
 

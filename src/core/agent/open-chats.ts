@@ -6,14 +6,15 @@ import type { Change } from '../chat/live.ts';
 import { Log } from '../chat/log.ts';
 import { Agent, type StopReason } from './agent.ts';
 import type { Environment } from './environment.ts';
-import type { ChatEvent, Notice } from '../chat/events.ts';
-import { undosOf } from '../chat/undo-state.ts';
-import { titleOf } from '../chat/title.ts';
+import type { Notice } from '../chat/events.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
+/** The shown chat is checked this often for what another process has added. */
+const FOLLOW_MS = 500;
+
 /**
- * `opened` means that another chat is shown now, and `elsewhere` that the live state of a hidden
- * chat has changed.
+ * `opened` means that the shown chat has to be drawn anew, and `elsewhere` that the live state of a
+ * hidden chat has changed.
  */
 export type Listener = (change: Change | { type: 'opened' } | { type: 'elsewhere' }) => void;
 
@@ -32,6 +33,7 @@ export class OpenChats {
   private readonly listeners = new Set<Listener>();
   /** The path of a file that names the shown chat, so that the next window can reopen that chat. */
   private readonly bookmark: string;
+  private readonly following = setInterval(() => this.agent.chat.log.refresh(), FOLLOW_MS).unref();
   private bookmarkedFile: string | undefined;
   /** The file of each chat that this window has had open, by the chat's id. */
   private readonly files = new Map<string, string>();
@@ -118,28 +120,17 @@ export class OpenChats {
    * Calls `onSent` once the message is logged, and resolves when its turn has ended.
    */
   async resend(index: number, text?: string, notice?: string, onSent?: () => void): Promise<void> {
-    const { log, trace } = this.agent.chat;
-    const message = log.events[index];
-    if (message?.type !== 'user') return;
+    const { chat } = this.agent;
+    const old = chat.events[index];
+    if (old?.type !== 'user') return;
 
-    const forked = { type: 'forked', from: path.basename(log.file), number: 1 } satisfies ChatEvent;
-    const titles = new Set((await this.history.list()).map(({ title }) => title));
-    while (titles.has(titleOf([forked, { ...message, text: text ?? message.text }])))
-      forked.number++;
-    const branch = this.agentFor(Log.create(this.folders.chats, log.entries.slice(0, index)));
-    branch.chat.append(forked);
-    const calls = branch.chat.events.flatMap((event) =>
-      event.type === 'run' || event.type === 'receipt' ? [event.call] : [],
-    );
-    branch.chat.trace.inherit(trace, new Set(calls));
-    for (const event of undosOf(calls, log.events.slice(index))) branch.chat.append(event);
+    const message = { ...old, text: text ?? old.text };
+    const titles = (await this.history.list()).map(({ title }) => title);
+    const branch = this.agentFor(Log.create(this.folders.chats, chat.log.entries.slice(0, index)));
+    await (await import('./branch.ts')).startBranch(branch, chat, message, titles);
     if (notice) branch.chat.notice(notice);
-    if (branch.chat.events.some((event) => 'manifest' in event && event.manifest)) {
-      const changes = await this.env.changes();
-      await changes.storeOf(branch.chat.log.id).inherit(changes.storeOf(log.id));
-    }
     this.show(branch);
-    const turn = branch.send(text ?? message.text, message.attachments, message.context?.file);
+    const turn = branch.send(message.text, message.attachments, message.context?.file);
     onSent?.();
     await turn;
   }
@@ -149,8 +140,11 @@ export class OpenChats {
     chat.append({ type: 'title', text: this.env.secrets.redact(text) });
   }
 
+  /** Every chat is deleted here, with all that is kept under its id. */
   async remove(file: string): Promise<void> {
     const openAgent = this.agentIn(file);
+    // This throws while another window runs the chat, which then stays shown.
+    openAgent?.chat.log.hold()();
     await openAgent?.stop();
     for (const app of openAgent?.apps ?? []) await app.close();
     if (openAgent === this.agent) this.startNew();
@@ -163,6 +157,11 @@ export class OpenChats {
 
   async stopAll(as?: StopReason): Promise<void> {
     await Promise.all(this.agents.map((agent) => agent.stop(as)));
+  }
+
+  close(): Promise<void> {
+    clearInterval(this.following);
+    return this.stopAll('interrupted');
   }
 
   /** The code that reads the stored chats is loaded on first use, to keep activation small. */
@@ -210,9 +209,9 @@ export class OpenChats {
       if (agent.chat.log.length > 0) this.saveBookmark(agent.chat.log);
       return agent;
     } catch (error) {
-      const agent = this.agentFor(Log.create(this.folders.chats));
-      agent.chat.notice(messageOf(error));
-      return agent;
+      const log = Log.create(this.folders.chats);
+      log.stage({ type: 'notice', text: messageOf(error) });
+      return this.agentFor(log);
     }
   }
 
@@ -220,8 +219,8 @@ export class OpenChats {
     this.files.set(log.id, log.file);
     return new Agent(log, this.env, (change) => {
       if (change.type === 'event') this.files.set(log.id, log.file);
-      // An agent's constructor emits events when it closes an interrupted turn. For the first
-      // agent, that happens before `this.shown` is assigned.
+      // An agent's constructor emits changes. For the first agent, that happens before
+      // `this.shown` is assigned.
       const shown = this.shown as Agent | undefined;
       if (shown?.chat.log === log) {
         if (change.type === 'event') this.saveBookmark(log);

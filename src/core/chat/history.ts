@@ -4,6 +4,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { TimeSlices } from '../../base/time-slices.ts';
 import { checkpointFileOf } from './checkpoint.ts';
+import { ChatLock } from './lock.ts';
 import { linesIn } from './log-lines.ts';
 import { entry, textOf, type ChatEvent } from './events.ts';
 import { header, Log, parseLine } from './log.ts';
@@ -86,10 +87,15 @@ export class History {
     const all = await this.list();
     const chat = all.find((chat) => chat.file === file);
     if (!chat) return undefined;
-    for (const gone of [...chat.supersededFiles, file]) {
-      await fs.rm(gone);
-      await fs.rm(checkpointFileOf(gone), { force: true });
-      this.cached.delete(gone);
+    const release = new ChatLock(chat).acquire();
+    try {
+      for (const gone of [...chat.supersededFiles, file]) {
+        await fs.rm(gone);
+        await fs.rm(checkpointFileOf(gone), { force: true });
+        this.cached.delete(gone);
+      }
+    } finally {
+      release();
     }
     if (all.some((other) => other !== chat && other.id === chat.id)) return undefined;
     new TraceFile(chat).remove();

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { messageOf } from '../../base/errors/errors.ts';
 import { parseJson } from '../../base/json.ts';
 import { TimeSlices } from '../../base/time-slices.ts';
 import { checkpointFileOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from './checkpoint.ts';
 import { linesIn, Part, readPart, unreadable, type Line } from './log-lines.ts';
 import { entry, type ChatEvent, type Entry } from './events.ts';
-import { Failure } from './failure.ts';
+import { cannotSave, Failure } from './failure.ts';
+import { ChatLock } from './lock.ts';
 import { repairChat } from '../storage/migrations/chats-repair.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -32,9 +32,19 @@ export const header = z.object({
 
 /**
  * A chat's file: a header line, then one event per line. Writes are synchronous, so an event is
- * in the file before anything acts on it.
+ * in the file before anything acts on it. Several processes can have one chat open: a writer takes
+ * the lock, and first reads what the others have added.
  */
 export class Log {
+  /** Whether another process held the lock at the last `refresh`. */
+  runsElsewhere = false;
+  /** Called when another process has added events, or `runsElsewhere` has changed. */
+  onRefresh: (() => void) | undefined;
+  private readonly lock: ChatLock;
+  private holds = 0;
+  private unlock: (() => void) | undefined;
+  /** The number of entries at the end that are staged. */
+  private staged = 0;
   private eventList: ChatEvent[];
   /** While this is set, the lists begin with its stand-ins, in place of the earlier entries. */
   private checkpoint: Checkpoint | undefined;
@@ -52,6 +62,7 @@ export class Log {
     private offsets: number[] = [],
   ) {
     this.eventList = entryList.map(({ event }) => event);
+    this.lock = new ChatLock(this);
   }
 
   /**
@@ -177,6 +188,38 @@ export class Log {
     saveCheckpoint(this.path, this.entryList, this.offsets);
   }
 
+  get hasStaged(): boolean {
+    return this.staged > 0;
+  }
+
+  /**
+   * Adds an event that is written only with the next `append`. It is dropped if another process
+   * writes first.
+   */
+  stage(event: ChatEvent): void {
+    this.push({ at: this.entryList.at(-1)?.at ?? Date.now(), event });
+    this.staged++;
+  }
+
+  /** Reads what other processes have written. Writes nothing. */
+  refresh(): void {
+    if (this.holds > 0) return;
+    // The lock is checked on both sides of the read, so that a turn that ends or begins meanwhile is
+    // not taken for one that was cut short.
+    const wasLocked = this.lock.isHeldElsewhere();
+    const grew = this.readOn();
+    this.report(grew, wasLocked || (grew && this.lock.isHeldElsewhere()));
+  }
+
+  /** Keeps other processes from writing until the returned function is called. Holds may overlap. */
+  hold(): () => void {
+    if (this.holds === 0) this.unlock = this.lock.acquire();
+    if (this.holds++ === 0) this.report(this.readOn(), false);
+    return () => {
+      if (--this.holds === 0) this.unlock?.();
+    };
+  }
+
   append(event: ChatEvent): Entry {
     const appended = { at: Date.now(), event };
     // One invalid line would keep the whole chat from opening again.
@@ -185,30 +228,57 @@ export class Log {
         phrase('Cannot save the chat: its "{type}" event is not valid.', { type: event.type }),
       );
     if (this.size !== IN_MEMORY) this.write(appended);
-    this.entryList.push(appended);
-    this.eventList.push(event);
+    this.push(appended);
     if (event.type === 'end') this.renewCheckpoint();
     return appended;
   }
 
+  private push(added: Entry): void {
+    this.entryList.push(added);
+    this.eventList.push(added.event);
+  }
+
+  private report(grew: boolean, runsElsewhere: boolean): void {
+    if (!grew && runsElsewhere === this.runsElsewhere) return;
+    this.runsElsewhere = runsElsewhere;
+    this.onRefresh?.();
+  }
+
+  /** Returns whether the file had new entries. What cannot be read is left, and `write` avoids it. */
+  private readOn(): boolean {
+    const part = this.size > 0 ? intactPart(this.path, this.size) : undefined;
+    if (part?.end === undefined) return false;
+    this.entryList.length = this.eventList.length -= this.staged;
+    for (const record of part.records) this.push(record as Entry);
+    [this.size, this.offsets, this.staged] = [part.end, this.offsets.concat(part.offsets), 0];
+    return true;
+  }
+
   private write(appended: Entry): void {
-    const line = lineOf(appended);
+    const release = this.hold();
     try {
       const size = fs.statSync(this.path, { throwIfNoEntry: false })?.size;
       if (size !== this.size)
         this.writeAll(size === undefined ? this.path : newFile(path.dirname(this.path)));
-      fs.appendFileSync(this.path, line);
+      const staged = this.entryList.slice(this.entryList.length - this.staged);
+      const lines = [...staged, appended].map(lineOf);
+      fs.appendFileSync(this.path, lines.join(''));
+      for (const line of lines) {
+        this.offsets.push(this.size);
+        this.size += Buffer.byteLength(line);
+      }
+      this.staged = 0;
     } catch (error) {
-      throw new Failure(phrase('Cannot save the chat: {cause}', { cause: messageOf(error) }));
+      throw cannotSave(error);
+    } finally {
+      release();
     }
-    this.offsets.push(this.size);
-    this.size += Buffer.byteLength(line);
   }
 
   /**
-   * Writes the whole chat to `file`. This is needed when there is no file yet, or when the file has
-   * bytes that this log did not write: another window's events, or a write that was cut short.
-   * Continuing in a copy mixes nothing, overwrites nothing and needs no lock.
+   * Writes the whole chat to `file`. This is needed when there is no file yet, or when the file
+   * ends in bytes that cannot be read, as after a write that was cut short. Continuing in a copy
+   * overwrites nothing.
    */
   private writeAll(file: string): void {
     const records = [{ ...HEADER, id: this.id }, ...this.entries];
@@ -227,14 +297,20 @@ export class Log {
     }
     fs.renameSync(`${this.path}.part`, file);
     [this.path, this.size, this.offsets, this.checkpointedSize] = [file, ends.pop() ?? 0, ends, 0];
+    this.staged = 0;
   }
 }
 
 /** Returns undefined if the checkpoint does not fit the file, which is then read whole. */
 function recentPart(file: string, { offset, at }: Checkpoint): Part | undefined {
+  const part = intactPart(file, offset);
+  return (part?.records[0] as Entry | undefined)?.at === at ? part : undefined;
+}
+
+function intactPart(file: string, from: number): Part | undefined {
   try {
-    const part = readPart(file, offset);
-    return !part.damaged && (part.records[0] as Entry | undefined)?.at === at ? part : undefined;
+    const part = fs.statSync(file).size > from ? readPart(file, from) : undefined;
+    return part?.damaged ? undefined : part;
   } catch {
     return undefined;
   }

@@ -17,7 +17,7 @@ export function closingEvents(events: readonly ChatEvent[], ending: Ending): Cha
 }
 
 /**
- * Returns results for the app calls that have none, in a chat that has just been opened. An app's
+ * Returns results for the app calls that have none, in a chat that no process is running. An app's
  * call can outlast a turn, but not the window in which it was made.
  */
 export function unansweredAppCalls(events: readonly ChatEvent[]): ChatEvent[] {

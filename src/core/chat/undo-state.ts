@@ -29,13 +29,3 @@ export function undoStateOf(events: readonly ChatEvent[]): UndoState {
 export function undoneRowsOf({ undone }: UndoState, call: string): Set<number> {
   return new Set(undone.flatMap((rows) => (rows.call === call ? rows.indexes : [])));
 }
-
-/** The events of the undos that are about these calls. A branch needs them, as the disk reflects them. */
-export function undosOf(calls: readonly string[], events: readonly ChatEvent[]): ChatEvent[] {
-  const ids = new Set<string>();
-  return events.filter((event) => {
-    if (event.type === 'undo' && event.calls.some((call) => calls.includes(call)))
-      ids.add(event.id);
-    return (event.type === 'undo' || event.type === 'undone') && ids.has(event.id);
-  });
-}

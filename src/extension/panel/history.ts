@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { OpenChats } from '../../core/agent/open-chats.ts';
 import { jsonOf, markdownOf } from '../../core/chat/export.ts';
 import type { StoredChat } from '../../core/chat/history.ts';
+import { ChatLock } from '../../core/chat/lock.ts';
 import { Log } from '../../core/chat/log.ts';
 import { search } from '../../core/chat/search.ts';
 import { escapeQuickInput, quoted } from '../dialogs/escape.ts';
@@ -104,7 +105,7 @@ function pickChat(
       const agent = openChats.agentIn(chat.file);
       const state = agent?.awaitsUser
         ? t('waits for you')
-        : agent?.busy
+        : agent?.busy === true || new ChatLock(chat).isHeldElsewhere()
           ? t('running')
           : agent === openChats.agent && t('open');
       return {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { textOf } from '../../../src/core/chat/events.ts';
+import { chatsAsCrashed } from '../../support/apart/crash.ts';
 import { startHost } from '../../support/host.ts';
 import { scratch, until } from '../../support/scratch.ts';
 import type { Line, Step } from '../../support/models/script.ts';
@@ -164,8 +165,7 @@ describe('an interrupted turn', () => {
 
   it('repeats nothing after a crash, and says which outcome is unknown', async () => {
     const { host } = await threeCalls();
-    const asCrashed = scratch();
-    fs.cpSync(host.chats, asCrashed, { recursive: true });
+    const asCrashed = chatsAsCrashed(host);
     await host.agent.stop();
     host.reopen(asCrashed);
     assert.deepEqual(

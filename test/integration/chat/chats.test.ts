@@ -140,6 +140,7 @@ describe('a chat out of sight', () => {
     await host.openChats.remove(file);
     await until(() => host.model.hanging === 0);
     assert.deepEqual(fs.readdirSync(host.chats, { recursive: true }).sort(), [
+      'locks.v1',
       'shown.v1',
       'traces.v1',
     ]);
@@ -241,7 +242,7 @@ describe('a turn whose window closes', () => {
     const host = await startHost();
     void host.turn({ text: 'Once', end: 'hang' });
     await until(() => host.agent.chat.streamingReply.length > 0);
-    await host.openChats.stopAll('interrupted');
+    await host.openChats.close();
     host.reopen();
     assert.deepEqual(host.ending(), { reason: 'interrupted' });
   });

@@ -78,14 +78,24 @@ describe('a long chat', () => {
     }
   });
 
-  it('continues whole in a copy when another window has written to it', async () => {
+  it('continues whole in a copy after a write that was cut short', async () => {
     const { host, log, open } = await withLongChat();
     open();
     open();
     const before = [...log.events];
-    log.append({ type: 'notice', text: 'Other window.' });
+    fs.appendFileSync(log.file, '{"at":');
     host.agent.chat.notice('This window.');
     assert.deepEqual(Log.open(host.agent.chat.log.file).events.slice(0, -1), before);
+  });
+
+  it('takes in what another window has written, although it was opened from its end', async () => {
+    const { host, log, open } = await withLongChat();
+    open();
+    open();
+    log.append({ type: 'notice', text: 'Other window.' });
+    host.agent.chat.notice('This window.');
+    assert.deepEqual(host.notices(), ['Last.', 'Other window.', 'This window.']);
+    assert.equal(Log.open(log.file).length, host.agent.chat.log.length);
   });
 
   it('leaves nothing behind when it is deleted', async () => {

@@ -87,12 +87,13 @@ describe('the history', () => {
       [log.file],
     );
     await history.remove(log.file);
-    assert.deepEqual(fs.readdirSync(folder), []);
+    assert.deepEqual(fs.readdirSync(folder, { recursive: true }), ['locks.v1']);
   });
 
-  it('lists both sides of a chat that two windows went on with', async () => {
+  it('lists both sides of a chat that went on in two copies', async () => {
     const folder = scratch();
     const { file } = stored(folder, 1, user('Shared'));
+    fs.appendFileSync(file, '{"at":');
     [Log.open(file), Log.open(file)].forEach((log, side) => log.append(user(`Side ${side}`)));
     assert.equal((await new History(() => [folder]).list()).length, 2);
   });

@@ -21,7 +21,7 @@ function siblingsOf(file: string) {
   return fs
     .readdirSync(folder)
     .map((name) => path.join(folder, name))
-    .filter((other) => other !== file);
+    .filter((other) => other !== file && other.endsWith('.jsonl'));
 }
 
 describe('the chat log', () => {
@@ -53,17 +53,25 @@ describe('the chat log', () => {
     }
   });
 
-  it('does not mix two windows that write to one chat', () => {
+  it('keeps one order for two windows that write to one chat', () => {
     const file = stored('shared');
     const [left, right] = [Log.open(file), Log.open(file)];
     for (const n of [1, 2]) {
       left.append(user(`left ${n}`));
       right.append(user(`right ${n}`));
     }
-    assert.deepEqual(
-      [file, ...siblingsOf(file)].map((one) => Log.open(one).events),
-      ['left', 'right'].map((side) => ['shared', `${side} 1`, `${side} 2`].map(user)),
-    );
+    const all = ['shared', 'left 1', 'right 1', 'left 2', 'right 2'].map(user);
+    assert.deepEqual([Log.open(file).events, right.events, siblingsOf(file)], [all, all, []]);
+  });
+
+  it('continues in a copy, when another window has added a line that it cannot read', () => {
+    const file = stored('shared');
+    const log = Log.open(file);
+    fs.appendFileSync(file, '{"at":1,"event":{"type":"newer"}}\n');
+    const before = fs.readFileSync(file, 'utf8');
+    log.append(user('next'));
+    assert.equal(fs.readFileSync(file, 'utf8'), before);
+    assert.deepEqual(Log.open(log.file).events, ['shared', 'next'].map(user));
   });
 
   const UNREADABLE: [string, RegExp][] = [

@@ -1,8 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../base/errors/errors.ts';
 import { sealIfPending } from '../../../sandbox/journal/client.ts';
 import type { FileChange } from '../../../sandbox/journal/version.ts';
 import { claimLeftovers, ownerOfCall, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
 import type { Chat } from '../../chat/chat.ts';
+import type { ChatEvent, Receipt } from '../../chat/events.ts';
+import { redactEvent } from '../../chat/redact-event.ts';
+import { FileStore } from '../../storage/file-store.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
@@ -14,29 +18,45 @@ export async function recoverReceipts(
   calls: readonly string[],
 ): Promise<void> {
   try {
-    for (const call of calls) await recoverReceipt(chat, env, call);
+    for (const call of calls)
+      for (const receipt of await receiptsOf(chat, env, call)) {
+        // Another window may have logged the same receipt meanwhile.
+        chat.log.refresh();
+        if (!chat.log.outline.some((event) => isDeepStrictEqual(event, receipt)))
+          add(chat, receipt);
+      }
   } catch (error) {
     try {
-      chat.notice(
-        phrase('What the interrupted call changed is not known, because {cause}.', {
-          cause: messageOf(error),
-        }),
-      );
+      const text = phrase('What the interrupted call changed is not known, because {cause}.', {
+        cause: chat.redact(messageOf(error)),
+      });
+      add(chat, { type: 'notice', text });
     } catch {
       // The chat cannot be written at all, which the next message will report.
     }
   }
 }
 
-async function recoverReceipt(chat: Chat, env: Environment, call: string): Promise<void> {
+/** A receipt is written with the call's result, or at once if that has been written already. */
+function add(chat: Chat, event: ChatEvent): void {
+  if (chat.log.hasStaged) chat.log.stage(event);
+  else chat.append(event);
+}
+
+async function receiptsOf(chat: Chat, env: Environment, call: string): Promise<Receipt[]> {
   const changes = await env.changes();
   const store = changes.storeOf(chat.log.id);
-  const log = async (found: FileChange[]): Promise<void> => {
+  // A journal can be read only once, and this window may close before anyone writes to the chat. So
+  // the receipts are kept with the chat's copies, where the next window finds them.
+  const [kept, key] = [new FileStore(store.folder), `recovered.v1:${call}`];
+  const receipts = (): Receipt[] => (kept.get(key) ?? []) as Receipt[];
+  const keep = async (found: FileChange[]): Promise<void> => {
     const receipt = await receiptOf(call, found, { chat, store, workspace: env.workspace });
-    chat.append({ ...receipt, recovered: true });
+    const others = receipts().filter(({ manifest }) => manifest !== receipt.manifest);
+    await kept.update(key, [...others, redactEvent({ ...receipt, recovered: true }, chat.redact)]);
   };
   await changes.recorder.recover(chat.log.id, call, async (recording) =>
-    log(await recording.save(store)),
+    keep(await recording.save(store)),
   );
 
   const owner = ownerOfCall(chat.log.id, call);
@@ -46,6 +66,7 @@ async function recoverReceipt(chat: Chat, env: Environment, call: string): Promi
     const wasSealed = await sealIfPending(folder, env.commandMachine.brokerScript);
     found = await takeEpoch(folder, store, found, wasSealed ? 'unknown' : undefined);
   }
-  if (epochs.length > 0) await log(found);
+  if (epochs.length > 0) await keep(found);
   for (const { folder } of epochs) await removeEpoch(folder);
+  return receipts();
 }
