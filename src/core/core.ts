@@ -144,7 +144,7 @@ export function createCore(platform: Platform): Core {
     draft: new MessageDraft(storage.chats, secrets.redact, onChange),
     noteUserEdit: async (file, phase) => (await loadedChanges)?.recorder.noteUserEdit(file, phase),
     async close() {
-      await Promise.allSettled([openChats.stopAll('interrupted'), servers.close()]);
+      await Promise.allSettled([openChats.close(), servers.close()]);
       await (await loadedChanges)?.close();
     },
   };

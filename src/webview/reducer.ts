@@ -199,7 +199,7 @@ function record(state: State, logged: Logged): void {
     case 'manual':
       return void items.push(callItemOf(event.call, event.offer, 'user'));
     case 'app':
-      return void items.push(callItemOf(event.call, event.offer, 'app'));
+      return void items.push(callItemOf(event.call, event.offer, event.parent ? undefined : 'app'));
     case 'decision':
       return updateCall(items, event.call, () => ({ decision: event }));
     case 'run':

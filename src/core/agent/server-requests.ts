@@ -25,7 +25,10 @@ export function clientFeatures(
   return {
     rootsGiven(uris, origin) {
       // Many servers ask for roots when they start, which must not make an empty chat begin.
-      if (agentOf(origin.chat).chat.log.length > 0)
+      // Nor must it write to a chat that this window only shows.
+      const stored = agentOf(origin.chat).chat.log;
+      stored.refresh();
+      if (stored.length > 0 && !stored.runsElsewhere && !stored.hasStaged)
         log(origin, { feature: 'roots', outcome: 'answered', detail: uris.join('\n') });
     },
 

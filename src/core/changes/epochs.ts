@@ -8,7 +8,7 @@ import { statOf } from '../../base/real-paths.ts';
 import { mainFileOf } from '../../sandbox/journal/databases.ts';
 import { changeIn, CHANGES, PENDING } from '../../sandbox/journal/epoch.ts';
 import type { Author, FileChange } from '../../sandbox/journal/version.ts';
-import { isAlive } from './prune.ts';
+import { isAlive } from '../../base/is-alive.ts';
 import { holdersOf } from './holders.ts';
 import { isEffective } from './manifest.ts';
 import { readJsonLines, type VersionStore } from './version-store.ts';

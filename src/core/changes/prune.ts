@@ -1,6 +1,7 @@
 // Keeps the store within its limits.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { isAlive } from '../../base/is-alive.ts';
 import { parseJson } from '../../base/json.ts';
 import { DAY_MS, MEGABYTE, type UndoLimits } from './limits.ts';
 import type { OpenMark } from './snapshots/recorder.ts';
@@ -53,15 +54,6 @@ export async function pruneSnapshots(folder: string): Promise<void> {
   for (const { file } of all.filter(({ file }) => !file.endsWith('.open'))) {
     const [name = ''] = path.basename(file).split('.');
     if (!needed.has(name) && !isAlive(parseInt(name))) await fs.rm(file, { force: true });
-  }
-}
-
-export function isAlive(pid: number): boolean {
-  try {
-    // Signal 0 only checks that the process exists.
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 

@@ -222,11 +222,11 @@ export class Chat {
   }
 
   /**
-   * Holds the queued messages after a Stop. This is needed when Stop ends a call made by hand,
-   * because the log records that turn as answered.
+   * Holds the log's queued messages. This is needed when another process has written, and when Stop
+   * ends a call made by hand, because the log records that turn as answered.
    */
   holdQueue(): void {
-    this.waiting = holdAll(this.waiting);
+    this.waiting = holdAll(this.log.outline.reduce(queueAfter, []));
     this.update({ queue: this.queued() });
   }
 

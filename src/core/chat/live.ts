@@ -16,6 +16,8 @@ export interface Retry {
 
 export type Activity =
   | { type: 'idle' | 'tools' }
+  /** Another process is running the chat. */
+  | { type: 'elsewhere' }
   | { type: 'servers'; names: string[] }
   | { type: 'loading' | 'model' | 'summary'; since: number }
   | ({ type: 'retry' } & Retry);

@@ -151,7 +151,9 @@ function undeclaredNote(schema: JsonObject, args: JsonObject): string | undefine
 }
 
 function noSuchTool(name: string, catalog: Catalog, { chat, rules }: GateContext): string {
-  const offered = chat.events.findLast((event) => event.type === 'setup')?.tools ?? [];
+  const setup = chat.events.findLast((event) => event.type === 'setup');
+  // A child agent has fewer tools than its chat was offered.
+  const offered = setup?.tools.filter((tool) => catalog.has(tool.name)) ?? [];
   const searchable = offeredTools(catalog, rules()).filter(
     ({ server }) => server !== BUILT_IN_SERVER,
   );

@@ -24,7 +24,9 @@ export class Attention implements vscode.Disposable {
     isDialogOpen: boolean,
   ): void {
     const count = agents.reduce((sum, { chat }) => sum + chat.live.questions.length, 0);
-    const running = agents.some(({ chat }) => chat.live.activity.type !== 'idle');
+    const running = agents.some(
+      ({ chat }) => !['idle', 'elsewhere'].includes(chat.live.activity.type),
+    );
     const waits = isDialogOpen || agents.some(({ awaitsUser }) => awaitsUser);
     this.showState(waits ? 'waits' : running ? 'runs' : 'idle');
     if (running !== this.running)

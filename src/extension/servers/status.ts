@@ -105,3 +105,7 @@ export function stateOf({
     }
   }
 }
+
+export function isSignedIn({ state }: Server): boolean {
+  return state.type === 'ready' && state.run.session.signedIn;
+}

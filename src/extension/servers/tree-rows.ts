@@ -2,7 +2,7 @@
 import type { Server } from '../../mcp/server.ts';
 import type { Environment } from '../../core/agent/environment.ts';
 import { sizeOfTool } from '../../core/models/tokens.ts';
-import { confinementOf, reachOf, rootsOf, stateOf, withheldOf } from './status.ts';
+import { confinementOf, isSignedIn, reachOf, rootsOf, stateOf, withheldOf } from './status.ts';
 import { markedTools } from '../../core/permissions/switches.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
@@ -207,10 +207,6 @@ function listRows(
       ),
     }),
   ];
-}
-
-export function isSignedIn({ state }: Server): boolean {
-  return state.type === 'ready' && state.run.session.signedIn;
 }
 
 function warningRow(text: string): Row {

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { Environment } from '../../core/agent/environment.ts';
 import { markedTools, markTools } from '../../core/permissions/switches.ts';
 import { clip, escapeQuickInput } from '../dialogs/escape.ts';
-import { isSignedIn, serverRow, type Row } from './tree-rows.ts';
-import { withheldOf } from './status.ts';
+import type { Row } from './tree-rows.ts';
+import { isSignedIn, withheldOf } from './status.ts';
 import { localize, translations } from '../../base/l10n/translate.ts';
 
 type Placed = Row & { id: string };
@@ -76,7 +76,9 @@ export class ServerTree implements vscode.TreeDataProvider<Placed> {
     return vscode.Disposable.from(view, this.changed);
   }
 
-  getChildren(parent?: Placed): Placed[] {
+  async getChildren(parent?: Placed): Promise<Placed[]> {
+    // The rows' code is loaded when the view is first drawn, to keep activation small.
+    const { serverRow } = await import('./tree-rows.ts');
     const { all, problems } = this.env.servers;
     const rows: Row[] = parent?.children?.() ?? [
       ...all.map((server) => serverRow(server, this.env)),

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { AppCalls } from '../../../src/core/agent/app-calls.ts';
 import { appServer } from '../../support/apps.ts';
+import { chatsAsCrashed } from '../../support/apart/crash.ts';
 import { startHost } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';
 
@@ -39,7 +40,7 @@ describe("an app's calls", () => {
     assert.equal((await first).outcome, 'ok');
     void calls.call('erase', {}, signal);
     await host.question();
-    host.reopen();
+    host.reopen(chatsAsCrashed(host));
     assert.deepEqual(
       host.events('result').map(({ outcome }) => outcome),
       ['ok', 'ok', 'stopped'],

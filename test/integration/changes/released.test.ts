@@ -28,6 +28,14 @@ describe('the copies and snapshots of an earlier release', () => {
     }
     host.reopen(path.join(SAMPLES, 'chats'));
     await host.agent.recovered;
+    // The first window only reads, so the second must still find the crashed call's receipt.
+    host.reopen();
+    await host.agent.recovered;
+    const { file } = host.agent.chat.log;
+    assert.deepEqual(
+      fs.readFileSync(file),
+      fs.readFileSync(path.join(SAMPLES, 'chats', path.basename(file))),
+    );
     const listed = (index: number) => rows(index).filter((row) => row.includes('.txt'));
     assert.deepEqual(undoneOf(host).slice(0, 2), [[false, false, false], [true]]);
     assert.deepEqual(listed(2), ['changed e.txt +1 -1 unknown']);

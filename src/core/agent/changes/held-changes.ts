@@ -66,13 +66,15 @@ async function decide(
   id: string,
   act: (held: EventOf<'held'>, store: VersionStore) => Promise<void>,
 ): Promise<void> {
+  // The lock comes first, so that no file is written whose receipt could not be logged.
+  const release = chat.log.hold();
   const held = chat.events.find((event) => event.type === 'held' && event.id === id);
   const isDecided = chat.events.some(
     (event) =>
       (event.type === 'receipt' && event.call === id) ||
       (event.type === 'discarded' && event.id === id),
   );
-  if (held?.type !== 'held' || isDecided || deciding.has(id)) return;
+  if (held?.type !== 'held' || isDecided || deciding.has(id)) return release();
   deciding.add(id);
   try {
     const store = (await env.changes()).storeOf(chat.log.id);
@@ -82,5 +84,6 @@ async function decide(
       env.servers.named(held.server)?.dropHeld(changes[0].file);
   } finally {
     deciding.delete(id);
+    release();
   }
 }

@@ -23,7 +23,7 @@ export function addToMessage(text: string): void {
 
 export function Composer({ state }: { state: State }): JSX.Element {
   const { live, status, chat } = state;
-  const busy = live.activity.type !== 'idle';
+  const busy = !['idle', 'elsewhere'].includes(live.activity.type);
   const text = unsent.value;
   const input = useRef<HTMLTextAreaElement>(null);
   const sending = useRef(false);

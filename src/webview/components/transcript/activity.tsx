@@ -28,6 +28,8 @@ function textOf(activity: Activity): string {
     case 'idle':
     case 'tools':
       return '';
+    case 'elsewhere':
+      return t('Running in another window…');
     case 'servers':
       return activity.names.length > 0
         ? t('Waiting for {names} to start…', { names: activity.names.join(', ') })
