@@ -1,6 +1,15 @@
 // The body of `httpFetch`, which is loaded at the first request and not at activation.
 import http from 'node:http';
 import https from 'node:https';
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+
+/** No request asks for these content encodings by default, but an entry's own headers can. */
+const DECODERS = new Map<string | undefined, () => Transform>([
+  ['gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+]);
 
 export interface HttpInit extends RequestInit {
   /** The Unix socket or named pipe to connect to, in place of the URL's host. */
@@ -22,7 +31,9 @@ export async function sendRequest(
   const body = rawBody ?? (request.body && Buffer.from(await request.arrayBuffer()));
   const client = request.url.startsWith('https:') ? https : http;
   const { method } = request;
-  const signal = init?.signal ?? undefined;
+  // Each request listens to a signal of its own, because all the requests of a transport share one,
+  // and Node warns of a leak when that has over ten listeners.
+  const signal = init?.signal ? AbortSignal.any([init.signal]) : undefined;
   signal?.throwIfAborted();
 
   const message = await new Promise<http.IncomingMessage>((resolve, reject) => {
@@ -34,7 +45,7 @@ export async function sendRequest(
     // Node's `signal` option is not used, because it passes the abort error to a socket that may
     // have no error listener left.
     const abort = (): void => {
-      reject(signal?.reason as Error);
+      reject(init?.signal?.reason as Error);
       outgoing.destroy();
     };
     signal?.addEventListener('abort', abort);
@@ -53,15 +64,18 @@ export async function sendRequest(
   );
   const bodiless = [204, 205, 304].includes(status);
   if (bodiless) message.resume();
-  const stream = bodiless ? null : streamOf(message, signal);
+  const stream = bodiless ? null : streamOf(decoded(message), signal);
   return new Response(stream, { status, statusText, headers });
 }
 
+function decoded(message: http.IncomingMessage): Readable {
+  const decoder = DECODERS.get(message.headers['content-encoding']?.toLowerCase());
+  // An error of either stream reaches whoever reads the decoder.
+  return decoder ? pipeline(message, decoder(), () => undefined) : message;
+}
+
 /** Unlike `Readable.toWeb`, this stream delivers all the data that has arrived as one chunk. */
-function streamOf(
-  message: http.IncomingMessage,
-  signal: AbortSignal | undefined,
-): ReadableStream<Uint8Array> {
+function streamOf(message: Readable, signal: AbortSignal | undefined): ReadableStream<Uint8Array> {
   const chunks: AsyncIterator<Buffer, undefined> = message[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(stream) {
