@@ -1,5 +1,8 @@
 import fs from 'node:fs';
-import path from 'node:path';
+import path, { type PlatformPath } from 'node:path';
+
+/** No file has a longer path. */
+export const MAX_PATH_LENGTH = 4096;
 
 export function realPath(file: string): string | undefined {
   try {
@@ -15,6 +18,32 @@ export function statOf(file: string): fs.Stats | undefined {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * Returns where an absolute path leads, whether or not it exists. As in the system, `link/..` is the
+ * folder above the link's target. A name that `lookUp` does not find stays as it is written.
+ */
+export function followLinks(file: string, lookUp = realPath, rules: PlatformPath = path): string {
+  const { root } = rules.parse(file);
+  const names = file.slice(root.length).split(rules.sep === '/' ? '/' : /[\\/]/);
+  return names.reduce(
+    (folder, name) => {
+      const next = rules.join(folder, name);
+      return lookUp(next) ?? next;
+    },
+    lookUp(root) ?? root,
+  );
+}
+
+/** File names from macOS store が as か plus a combining mark, while models write it as one character. */
+export function realPathInAnyForm(file: string): string | undefined {
+  const { dir, base } = path.parse(file);
+  for (const name of new Set([base, base.normalize('NFC'), base.normalize('NFD')])) {
+    const real = realPath(path.join(dir, name));
+    if (real) return real;
+  }
+  return undefined;
 }
 
 /**

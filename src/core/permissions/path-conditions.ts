@@ -2,7 +2,13 @@
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expandHome, isInside, type Folder } from '../../base/folders.ts';
-import { realPath, statOf } from '../../base/real-paths.ts';
+import {
+  followLinks,
+  MAX_PATH_LENGTH,
+  realPath,
+  realPathInAnyForm,
+  statOf,
+} from '../../base/real-paths.ts';
 import { isPathName } from './paths.ts';
 
 export interface PathBases {
@@ -14,8 +20,6 @@ export interface PathBases {
   home: string;
 }
 
-/** No file has a longer path. */
-const MAX_LENGTH = 4096;
 /** No path has this character, so a pattern that matches it must be a negation ("anything but"). */
 const NO_PATH = '\0';
 
@@ -24,7 +28,8 @@ export function looksLikePath(name: string, text: string): boolean {
   // it, even if that does not look like a folder.
   const climbs = /(^|[\\/])\.\.[\\/]/.test(text);
   const isAddress = /^(?!file:)[a-z][\w+.-]+:\/\//i.test(text);
-  if (!text || (isAddress && !climbs) || path.normalize(text).length > MAX_LENGTH) return false;
+  if (!text || (isAddress && !climbs) || path.normalize(text).length > MAX_PATH_LENGTH)
+    return false;
   return isPathName(name) || climbs || /^\S*[\\/].*$/.test(text);
 }
 
@@ -99,18 +104,16 @@ function targetsOf(written: string, bases: PathBases): Target[] {
     const target = named ? path.join(base, ...rest) : path.resolve(base, text);
     // Links are followed only on the folder's own volume, because on Windows merely resolving
     // `\\host\share` would contact that host.
-    const real = path.parse(target).root === path.parse(base).root ? followLinks(target) : target;
+    const isLocal = path.parse(target).root === path.parse(base).root;
     const realBase = realPath(base) ?? base;
-    const seen = isInside(realBase, real) ? path.join(base, path.relative(realBase, real)) : real;
-    return [target, seen].map((place) => ({ base, prefix: named ? first : '', target: place }));
+    // A server opens a name as it is written, and the built-in tools also try its other Unicode form.
+    const seen = (isLocal ? [realPath, realPathInAnyForm] : [])
+      .map((lookUp) => followLinks(target, lookUp))
+      .map((real) =>
+        isInside(realBase, real) ? path.join(base, path.relative(realBase, real)) : real,
+      );
+    return [target, ...seen].map((place) => ({ base, prefix: named ? first : '', target: place }));
   });
-}
-
-function followLinks(file: string): string {
-  const parent = path.dirname(file);
-  return (
-    realPath(file) ?? (parent === file ? file : path.join(followLinks(parent), path.basename(file)))
-  );
 }
 
 function expandPath(written: string, { home }: PathBases): string {

@@ -3,11 +3,10 @@
 import path, { type PlatformPath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expandHome, isInside } from '../../base/folders.ts';
-import { realPath, statOf } from '../../base/real-paths.ts';
+import { followLinks, MAX_PATH_LENGTH, realPath, statOf } from '../../base/real-paths.ts';
 
 const PATH_NAME =
   /(path|file|filename|dir|directory|directorie|folder|cwd|root|source|src|destination|dest)s?$/i;
-const MAX_LENGTH = 4096;
 
 export interface Places {
   roots: readonly string[];
@@ -56,7 +55,7 @@ function leadsOutside(
   const windows = path.sep === '\\';
   if (
     text === '' ||
-    text.length > MAX_LENGTH ||
+    text.length > MAX_PATH_LENGTH ||
     (!named && text.includes('\n')) ||
     /^(?!file:)[a-z][\w+.-]+:\/\//i.test(text)
   )
@@ -72,25 +71,20 @@ function leadsOutside(
   if (isShare && !(windows && roots.some((root) => isInside(volume, root, path)))) return true;
 
   const { root } = path.parse(written);
-  const segmentsOf = (relative: string): string[] => relative.split(windows ? /[\\/]/ : '/');
-  const segments = segmentsOf(written.slice(root.length));
+  const segments = written.slice(root.length).split(windows ? /[\\/]/ : '/');
   // Words that only look like a path, such as the route /users/1, are let through.
   const first = segments.find(Boolean) ?? '';
   const exists = (first !== '' || /:[\\/]$/.test(root)) && statOf(path.resolve(cwd, root, first));
   if (!named && !segments.includes('..') && !exists) return false;
 
   /** A dangling link counts as outside, because a write through it could create its target. */
-  const step = (folder: string, segment: string): string => {
-    const next = path.join(folder, segment);
-    return realPath(next) ?? (statOf(next) ? path.parse(next).root : next);
-  };
-  const start = path.resolve(cwd, root);
+  const lookUp = (file: string): string | undefined =>
+    realPath(file) ?? (statOf(file) && path.parse(file).root);
   // A program may resolve `link/..` by following the link, as the system does, or by cancelling the
   // two segments first, so both results are checked.
-  const readings = [
-    segments.reduce(step, realPath(start) ?? start),
-    segmentsOf(resolved.slice(volume.length)).reduce(step, volume),
-  ];
+  const readings = [[path.resolve(cwd, root), ...segments].join(path.sep), resolved].map((file) =>
+    followLinks(file, lookUp, path),
+  );
   const real = roots.map((root) => realPath(root) ?? root);
   return readings.some((target) => !real.some((root) => isInside(root, target, path)));
 }

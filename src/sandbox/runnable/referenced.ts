@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expandHome } from '../../base/folders.ts';
-import { ancestorsOf, linksTo, realPath, statOf } from '../../base/real-paths.ts';
+import { followLinks, linksTo, realPath, statOf } from '../../base/real-paths.ts';
 import { isCommand, isInclude, parseGitConfig, unquoted } from './git-config.ts';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -26,13 +26,13 @@ export function referencesOf(
 ): Reference[] {
   const found: Reference[] = [];
   const add = (file: string, source: string, perWorktree = false): void => {
-    for (const target of [...linksTo(file).map(([link]) => link), resolved(file)])
+    for (const target of [...linksTo(file).map(([link]) => link), followLinks(file)])
       found.push({ target, source, perWorktree });
   };
 
   function addLinks(file: string, depth = 0): void {
     if (statOf(file)?.isSymbolicLink())
-      add(path.resolve(resolved(path.dirname(file)), fs.readlinkSync(file)), file);
+      add(path.resolve(followLinks(path.dirname(file)), fs.readlinkSync(file)), file);
     if (depth < MAX_LINK_DEPTH)
       for (const name of namesIn(file)) addLinks(path.join(file, name), depth + 1);
   }
@@ -46,7 +46,7 @@ export function referencesOf(
       if (isInclude(setting)) {
         const included = path.resolve(path.dirname(file), value);
         add(included, file);
-        addConfig(resolved(included), worktree, seen);
+        addConfig(followLinks(included), worktree, seen);
       } else if (setting.key === 'core.hookspath') {
         add(path.resolve(worktree, value), file, !path.isAbsolute(value));
         addLinks(path.resolve(worktree, value));
@@ -77,12 +77,6 @@ export function referencesOf(
       addConfig(file, worktree);
   }
   return found;
-}
-
-/** Resolves the links in as much of a path as exists. */
-export function resolved(file: string): string {
-  const existing = [file, ...ancestorsOf(file)].find(realPath) ?? file;
-  return path.join(realPath(existing) ?? existing, path.relative(existing, file));
 }
 
 function pointedTo(file: string, pattern: RegExp): string | undefined {

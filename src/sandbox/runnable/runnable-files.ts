@@ -2,10 +2,10 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
 import { isInside, isInsideAny } from '../../base/folders.ts';
-import { ancestorsOf, statOf } from '../../base/real-paths.ts';
+import { ancestorsOf, followLinks, statOf } from '../../base/real-paths.ts';
 import { isRunnableName, RUNNABLE_NAMES, UNSEARCHED } from '../protected-paths.ts';
 import { addsNothingToRun, parseGitConfig } from './git-config.ts';
-import { referencesOf, resolved, type Reference } from './referenced.ts';
+import { referencesOf, type Reference } from './referenced.ts';
 
 /** `watched` files belong to a server that the editor starts by itself, outside any sandbox. */
 export type RunnableKind = 'settings' | 'program' | 'watched' | JudgedKind;
@@ -115,12 +115,12 @@ export class RunnableFiles {
     places: readonly string[],
   ): boolean {
     const staysInside = (written: string): boolean =>
-      isInsideAny(places, resolved(path.resolve(path.dirname(file), written)));
+      isInsideAny(places, followLinks(path.resolve(path.dirname(file), written)));
     switch (kind) {
       case 'git-config':
         return addsNothingToRun(before, after, (written) => {
           // A checkout writes to the working tree, so only a submodule may have one, in an ordinary folder.
-          const tree = resolved(path.resolve(path.dirname(file), written));
+          const tree = followLinks(path.resolve(path.dirname(file), written));
           const isOrdinary =
             !this.kindOf(path.join(tree, 'a')) && !/\/\.git(\/|$)/.test(fold(tree));
           const isSubmodule = file.includes('/.git/modules/');

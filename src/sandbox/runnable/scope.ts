@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { isInside, isInsideAny } from '../../base/folders.ts';
-import { realPath } from '../../base/real-paths.ts';
+import { followLinks, realPath } from '../../base/real-paths.ts';
 import type { EditorServer } from '../machine.ts';
 import { programPaths, type HostPaths } from '../programs/program-paths.ts';
-import { resolved } from './referenced.ts';
 import type { RunnableScope } from './runnable-files.ts';
 
 /** The editor and Rootbound find these on PATH, which can lead into a project, as to its `.venv/bin`. */
@@ -33,7 +32,7 @@ export function runnableScopeOf(
     ),
     programsOnPath: (bounds.env.PATH ?? '')
       .split(path.delimiter)
-      .flatMap((folder) => (path.isAbsolute(folder) ? resolved(folder) : []))
+      .flatMap((folder) => (path.isAbsolute(folder) ? followLinks(folder) : []))
       .filter((folder) => isInsideAny(folders, folder))
       .flatMap((folder) => RUN_FROM_PATH.map((name) => path.join(folder, name))),
     home: bounds.home,

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
+import { restrictsPath } from '../../../src/core/permissions/path-conditions.ts';
 import { pathOutside } from '../../../src/core/permissions/paths.ts';
 import { isInside } from '../../../src/base/folders.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -63,6 +64,18 @@ describe('the paths in the arguments of an unconfined server', () => {
         },
       ),
       { numRuns: 2000 },
+    );
+  });
+});
+
+describe("a rule's path", () => {
+  it('matches behind a link whose name is in the other Unicode form, as read_file follows it', () => {
+    const home = scratch({ 'private/a': '' });
+    fs.symlinkSync('private', path.join(home, 'が'.normalize('NFD')));
+    const bases = { home, folders: [{ name: 'ws', path: home }] };
+    assert.deepEqual(
+      ['が/a', 'が/new', 'か/a'].map((file) => restrictsPath(/^private\//, file, bases)),
+      [true, true, false],
     );
   });
 });

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isInside, type Folder } from '../../../base/folders.ts';
+import { followLinks, MAX_PATH_LENGTH, realPathInAnyForm } from '../../../base/real-paths.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
 
 /** What the file tools need from the editor. */
@@ -44,11 +45,9 @@ export async function locate(
   input: string,
   { mayBeNew = false } = {},
 ): Promise<WorkspacePath[]> {
-  const folders = await Promise.all(
-    workspace
-      .folders()
-      .map(async (folder) => ({ ...folder, root: (await resolve(folder.path)).real })),
-  );
+  const folders = workspace
+    .folders()
+    .map((folder) => ({ ...folder, root: followLinks(folder.path, realPathInAnyForm) }));
   if (folders.length === 0)
     throw new Error(phrase('No folder is open, so there are no files to read.'));
   const several = folders.length > 1;
@@ -58,6 +57,10 @@ export async function locate(
   };
 
   const relative = path.normalize(input);
+  if (relative.length > MAX_PATH_LENGTH)
+    throw new Error(
+      phrase('The path is longer than {limit} characters.', { limit: MAX_PATH_LENGTH }),
+    );
   if (path.relative('.', relative) === '' && !path.isAbsolute(relative)) {
     return folders.map((folder) => placeIn(folder, folder.root));
   }
@@ -81,7 +84,9 @@ export async function locate(
       )
     )
       continue;
-    const { real, exists } = await resolve(candidate);
+    // A missing path is followed too, so that a refusal never reveals what exists outside.
+    const real = followLinks(candidate, realPathInAnyForm);
+    const exists = await fs.stat(real).catch(() => undefined);
     const folder = folders.find(({ root }) => isInside(root, real));
     if (folder) (exists ? found : missing).set(real, placeIn(folder, real));
   }
@@ -107,23 +112,4 @@ export async function locate(
     );
   }
   return places;
-}
-
-/**
- * Follows links as far as the path exists, so that a refusal never reveals what exists outside the
- * workspace.
- */
-async function resolve(target: string): Promise<{ real: string; exists: boolean }> {
-  // File names from macOS store が as か plus a combining mark, while models write it as one
-  // character, so both Unicode forms are tried.
-  for (const spelling of new Set([target, target.normalize('NFC')])) {
-    const real = await fs.realpath(spelling).catch(() => undefined);
-    if (real !== undefined) return { real, exists: true };
-  }
-  const parent = path.dirname(target);
-  if (parent === target) return { real: target, exists: false };
-  const above = (await resolve(parent)).real;
-  const name = path.basename(target);
-  const real = await fs.realpath(path.join(above, name.normalize('NFD'))).catch(() => undefined);
-  return { real: real ?? path.join(above, name), exists: real !== undefined };
 }

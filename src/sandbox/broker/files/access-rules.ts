@@ -2,10 +2,9 @@
 // are replaced while it runs.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { ancestorsOf } from '../../../base/real-paths.ts';
+import { ancestorsOf, followLinks } from '../../../base/real-paths.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { UNSEARCHED } from '../../protected-paths.ts';
-import { resolved } from '../../runnable/referenced.ts';
 import {
   fold,
   RunnableFiles,
@@ -92,7 +91,7 @@ export class AccessRules {
     this.created.add(identityOf(stats));
     if (!stats.isSymbolicLink()) return;
     // What the user saves in a link called `.env` ends up in a file whose name says nothing.
-    const target = resolved(path.resolve(path.dirname(file), fs.readlinkSync(encodePath(file))));
+    const target = followLinks(path.resolve(path.dirname(file), fs.readlinkSync(encodePath(file))));
     if (lstat(target)?.isDirectory() !== true) this.hidden.add(fold(target));
   }
 
