@@ -145,6 +145,12 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
       );
     });
 
+    it('names an ignored file whose name is decomposed, whether or not it matches', async () => {
+      const { search } = open({ '.gitignore': 'が*', ['が.txt'.normalize('NFD')]: 'needle' });
+      assert.match(await search('needle'), /^No matches\.\n\[Skipped 1 path, ignored/);
+      assert.equal(await search('thread'), await search('needle'));
+    });
+
     it("follows the editor's encoding, and a byte order mark", async () => {
       const { search, workspace } = open({
         a: shiftJis('会議'),
@@ -177,14 +183,10 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
   });
 }
 
-describe("a file whose name imitates ripgrep's log", () => {
-  it('does not lead a search out of the workspace', async () => {
-    const forged = 'ws/a\n: ignoring ../outside: 1 bytes\n.log';
-    const { search } = openFileTools(
-      { [forged]: '', 'ws/.gitignore': '*.log', outside: 'needle' },
-      'ws',
-    );
-    assert.match(await search('needle'), /^No matches/);
+describe("a file whose name imitates ripgrep's output", () => {
+  it('is found under its own name', async () => {
+    const { search } = openFileTools({ 'a1\nb': 'needle', 'c:1': 'other' });
+    assert.equal(await search('needle'), 'a1\nb:1: needle');
   });
 });
 
@@ -260,6 +262,10 @@ describe('a path that does not exist', () => {
       read('docs/会議 2026.md'),
       (error: Error) => /does not exist/.test(error.message) && !error.message.includes('２'),
     );
+  });
+
+  it('is refused at once if it is longer than any path', async () => {
+    await assert.rejects(openFileTools(files).read('a/'.repeat(100_000)), /longer than 4,?096/);
   });
 
   it('is answered with its near misses, or else with the top of the workspace', async () => {

@@ -12,7 +12,6 @@ export interface Entry extends WorkspacePath {
 export interface WalkOptions {
   signal: AbortSignal;
   withIgnored?: boolean;
-  onIgnored?: (real: string) => void;
 }
 
 export function below({ root, real, displayPath }: WorkspacePath, relative: string): WorkspacePath {
@@ -30,7 +29,7 @@ export function below({ root, real, displayPath }: WorkspacePath, relative: stri
 export async function* walk(
   start: WorkspacePath,
   recursive: boolean,
-  { signal, withIgnored, onIgnored }: WalkOptions,
+  { signal, withIgnored }: WalkOptions,
 ): AsyncGenerator<Entry> {
   const queue = [{ place: start, inherited: await scopesAbove(start) }];
   for (const { place, inherited } of queue) {
@@ -46,10 +45,7 @@ export async function* walk(
       const kind = kindOf(child);
       if (!kind || child.name === '.git') continue;
       const entry = { ...below(place, child.name), kind };
-      if (isIgnored(scopes, entry.real, kind === 'directory')) {
-        onIgnored?.(entry.real);
-        continue;
-      }
+      if (isIgnored(scopes, entry.real, kind === 'directory')) continue;
       yield entry;
       if (recursive && kind === 'directory') queue.push({ place: entry, inherited: scopes });
     }

@@ -2,9 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
-import { isInside } from '../../../base/folders.ts';
-import { realPath } from '../../../base/real-paths.ts';
-import { readLines } from '../../../base/read-lines.ts';
+import { text } from 'node:stream/consumers';
 import { MAX_TEXT_MEGABYTES } from '../files/contents.ts';
 import { scopesAbove, type WalkOptions } from '../files/walk.ts';
 import type { WorkspacePath } from '../files/workspace.ts';
@@ -15,24 +13,26 @@ import type { WorkspacePath } from '../files/workspace.ts';
  */
 const NOT_PLAIN = String.raw`(?-u:\x00|[\x01-\x09\x0b-\x7f][\x80-\xbf]|^[\x80-\xbf]|[\xc0-\xff](?:[^\x80-\xbf\n]|$)|\x1b\$[B@]|%PDF-)`;
 
-/** With --debug, ripgrep says which paths it leaves out, and that is the only way to learn them. */
-const LEFT_OUT = /: ignoring (.+): (?:Ignore\(IgnoreMatch\(Gitignore|\d+ (bytes)$)/;
-const UNREADABLE = /^(?:rg: )?(.+): .*\(os error \d+\)$/;
-
 export class RipgrepFailed extends Error {}
 
-/** Yields batches of paths as they are found. Links are never followed. */
+/** The names of the files that ripgrep has searched, by their folder's path from where it began. */
+export type Searched = Map<string, Set<string>>;
+
+/**
+ * Yields batches of paths as they are found, and adds each file to `searched`, whether it matches or
+ * not. ripgrep leaves out links, and the files that are ignored, large or unreadable.
+ */
 export async function* candidatesIn(
   program: string,
   place: WorkspacePath,
   required: string,
-  { signal, withIgnored, onIgnored }: WalkOptions,
+  searched: Searched,
+  { signal, withIgnored }: WalkOptions,
 ): AsyncGenerator<string[]> {
   const inherits = (await scopesAbove(place)).length > 0;
   const args = [
-    ...'--no-config --debug --files-with-matches --null --text --ignore-case --encoding=none'.split(
-      ' ',
-    ),
+    ...'--no-config --no-messages --count --include-zero --max-count=1 --null'.split(' '),
+    ...'--text --ignore-case --encoding=none'.split(' '),
     ...'--hidden --no-require-git --no-ignore-global --glob=!.git'.split(' '),
     `--max-filesize=${MAX_TEXT_MEGABYTES}M`,
     ...(withIgnored ? ['--no-ignore'] : inherits ? [] : ['--no-ignore-parent']),
@@ -44,31 +44,25 @@ export async function* candidatesIn(
     ([code]) => code as number | null,
     () => null,
   );
+  const errors = text(child.stderr).catch(String);
   child.stdin.on('error', () => undefined).end(`${required || '.'}\n${NOT_PLAIN}\n`);
-
-  // Large and unreadable files are read all the same, which finds documents and names the cause.
-  const others: string[] = [];
-  readLines(child.stderr, 10_000, (line) => {
-    const [, file = UNREADABLE.exec(line)?.[1], isLarge] = LEFT_OUT.exec(line) ?? [];
-    if (file && (isLarge || UNREADABLE.test(line))) others.push(file);
-    else if (file) onIgnored?.(path.join(place.real, file));
-  });
   try {
     let unfinished = '';
-    for await (const text of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
-      const names = (unfinished + text).split('\0');
-      unfinished = names.pop() ?? '';
-      yield names;
+    for await (const chunk of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
+      // Each record is a path, a null byte, the count and a line break.
+      const fields = (unfinished + chunk).split(/\0(\d)\n/);
+      unfinished = fields.pop() ?? '';
+      const files = fields.filter((_, at) => at % 2 === 0);
+      for (const file of files) {
+        const folder = path.dirname(file);
+        searched.set(folder, (searched.get(folder) ?? new Set<string>()).add(path.basename(file)));
+      }
+      yield files.filter((_, at) => fields[2 * at + 1] !== '0');
     }
     const code = await closed;
     signal.throwIfAborted();
-    // The code 1 means no match, and 2 an error, which an unreadable file is too.
-    if (code !== 0 && code !== 1 && !(code === 2 && others.length > 0)) throw new RipgrepFailed();
-    // A line break in a file's name could forge such a line, so each path is checked.
-    yield others.filter((name) => {
-      const file = path.join(place.real, name);
-      return isInside(place.real, file) && realPath(file) === file;
-    });
+    // The code 1 means no match, and 2 with no message means that a file was unreadable.
+    if (code !== 0 && code !== 1 && (code !== 2 || (await errors))) throw new RipgrepFailed();
   } finally {
     child.kill();
   }

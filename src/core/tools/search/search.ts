@@ -2,21 +2,22 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { isInside } from '../../../base/folders.ts';
+import { isIgnored } from '../../../base/ignore-files.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { builtIn } from '../built-in.ts';
 import { encodingNamed } from '../files/decode.ts';
 import { locateOrSuggest, noteOnFileName } from '../files/near-misses.ts';
 import type { OpenReader, Reader } from '../files/reader.ts';
-import { below, isIgnoredBelow, walk, type WalkOptions } from '../files/walk.ts';
+import { below, isIgnoredBelow, type WalkOptions } from '../files/walk.ts';
 import { locate, type WorkspacePath, type Workspace } from '../files/workspace.ts';
 import type { RunContext, Tool } from '../tool.ts';
 import { globMatcher } from './globs.ts';
-import { linksIn } from './links.ts';
 import { MAX_MATCHES, spread } from './matches.ts';
 import { queryOf, type Query } from './query.ts';
-import { candidatesIn, RipgrepFailed } from './ripgrep.ts';
+import { candidatesIn, RipgrepFailed, type Searched } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
+import { treeOf, type Tree } from './tree.ts';
 
 const BATCH = 64;
 const NO_MATCHES = 'No matches.';
@@ -125,26 +126,24 @@ class Search {
       isWanted(displayPath) &&
       !isSecretFile(path.relative(root, real)) &&
       (this.allows?.(displayPath) ?? true);
-    const ignored: string[] = [];
-    const options = {
-      signal: this.context.signal,
-      withIgnored: this.args.ignored,
-      onIgnored: (real: string) => void ignored.push(real),
-    };
-    const links = linksIn(place, options);
+    const options = { signal: this.context.signal, withIgnored: this.args.ignored };
+    const isFolder = (await fs.stat(place.real)).isDirectory();
+    const listing = isFolder ? treeOf(place, options) : undefined;
     const slices = new TimeSlices();
     const batch: WorkspacePath[] = [];
-    for await (const file of this.filesIn(place, options)) {
+    for await (const file of listing ? this.filesIn(place, listing, options) : [place]) {
       if (slices.over) await slices.pause();
       if (admits(file) && batch.push(file) === BATCH) await this.searchBatch(batch.splice(0));
       if (this.found.size > MAX_MATCHES) return;
     }
     await this.searchBatch(batch);
-    for (const link of await links) if (admits(link, () => true)) await this.follow(link, start);
+    const { links = [], ignored = [] } = (await listing) ?? {};
+    for (const link of links.map((relative) => below(place, relative)))
+      if (admits(link, () => true)) await this.follow(link, start);
     // Ignored paths are named only where nothing was found.
-    for (const real of this.found.size === 0 ? ignored : []) {
+    for (const relative of this.found.size === 0 ? ignored : []) {
       if (slices.over) await slices.pause();
-      const file = below(place, path.relative(place.real, real));
+      const file = below(place, relative);
       if (admits(file, () => true)) this.skipped.add('ignored', file.displayPath);
     }
   }
@@ -161,29 +160,39 @@ class Search {
     this.starts.push({ place: target, shown: through, top });
   }
 
+  /**
+   * Yields ripgrep's candidates, and then each file that it has not searched, unless that is ignored.
+   * Reading a large or unreadable one all the same finds documents, and names the cause.
+   */
   private async *filesIn(
     place: WorkspacePath,
+    listing: Promise<Tree>,
     options: WalkOptions,
   ): AsyncGenerator<WorkspacePath> {
-    if (!(await fs.stat(place.real)).isDirectory()) yield place;
-    else if (!this.ripgrep) {
-      for await (const entry of walk(place, true, options)) if (entry.kind === 'file') yield entry;
-    } else yield* this.candidatesIn(this.ripgrep, place, options);
-  }
+    const { ripgrep, query } = this;
+    const searched: Searched = new Map();
+    const batches = ripgrep ? candidatesIn(ripgrep, place, query.required, searched, options) : [];
+    for await (const names of batches)
+      for (const file of names.map((name) => below(place, name)))
+        if (options.withIgnored || !isDecomposed(file.real) || !(await isIgnoredBelow(place, file)))
+          yield file;
 
-  private async *candidatesIn(
-    ripgrep: string,
-    place: WorkspacePath,
-    options: WalkOptions,
-  ): AsyncGenerator<WorkspacePath> {
-    for await (const names of candidatesIn(ripgrep, place, this.query.required, options)) {
-      for (const file of names.map((name) => below(place, name))) {
-        // ripgrep compares names byte for byte, and so misses a rule for a name that macOS decomposed.
-        const isDecomposed = file.real !== file.real.normalize() && !options.withIgnored;
-        if (isDecomposed && (await isIgnoredBelow(place, file))) options.onIgnored?.(file.real);
-        else yield file;
+    const { folders, ignored, unreadable } = await listing;
+    const slices = new TimeSlices();
+    for (const { folder, scopes, files } of folders) {
+      options.signal.throwIfAborted();
+      const done = searched.get(folder);
+      const isInDoubt = isDecomposed(place.displayPath + folder);
+      for (const name of files) {
+        if (done?.has(name) && !isInDoubt && !isDecomposed(name)) continue;
+        if (slices.over) await slices.pause();
+        const relative = path.join(folder, name);
+        if (isIgnored(scopes, path.join(place.real, relative), false)) ignored.push(relative);
+        else if (!done?.has(name)) yield below(place, relative);
       }
+      if (slices.over) await slices.pause();
     }
+    yield* unreadable.map((folder) => below(place, folder));
   }
 
   private async searchBatch(files: WorkspacePath[]): Promise<void> {
@@ -193,4 +202,9 @@ class Search {
       if (unread) this.skipped.add(unread, displayPath);
     }
   }
+}
+
+/** ripgrep compares names byte for byte, and so misses an ignore rule for a name that macOS decomposed. */
+function isDecomposed(name: string): boolean {
+  return name !== name.normalize();
 }
