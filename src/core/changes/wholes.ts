@@ -1,6 +1,6 @@
 // Finds the files that make sense only together, and so share a row of a receipt.
 import path from 'node:path';
-import { LOG_SUFFIXES, mainFileOf } from '../../sandbox/journal/databases.ts';
+import { logsOf, mainFileOf } from '../../sandbox/journal/databases.ts';
 import { isWithin } from '../../sandbox/journal/file-names.ts';
 import { MARKERS } from '../../sandbox/journal/regenerable.ts';
 import type { FileChange } from '../../sandbox/journal/version.ts';
@@ -69,10 +69,9 @@ export function missingLogsOf({
   changes: FileChange[];
 }): FileChange[] {
   if (whole?.kind !== 'database') return [];
-  return LOG_SUFFIXES.map((suffix) => ({
-    file: whole.path + suffix,
-    phase: changes[0]?.phase,
-  })).filter(({ file }) => !changes.some((change) => change.file === file));
+  return logsOf(whole.path)
+    .filter((file) => !changes.some((change) => change.file === file))
+    .map((file) => ({ file, phase: changes[0]?.phase }));
 }
 
 export function repositoryOf(file: string): string | undefined {

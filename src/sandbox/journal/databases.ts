@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { encodePath, exists, lstat } from './file-names.ts';
 
 /** The first two are SQLite's, and the last is DuckDB's. */
-export const LOG_SUFFIXES = ['-wal', '-journal', '.wal'];
+const LOG_SUFFIXES = ['-wal', '-journal', '.wal'];
 export const SHARED_MEMORY_SUFFIX = '-shm';
 const WAL_INDEX_VERSION = 3_007_000;
 
@@ -17,6 +17,10 @@ export function isDatabaseHeader(bytes: Buffer): boolean {
 export function mainFileOf(file: string): string | undefined {
   const suffix = LOG_SUFFIXES.find((each) => file.endsWith(each));
   return suffix && file.slice(0, -suffix.length);
+}
+
+export function logsOf(main: string): string[] {
+  return LOG_SUFFIXES.map((suffix) => main + suffix);
 }
 
 export function isDatabase(file: string): boolean {

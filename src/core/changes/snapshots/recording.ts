@@ -9,7 +9,7 @@ import { describeBytes, type Copies } from '../../../sandbox/journal/copies.ts';
 import {
   isBlankSidecar,
   isDatabase,
-  LOG_SUFFIXES,
+  logsOf,
   mainFileOf,
 } from '../../../sandbox/journal/databases.ts';
 import { decodePath } from '../../../sandbox/journal/file-names.ts';
@@ -108,11 +108,10 @@ export class Recording {
   private addCompanions(): Set<string> {
     const added = new Set<string>();
     for (const [file, { snapshot }] of [...this.seen]) {
-      const main = mainFileOf(file);
-      const family = [main ?? file, ...LOG_SUFFIXES.map((suffix) => (main ?? file) + suffix)];
-      for (const each of family.filter((other) => !this.seen.has(other))) {
+      const main = mainFileOf(file) ?? file;
+      for (const each of [main, ...logsOf(main)].filter((other) => !this.seen.has(other))) {
         const entry = snapshot.entryAt(each);
-        if (!entry || !isDatabase(main ?? file)) continue;
+        if (!entry || !isDatabase(main)) continue;
         this.seen.set(each, { snapshot, before: entry, after: entry, by: undefined });
         added.add(each);
       }

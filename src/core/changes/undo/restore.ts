@@ -7,7 +7,7 @@ import { TimeSlices } from '../../../base/time-slices.ts';
 import { MAX_PACKED_BYTES, readSmall } from '../../../sandbox/journal/copies.ts';
 import {
   isBlankSidecar,
-  LOG_SUFFIXES,
+  logsOf,
   SHARED_MEMORY_SUFFIX,
   mainFileOf,
 } from '../../../sandbox/journal/databases.ts';
@@ -172,10 +172,10 @@ class Restoration {
   private removeBlankSidecars({ file, before, after }: Step): void {
     const isDatabase = [before, after].some((each) => each?.type === 'file' && each.database);
     const main = mainFileOf(file) ?? (isDatabase ? file : undefined);
-    for (const suffix of main ? [SHARED_MEMORY_SUFFIX, ...LOG_SUFFIXES] : []) {
-      const stats = lstat(`${main}${suffix}`);
-      if (stats?.isFile() && isBlankSidecar(`${main}${suffix}`, stats.size))
-        fs.unlinkSync(encodePath(this.folder.pathTo(`${main}${suffix}`)));
+    for (const sidecar of main ? [main + SHARED_MEMORY_SUFFIX, ...logsOf(main)] : []) {
+      const stats = lstat(sidecar);
+      if (stats?.isFile() && isBlankSidecar(sidecar, stats.size))
+        fs.unlinkSync(encodePath(this.folder.pathTo(sidecar)));
     }
   }
 

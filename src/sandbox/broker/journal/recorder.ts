@@ -3,7 +3,7 @@
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { MAX_PACKED_BYTES } from '../../journal/copies.ts';
-import { isDatabase, LOG_SUFFIXES, mainFileOf } from '../../journal/databases.ts';
+import { isDatabase, logsOf, mainFileOf } from '../../journal/databases.ts';
 import { exists, isWithin, lstat, walk } from '../../journal/file-names.ts';
 import type { EpochStart } from '../../journal/protocol.ts';
 import { MARKERS } from '../../journal/regenerable.ts';
@@ -214,6 +214,5 @@ export class Recorder {
 function companionsOf(file: string, stats: Stats | undefined): string[] {
   const main = mainFileOf(file) ?? (stats?.size && stats.size % SMALLEST_PAGE === 0 && file);
   if (!main || !isDatabase(main)) return [];
-  const all = [main, ...LOG_SUFFIXES.map((suffix) => main + suffix)];
-  return all.filter((each) => each !== file && exists(each));
+  return [main, ...logsOf(main)].filter((each) => each !== file && exists(each));
 }
