@@ -2,7 +2,7 @@ import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { offlinePolicy, type EffectivePolicy } from './effective-policy.ts';
 import type { RequestContext, Session } from './host.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
-import type { Confinement } from '../sandbox/confinement.ts';
+import type { Confinement, SandboxCall } from '../sandbox/confinement.ts';
 
 /** One process of a server, or one connection to it, with the policy that it was started under. */
 export class Run {
@@ -32,22 +32,22 @@ export class Run {
     return this.calls.size > 0;
   }
 
+  during<T>(call: SandboxCall, work: () => Promise<T>): Promise<T> {
+    return this.confinement?.during(call, work) ?? work();
+  }
+
   /** Calls a tool, and gives the caller what the sandbox changed or held back meanwhile. */
   async call(
     tool: Tool,
     args: Record<string, unknown>,
     context: RequestContext,
   ): Promise<CallToolResult> {
-    const { journal, mailbox } = this.confinement ?? {};
-    const call = (): Promise<CallToolResult> => this.session.call(tool, args, context);
     try {
-      return await (journal && context.journalOwner
-        ? journal.during(context.journalOwner, call)
-        : call());
+      return await this.during(context, () => this.session.call(tool, args, context));
     } finally {
       // After Stop nobody waits for the call, so the run reports its held changes instead.
       const isAwaited = context.onHeld && !context.signal.aborted;
-      const held = isAwaited ? mailbox?.collectHeld() : undefined;
+      const held = isAwaited ? this.confinement?.mailbox.collectHeld() : undefined;
       if (held?.length) context.onHeld?.(held);
     }
   }

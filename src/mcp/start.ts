@@ -18,7 +18,6 @@ import { DATABASE_PORTS, portsMentionedIn } from '../sandbox/network/ports.ts';
 import { confinedFetchServer } from './known-servers/fetch.ts';
 import { withLastingMemory } from './known-servers/memory.ts';
 import { proposedFolder } from './proposed-folder.ts';
-import { pausingWhileAsking } from '../sandbox/network/approvals.ts';
 import { SilenceTimer } from './session/silence-timer.ts';
 import { Run } from './run.ts';
 import { outsideWorkspace } from './untrusted.ts';
@@ -88,10 +87,7 @@ async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
   const { confine } = await import('../sandbox/confine.ts');
   const { isGitServer } = await import('../sandbox/git-index.ts');
   const mentioned = portsMentionedIn(JSON.stringify([launch.args, launch.env]), { local: true });
-  const requester = await host.features.idleRequester(config);
-  // The time limit of the start does not run while the user is asked about a host.
-  let limit: SilenceTimer | undefined;
-  const idle = pausingWhileAsking(requester, () => limit?.pause());
+  const idle = await host.features.idleRequester(config);
   const network = { idle, ports: [...DATABASE_PORTS, ...mentioned] };
   const confinement = await confine({
     launch,
@@ -110,21 +106,19 @@ async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
       policy: unconfinedPolicy(config, roots, confinement),
     });
   const onHeld = (changes: HeldChange[]): void => host.features.held(config.name, changes);
+  const limit = new SilenceTimer(START_LIMIT_MS);
+  confinement.pauseWhileAsking(() => limit.pause());
   try {
-    const { filter, journal } = confinement;
-    if (journal) journal.pauseTimers = () => limit?.pause();
-    limit = new SilenceTimer(START_LIMIT_MS);
     const session = await initialize(
       launch,
-      { wrap: () => confinement.launch(), filter },
+      { wrap: () => confinement.launch() },
       start,
       limit.signal,
     );
-    if (journal) journal.pauseTimers = () => session.pauseTimers();
+    confinement.pauseWhileAsking(() => session.pauseTimers());
     return new Run(session, policy, confinement, onHeld);
   } catch (error) {
-    onHeld(confinement.mailbox.collectHeld());
-    await confinement.release();
+    onHeld(await confinement.release());
     const folder = proposedFolder(config, policy, machine);
     const advice = folder
       ? phrase('It is confined, and cannot see {folder}. Change Access offers that folder.', {
@@ -133,7 +127,7 @@ async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
       : phrase('It is confined. If it needs more, use Change Access.');
     throw new Error(`${messageOf(error)}\n${advice}`, { cause: error });
   } finally {
-    limit?.pause();
+    limit.pause();
   }
 }
 
@@ -177,7 +171,7 @@ async function connectHttp(launch: HttpLaunch, start: Start): Promise<Session> {
 
 async function initialize(
   launch: Launch,
-  options: Pick<SessionOptions, 'authorizer' | 'wrap' | 'filter'>,
+  options: Pick<SessionOptions, 'authorizer' | 'wrap'>,
   { config, policy, era, host, signal }: Start,
   limit = AbortSignal.timeout(START_LIMIT_MS),
 ): Promise<Session> {

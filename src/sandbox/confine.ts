@@ -3,6 +3,7 @@ import path from 'node:path';
 import { messageOf } from '../base/errors/errors.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { whyUnavailable } from './availability.ts';
+import { changeableIn } from './broker/job.ts';
 import { Mailbox } from './broker/mailbox.ts';
 import type { Confinement } from './confinement.ts';
 import { copyIndexes, type IndexCopy } from './git-index.ts';
@@ -114,8 +115,9 @@ async function build(
     const failure =
       (await whyNotOpen) ?? (await selfCheck(wrapCheck, sandbox.advice, store, signal));
     const whyNoBroker = failure ?? (await sandbox.whyNoBroker(plan, mailbox));
+    const tops = changeableIn(plan);
     // A command that gets none of the user's folders needs no broker to guard them.
-    const getsFolders = plan.searched.length > 0 || plan.write.length > plan.own.length;
+    const getsFolders = plan.searched.length > 0 || tops.length > 0;
     const fault = failure ?? (getsFolders ? whyNoBroker : undefined);
     if (fault) {
       release();
@@ -137,7 +139,6 @@ async function build(
         sandbox.wrap(planNow(), { ...inner, command: '/bin/sh', args }, mailbox);
       indexes = await copyIndexes({ roots, hidden: plan.hidden, shell }, folder, signal);
     }
-    const tops = plan.write.filter((top) => !plan.own.includes(top));
     const owner = tops.length > 0 ? options.journalOwner : undefined;
     const journal =
       owner && machine.platform === 'linux'
@@ -147,6 +148,15 @@ async function build(
     plan.readOnly.push(...(copies?.uncopied ?? []));
     return {
       launch: () => sandbox.wrapMain({ ...planNow(), overlays: indexes }, inner, mailbox, journal),
+      during({ network, journalOwner }, work) {
+        const filtered = (): ReturnType<typeof work> =>
+          filter && network ? filter.during(network.requester, network.ports, work) : work();
+        return journal && journalOwner ? journal.during(journalOwner, filtered) : filtered();
+      },
+      pauseWhileAsking(pauseTimers) {
+        if (filter) filter.approvals.pauseTimers = pauseTimers;
+        if (journal) journal.pauseTimers = pauseTimers;
+      },
       journal,
       isIndexOutdated: () => indexes.some((index) => index.isOutdated()),
       filter,
@@ -154,7 +164,11 @@ async function build(
       whyNoBroker,
       fileCreated: (file) => watch.fileCreated(file),
       unprotected: () => watch.unprotected() ?? journal?.exposed,
-      release: () => Promise.resolve(journal?.drain() ?? copies?.close()).finally(release),
+      async release() {
+        const held = mailbox.collectHeld();
+        await Promise.resolve(journal?.drain() ?? copies?.close()).finally(release);
+        return held;
+      },
     };
   } catch (error) {
     // A filter that is closed while it opens could leave its helper behind.

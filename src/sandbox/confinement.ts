@@ -1,19 +1,32 @@
-import type { Mailbox } from './broker/mailbox.ts';
-import type { JournalClient } from './journal/client.ts';
+import type { HeldChange, Mailbox } from './broker/mailbox.ts';
+import type { JournalClient, JournalOwner } from './journal/client.ts';
+import type { Requester } from './network/approvals.ts';
 import type { NetworkFilter } from './network/filter.ts';
-import type { Command } from './process/command.ts';
+import type { Command, PauseTimers } from './process/command.ts';
+
+/** A tool call, or another request, that a sandbox works for. */
+export interface SandboxCall {
+  /** Who decides and records its connections, and the ports that its arguments mention. */
+  network?: { requester: Requester; ports: readonly number[] };
+  /** Who gets the changes that the sandbox makes during it. */
+  journalOwner?: JournalOwner;
+}
 
 /** A command inside a sandbox that has passed its self-check. */
 export interface Confinement {
   /** Returns the sandboxed command. Call it again for each start of the process. */
   launch(): Command;
+  /** Attributes the connections and the changes that are made during `work` to one call. */
+  during<T>(call: SandboxCall, work: () => Promise<T>): Promise<T>;
+  /** From now on, each question about a host or a file pauses these time limits. */
+  pauseWhileAsking(pauseTimers: PauseTimers): void;
   /** This is present when the network is limited to some hosts. */
   filter: NetworkFilter | undefined;
   /** Why the network is off, although it was to be filtered. */
   whyOffline?: string;
   /** Why a command that had any of the user's folders could not be confined here. */
   whyNoBroker: string | undefined;
-  /** Has the changes to runnable files that were held back. Collect them before `release`. */
+  /** Has the changes to runnable files that were held back. */
   mailbox: Mailbox;
   /** This is present on Linux, if the command can change the user's files. */
   journal: JournalClient | undefined;
@@ -23,6 +36,9 @@ export interface Confinement {
   unprotected(): string | undefined;
   /** Whether the command needs a restart to get a current copy of git's index. */
   isIndexOutdated(): boolean;
-  /** Call this once the process has ended. It resolves when its last changes have been recorded. */
-  release(): Promise<void>;
+  /**
+   * Call this once the process has ended. When its last changes have been recorded, it resolves to
+   * the held ones that nobody has collected.
+   */
+  release(): Promise<HeldChange[]>;
 }

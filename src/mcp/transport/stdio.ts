@@ -1,7 +1,5 @@
-import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
@@ -10,13 +8,14 @@ import { MAX_MESSAGE_BYTES, MAX_SCANNED_LINE, TOO_LARGE } from './message-limits
 import { messagesIn } from './read-messages.ts';
 import { errorExcerpt, MAX_EXCERPT } from '../../base/errors/excerpt.ts';
 import { readLines } from '../../base/read-lines.ts';
-import { spawnLaunch, whyNotStarted } from '../../sandbox/process/spawn.ts';
+import { whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
-import { innerGroupOf, killSandbox, killTree, signalGroup } from '../../sandbox/process/tree.ts';
+import { ProcessTree } from '../../sandbox/process/tree.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 import type { Warn } from '../mend/warnings.ts';
 
-const GRACE_MS = 500;
+/** The specification's order is the end of input, then SIGTERM, then SIGKILL. */
+const PATIENCE = { graceMs: 500, drainMs: 500 };
 
 /**
  * A server as a child process. Unlike the SDK's transport, it ends the whole process tree and
@@ -29,9 +28,7 @@ export class ProcessTransport implements Transport {
 
   /** Why the server is gone, once it has gone. */
   cause: string | undefined;
-  private child: ChildProcess | undefined;
-  private closing: Promise<void> | undefined;
-  private closed: Promise<unknown> | undefined;
+  private tree: ProcessTree | undefined;
   private stderrTail = '';
 
   constructor(
@@ -42,15 +39,13 @@ export class ProcessTransport implements Transport {
   ) {}
 
   get pid(): number | undefined {
-    return this.child?.pid;
+    return this.tree?.child.pid;
   }
 
   async start(): Promise<void> {
-    const child = spawnLaunch({
-      ...this.launch,
-      env: { ...getDefaultEnvironment(), ...this.launch.env },
-    });
-    this.child = child;
+    const env = { ...getDefaultEnvironment(), ...this.launch.env };
+    this.tree = new ProcessTree({ ...this.launch, env }, PATIENCE);
+    const { child } = this.tree;
     child.on(
       'error',
       ({ code = '' }: NodeJS.ErrnoException) => (this.cause ??= whyNotStarted(code, this.launch)),
@@ -58,8 +53,6 @@ export class ProcessTransport implements Transport {
     child.stdin.on('error', (error) => this.onerror?.(error));
     this.readMessages(child.stdout);
     this.readLog(child.stderr);
-    // Children that outlive the server would hold its pipes open, and `close` would never come.
-    child.on('exit', () => void this.close());
     child.on('close', (code, signal) => {
       const how = signal
         ? phrase('it was ended by {signal}', { signal })
@@ -70,7 +63,6 @@ export class ProcessTransport implements Transport {
         : `${how}.`;
       this.onclose?.();
     });
-    this.closed = new Promise((resolve) => child.on('close', resolve));
     // A process that has an id has started, and one that has none is about to report why.
     if (child.pid === undefined) await once(child, 'spawn');
   }
@@ -78,36 +70,13 @@ export class ProcessTransport implements Transport {
   send(message: JSONRPCMessage): Promise<void> {
     // A failed write means that the server has gone, which `onclose` reports with the cause.
     return new Promise((resolve) =>
-      this.child?.stdin?.write(serializeMessage(message), () => resolve()),
+      this.tree?.child.stdin.write(serializeMessage(message), () => resolve()),
     );
   }
 
-  close(): Promise<void> {
-    return (this.closing ??= this.end());
-  }
-
-  /** Ends the process in the specification's order: end of input, then SIGTERM, then SIGKILL. */
-  private async end(): Promise<void> {
-    const { child, pid } = this;
-    if (!child || pid === undefined) return;
-    const running = (): boolean => child.exitCode === null && child.signalCode === null;
-    const grace = async (alive: () => boolean): Promise<void> => {
-      for (let waited = 0; waited < GRACE_MS && alive(); waited += 10) await sleep(10);
-    };
-    child.stdin?.end();
-    await grace(running);
-    if (process.platform === 'win32') {
-      if (running()) await killTree(pid);
-    } else {
-      const hasBroker = this.launch.attach !== undefined;
-      const leader = this.launch.pipe ? (innerGroupOf(pid) ?? (!hasBroker && pid)) : pid;
-      if (leader && signalGroup(leader, 'SIGTERM')) await grace(() => signalGroup(leader, 0));
-      await (hasBroker ? killSandbox(child) : killTree(pid));
-    }
-    // A child that left the group may still hold the pipes.
-    setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), GRACE_MS).unref();
-    // The SDK's client accepts another transport only after this one has reported that it closed.
-    await this.closed;
+  /** This waits for `onclose`, because the SDK's client accepts another transport only after that. */
+  async close(): Promise<void> {
+    await this.tree?.end();
   }
 
   private readMessages(stdout: Readable): void {

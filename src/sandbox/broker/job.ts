@@ -37,6 +37,11 @@ export interface FilePolicy {
   runnable: RunnableScope;
 }
 
+/** Returns the places in which a sandbox can change the user's files, and not only its own. */
+export function changeableIn({ write, own }: Pick<FilePolicy, 'write' | 'own'>): string[] {
+  return write.filter((top) => !own.includes(top));
+}
+
 /** This is the content of `<name>.json` in the folder `held`. A file's bytes are in `<name>`. */
 export type HeldRecord = { file: string } & (
   { type: 'file' } | { type: 'deleted' } | { type: 'link'; target: string }

@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 import { statOf } from '../../base/real-paths.ts';
 import { brokerCommand } from '../broker/job.ts';
 import type { Machine } from '../machine.ts';
+import type { PauseTimers } from '../process/command.ts';
 import { runToEnd } from '../process/spawn.ts';
 import { PENDING } from './epoch.ts';
 import type { EpochStart, FromBroker, Loss, ToBroker } from './protocol.ts';
@@ -52,8 +53,7 @@ interface Link {
 export class JournalClient {
   /** A file that the sandbox could now change with no copy, so that it has to be restarted. */
   exposed: string | undefined;
-  /** Time limits do not run while the user is asked. This returns the function that ends the pause. */
-  pauseTimers: () => (() => void) | undefined = () => undefined;
+  pauseTimers: PauseTimers | undefined;
   private link: Link | undefined;
   private calls: JournalOwner[] = [];
   private shared = false;
@@ -146,7 +146,7 @@ export class JournalClient {
     link.question = question;
     // The broker takes a request to seal for a refusal, so a question that crossed one is void.
     if (link.onSealed) question.abort();
-    const resume = this.pauseTimers();
+    const resume = this.pauseTimers?.();
     const allowed = await (this.calls[0] ?? this.idle).ask(loss, signal).catch(() => undefined);
     resume?.();
     if (link.question === question) link.question = undefined;

@@ -1,6 +1,7 @@
 // Decides each connection of one sandbox, asks the user where the rules say so, and tells the
 // running calls what came of it.
 import { formatTarget, judgeHost, type HostRules, type Target } from './hosts.ts';
+import type { PauseTimers } from '../process/command.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
 /** Further hosts are refused while this many questions wait. */
@@ -24,18 +25,6 @@ export interface Requester {
   onContact(contact: Contact): void;
 }
 
-/** Stops a time limit while the user decides. `pause` returns the function that resumes it. */
-export function pausingWhileAsking(
-  requester: Requester,
-  pause: () => (() => void) | undefined,
-): Requester {
-  const ask: Requester['ask'] = (...question) => {
-    const resume = pause();
-    return requester.ask(...question).finally(resume);
-  };
-  return { ...requester, ask };
-}
-
 /** The time of one call, or that between calls. An answer of "once" or "deny" holds this long. */
 interface Period {
   requester: Requester;
@@ -45,6 +34,7 @@ interface Period {
 }
 
 export class HostApprovals {
+  pauseTimers: PauseTimers | undefined;
   private readonly idle: Period;
   private calls: Period[] = [];
   private readonly closed = new AbortController();
@@ -114,11 +104,13 @@ export class HostApprovals {
     const earlier = period.answers.get(host);
     if (earlier ?? period.waiting >= MAX_QUESTIONS) return earlier ?? Promise.resolve(false);
     period.waiting++;
+    const resume = this.pauseTimers?.();
     const answer = period.requester
       .ask(target, this.closed.signal)
       .catch(() => false)
       .then((allowed) => {
         period.waiting--;
+        resume?.();
         if (!allowed) return false;
         period.answers.delete(host);
         // Between calls nothing would end "once", so there it covers only the attempts that waited.

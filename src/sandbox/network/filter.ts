@@ -42,7 +42,7 @@ export class NetworkFilter {
   /** Whether programs that ignore the proxy variables are served too. */
   catchesAll = false;
   private namespace: NetworkNamespace | undefined;
-  private readonly approvals: HostApprovals;
+  readonly approvals: HostApprovals;
   private readonly relay: Relay;
   private readonly names = new Names();
   private readonly ports = new Map<number, Promise<void>>();

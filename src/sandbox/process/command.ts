@@ -20,3 +20,6 @@ export interface Overlay {
   source: string;
   target: string;
 }
+
+/** Stops a command's time limits while the user is asked, and returns the function that resumes them. */
+export type PauseTimers = () => () => void;

@@ -10,7 +10,7 @@ import {
 } from '../../../mcp/effective-policy.ts';
 import { SilenceTimer } from '../../../mcp/session/silence-timer.ts';
 import { keepsJournal } from '../../../sandbox/journal/client.ts';
-import { pausingWhileAsking, type Requester } from '../../../sandbox/network/approvals.ts';
+import type { Requester } from '../../../sandbox/network/approvals.ts';
 import { portsMentionedIn } from '../../../sandbox/network/ports.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import { textResult, type Result } from '../../chat/events.ts';
@@ -101,7 +101,7 @@ async function probe(context: CommandContext): Promise<void> {
       { reach: nothing, network, signal: AbortSignal.timeout(60_000) },
       context,
     );
-    if (typeof shell !== 'string') await shell.release();
+    if (typeof shell !== 'string') await shell.confinement?.release();
     probed.set(machine, typeof shell === 'string' ? shell : shell.confinement?.whyNoBroker);
   } catch {
     // Nothing is known yet, so the command is tried confined, and fails with the cause.
@@ -138,8 +138,8 @@ async function execute(
   const output = new Output(context.secrets);
   const decoder = new OutputDecoder(context.workspace, place);
   const exit = await runToExit(shell, { output, decoder }, timeout, run).finally(async () => {
-    const held = await shell.release();
-    run.onHeld?.(held);
+    const held = await shell.confinement?.release();
+    run.onHeld?.(held ?? []);
   });
 
   const text = output.final();
@@ -172,23 +172,19 @@ async function execute(
 
 /** The timeout starts again after the user has been asked about a host or a file. */
 function runToExit(
-  shell: Shell,
+  { launch, confinement }: Shell,
   { output, decoder }: Pick<RunOptions, 'output' | 'decoder'>,
   seconds: number,
   run: RunContext,
 ): Promise<Exit> {
   const { signal, requester, journalOwner } = run;
   const timer = new SilenceTimer(seconds * 1000);
-  const asking = pausingWhileAsking(requester, () => timer.pause());
-  const journal = shell.confinement?.journal;
-  if (journal) journal.pauseTimers = () => timer.pause();
+  confinement?.pauseWhileAsking(() => timer.pause());
   const onOutput = (): void => run.onProgress({ done: 0, output: output.live() });
   const start = (): Promise<Exit> =>
-    runProcess(shell.launch, { output, decoder, timeout: timer.signal, signal, onOutput });
-  const work = (): Promise<Exit> =>
-    journal && journalOwner ? journal.during(journalOwner, start) : start();
-  const filtered = shell.confinement?.filter?.during(asking, [], work);
-  return (filtered ?? work()).finally(() => timer.pause());
+    runProcess(launch, { output, decoder, timeout: timer.signal, signal, onOutput });
+  const call = { network: { requester, ports: [] }, journalOwner };
+  return (confinement?.during(call, start) ?? start()).finally(() => timer.pause());
 }
 
 /** A read meets the end of the input at once, so only the last output shows that one was tried. */

@@ -4,7 +4,6 @@ import { ancestorsOf, findProgram, realPath, statOf } from '../../../base/real-p
 import type { Command } from '../../../sandbox/process/command.ts';
 import { confine, type ConfineOptions } from '../../../sandbox/confine.ts';
 import type { Confinement } from '../../../sandbox/confinement.ts';
-import type { HeldChange } from '../../../sandbox/broker/mailbox.ts';
 import { inheritedEnvironment } from '../../../sandbox/environment.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import { withoutShims } from '../../../sandbox/programs/shims.ts';
@@ -25,9 +24,7 @@ const WINDOWS = /^(Path|PATHEXT|System(Root|Drive)|ComSpec|TE?MP|USERPROFILE|(LO
 
 export interface Shell {
   launch: Command;
-  confinement?: Pick<Confinement, 'filter' | 'journal' | 'whyOffline' | 'whyNoBroker'>;
-  /** Call this when the command has ended. It returns the changes that were held back. */
-  release(): Promise<HeldChange[]>;
+  confinement?: Confinement;
 }
 
 /** Resolves to the reason if there is no sandbox after all. */
@@ -64,16 +61,10 @@ export async function confinedShell(
     signal,
   });
   if (typeof confinement === 'string') return confinement;
-
-  const release = async (): Promise<HeldChange[]> => {
-    const held = confinement.mailbox.collectHeld();
-    await confinement.release();
-    return held;
-  };
   try {
-    return { launch: confinement.launch(), confinement, release };
+    return { launch: confinement.launch(), confinement };
   } catch (error) {
-    await release();
+    await confinement.release();
     throw error;
   }
 }
@@ -86,8 +77,7 @@ export async function unconfinedShell(
   const { platform, home, env: from } = withoutSecrets(context, true);
   const inherited = await inheritedEnvironment(from, home, { network: true, git: false });
   const env: Command['env'] = { ...inherited.env, HOME: home, ...NON_INTERACTIVE };
-  const release = (): Promise<HeldChange[]> => Promise.resolve([]);
-  if (platform !== 'win32') return { launch: { ...posixShell(script), cwd, env }, release };
+  if (platform !== 'win32') return { launch: { ...posixShell(script), cwd, env } };
 
   for (const [name, value = ''] of Object.entries(from)) if (WINDOWS.test(name)) env[name] = value;
   // An encoded script reaches PowerShell as it is, with no quoting rules in between.
@@ -100,7 +90,7 @@ export async function unconfinedShell(
     '-EncodedCommand',
     encoded,
   ];
-  return { launch: { command: 'powershell', args, cwd, env }, release };
+  return { launch: { command: 'powershell', args, cwd, env } };
 }
 
 /**

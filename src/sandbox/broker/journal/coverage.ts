@@ -3,7 +3,7 @@ import path from 'node:path';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { isWithin } from '../../journal/file-names.ts';
 import { isRegenerable } from '../../journal/regenerable.ts';
-import type { FilePolicy } from '../job.ts';
+import { changeableIn, type FilePolicy } from '../job.ts';
 
 /** Make a new one for each epoch, because it remembers what each folder was when first asked. */
 export class Coverage {
@@ -15,7 +15,7 @@ export class Coverage {
     /** Tells whether the sandbox has created a path in this epoch. */
     private readonly isNew: (file: string) => boolean,
   ) {
-    this.tops = policy.write.filter((top) => !policy.own.includes(top));
+    this.tops = changeableIn(policy);
   }
 
   /** The sandbox's private home is not the user's. */
