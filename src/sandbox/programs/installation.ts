@@ -16,6 +16,8 @@ import { phrase } from '../../base/l10n/translate.ts';
 const FOR_INSTALLER =
   /^(PATH|npm_config_.*|NPM_TOKEN|NODE_AUTH_TOKEN|(UV|PIP)_.*|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+)$/i;
 const PROJECT_FILES = ['pyproject.toml', 'uv.lock', '.python-version'];
+/** A finished installation of this name belongs to whichever package its server next starts with. */
+export const UNCLAIMED = 'unclaimed';
 
 export interface Installation {
   /** The folder that the packages go into, and the file that says that they are there. */
@@ -60,22 +62,24 @@ export function installationFor(
 
   const args = online ? undefined : installArguments(launch, firstUse);
   if (!args) return undefined;
-  // The first release installed into the private home, and left an empty marker that did not name
-  // the package. Such a marker is taken to mean the current package.
-  const inHome = path.join(store, 'installed');
-  if (statOf(inHome) && fs.statSync(inHome).size === 0) fs.writeFileSync(inHome, digestOf(args));
-  if (statOf(inHome) && fs.readFileSync(inHome, 'utf8') === digestOf(args)) return undefined;
   const isFirst = !statOf(path.join(store, 'packages.v1'));
   const installation = placeOf(args);
+  const unclaimed = path.join(store, 'packages.v1', UNCLAIMED);
+  if (statOf(unclaimed) && !statOf(installation.marker)) {
+    fs.renameSync(unclaimed, installation.folder);
+    fs.writeFileSync(installation.marker, '');
+  }
   // With the whole network, npx installs into the private home. Some servers keep their data beside
   // their code, and must not lose it when their network is first limited.
-  const installedOnline = path.join(store, 'home/.npm/_npx');
-  if (isFirst && realPath(installedOnline) === path.join(realPath(store) ?? '', 'home/.npm/_npx'))
-    fs.cpSync(installedOnline, path.join(installation.folder, 'npm/_npx'), {
-      recursive: true,
-      verbatimSymlinks: true,
-    });
+  if (isFirst) copyNpxPackages(store, installation.folder);
   return { ...installation, steps: [args], runsNpm: firstUse !== undefined };
+}
+
+/** A link would not do, because npx reinstalls a package that it finds behind one. */
+export function copyNpxPackages(store: string, folder: string): void {
+  const inHome = path.join(realPath(store) ?? store, 'home/.npm/_npx');
+  if (realPath(inHome) === inHome)
+    fs.cpSync(inHome, path.join(folder, 'npm/_npx'), { recursive: true, verbatimSymlinks: true });
 }
 
 /** A project outside the workspace is read-only, so uv may write neither its lock nor its .venv. */
