@@ -1,8 +1,9 @@
 // Roots, sampling and elicitation: one suite over every transport and protocol era.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { untilAborted } from '../../../src/base/abort.ts';
@@ -220,8 +221,11 @@ for (const [transport, era] of WIRES) {
       it(`stops and names a server that floods prompts ${together ? 'at once' : 'one by one'}`, async () => {
         const host = await start({
           dialogs: {
-            fillForm: (_, signal) =>
-              sleep(together ? 5000 : 0, { action: 'decline' as const }, { signal }),
+            async fillForm(_, signal) {
+              await (together && !signal.aborted ? once(signal, 'abort') : setImmediate());
+              signal.throwIfAborted();
+              return { action: 'decline' };
+            },
           },
         });
         await host.call('s__nag', { times: 30, together });
@@ -248,7 +252,7 @@ for (const [transport, era] of WIRES) {
           { id: '', signal: host.agent.signal, onProgress: () => undefined },
         );
         if (elicitationId !== 'unknown') continue;
-        await sleep(0);
+        await setImmediate();
         assert.deepEqual(
           [
             host.events('request').map(({ outcome }) => outcome),

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { HostApprovals, type Requester } from '../../../src/sandbox/network/approvals.ts';
 import { httpProxy } from '../../../src/sandbox/network/http-proxy.ts';
 import { Relay } from '../../../src/sandbox/network/relay.ts';
@@ -53,16 +52,16 @@ describe("the network filter's relay", () => {
   });
 
   it('ends a plain HTTP request that is no longer allowed', async () => {
-    let heard = '';
+    let [heard, hasEnded] = ['', false];
     const { relay, client, target, endCall } = await throughProxy((socket) =>
-      socket.on('data', (data) => (heard += String(data))),
+      socket.on('data', (data) => (heard += String(data))).on('end', () => (hasEnded = true)),
     );
     client.write(`POST http://${target}/ HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\nduring`);
     await until(() => heard.endsWith('during'));
     endCall();
     relay.review();
     client.on('error', () => undefined).write('after');
-    await sleep(100);
+    await until(() => hasEnded);
     assert.doesNotMatch(heard, /after/);
   });
 
@@ -94,11 +93,20 @@ describe("the network filter's relay", () => {
   it('delivers all of an upload to a slow host that has already ended its side', async () => {
     const { relay } = await throughProxy(() => undefined);
     let received = '';
+    let clientClosed: Promise<unknown>;
+    // The host takes the bytes only after the client's connection has closed.
     const remote = new Duplex({
       read: () => remote.push(null),
-      write: (data, _, done) => void sleep(50).then(() => ((received += String(data)), done())),
+      write: (data, _, done) =>
+        void clientClosed.then(() => {
+          if (!remote.destroyed) received += String(data);
+          done();
+        }),
     });
-    const port = await serve((socket) => relay.join(socket, remote, { host: 'localhost', port }));
+    const port = await serve((socket) => {
+      clientClosed = once(socket, 'close');
+      relay.join(socket, remote, { host: 'localhost', port });
+    });
     net.connect(port, '127.0.0.1').end('the last bytes').resume();
     await new Promise((resolve) => remote.on('close', resolve));
     assert.equal(received, 'the last bytes');
