@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { matcherOf } from '../../../src/core/tools/search/matches.ts';
 import { queryOf } from '../../../src/core/tools/search/query.ts';
 import { shiftJis } from '../../support/shift-jis.ts';
-import { scratch, type Files } from '../../support/scratch.ts';
+import { defer, scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
 import { openFileTools } from '../../support/tools.ts';
 
@@ -183,10 +183,17 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
   });
 }
 
-describe("a file whose name imitates ripgrep's output", () => {
-  it('is found under its own name', async () => {
-    const { search } = openFileTools({ 'a1\nb': 'needle', 'c:1': 'other' });
-    assert.equal(await search('needle'), 'a1\nb:1: needle');
+describe('a search as a user who cannot read everything', () => {
+  it('names the file and the folder that are closed to it', async function () {
+    const { search, top } = openFileTools({ a: 'needle', b: 'needle', 'c/d': 'needle' });
+    for (const name of ['b', 'c']) fs.chmodSync(path.join(top, name), 0);
+    defer(() => fs.chmodSync(path.join(top, 'c'), 0o700));
+    // No mode keeps out root, or anyone on Windows.
+    if (fs.existsSync(path.join(top, 'c/d'))) this.skip();
+    assert.equal(
+      await search('needle'),
+      'a:1: needle\n[Skipped 2 files, unreadable: b, c. read_file says why.]',
+    );
   });
 });
 

@@ -1,6 +1,7 @@
 // Has ripgrep name the files that a search has to read.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { MAX_TEXT_MEGABYTES } from '../files/contents.ts';
@@ -19,8 +20,8 @@ export class RipgrepFailed extends Error {}
 export type Searched = Map<string, Set<string>>;
 
 /**
- * Yields batches of paths as they are found, and adds each file to `searched`, whether it matches or
- * not. ripgrep leaves out links, and the files that are ignored, large or unreadable.
+ * Yields batches of paths as they are found, and then fills `searched`. ripgrep leaves out links, and
+ * the files that are ignored, large or unreadable.
  */
 export async function* candidatesIn(
   program: string,
@@ -30,40 +31,69 @@ export async function* candidatesIn(
   { signal, withIgnored }: WalkOptions,
 ): AsyncGenerator<string[]> {
   const inherits = (await scopesAbove(place)).length > 0;
-  const args = [
-    ...'--no-config --no-messages --count --include-zero --max-count=1 --null'.split(' '),
-    ...'--text --ignore-case --encoding=none'.split(' '),
+  const selection = [
+    ...'--no-config --no-messages --null'.split(' '),
     ...'--hidden --no-require-git --no-ignore-global --glob=!.git'.split(' '),
     `--max-filesize=${MAX_TEXT_MEGABYTES}M`,
     ...(withIgnored ? ['--no-ignore'] : inherits ? [] : ['--no-ignore-parent']),
     ...(process.platform === 'linux' ? [] : ['--ignore-file-case-insensitive']),
-    ...['--file=-', '.'],
   ];
-  const child = spawn(program, args, { cwd: place.real, signal, windowsHide: true });
+  const ended = new AbortController();
+  const options = { cwd: place.real, signal: AbortSignal.any([signal, ended.signal]) };
+  const run = (args: string, input = ''): ReturnType<typeof pathsFrom> =>
+    pathsFrom(program, [...selection, ...args.split(' '), '.'], input, options);
+
+  // A second process lists the files, which costs half as much as a count of the matches in each.
+  const listed = addAll(searched, run('--files --threads=1'));
+  listed.catch(() => undefined);
+  try {
+    const search = '--files-with-matches --text --ignore-case --encoding=none --file=-';
+    const hasReadAll = yield* run(search, `${required || '.'}\n${NOT_PLAIN}\n`);
+    await listed;
+    for (const [folder, names] of hasReadAll ? [] : searched) {
+      signal.throwIfAborted();
+      const check = (name: string): Promise<unknown> =>
+        fs
+          .access(path.join(place.real, folder, name), fs.constants.R_OK)
+          .catch(() => names.delete(name));
+      await Promise.all([...names].map(check));
+    }
+  } finally {
+    ended.abort();
+  }
+}
+
+async function addAll(searched: Searched, batches: AsyncIterable<string[]>): Promise<void> {
+  for await (const files of batches)
+    for (const file of files) {
+      const folder = path.dirname(file);
+      searched.set(folder, (searched.get(folder) ?? new Set<string>()).add(path.basename(file)));
+    }
+}
+
+/** Yields the paths that ripgrep prints, and returns whether it could read everything. */
+async function* pathsFrom(
+  program: string,
+  args: string[],
+  input: string,
+  options: { cwd: string; signal: AbortSignal },
+): AsyncGenerator<string[], boolean> {
+  const child = spawn(program, args, { ...options, windowsHide: true });
   const closed = once(child, 'close').then(
     ([code]) => code as number | null,
     () => null,
   );
   const errors = text(child.stderr).catch(String);
-  child.stdin.on('error', () => undefined).end(`${required || '.'}\n${NOT_PLAIN}\n`);
-  try {
-    let unfinished = '';
-    for await (const chunk of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
-      // Each record is a path, a null byte, the count and a line break.
-      const fields = (unfinished + chunk).split(/\0(\d)\n/);
-      unfinished = fields.pop() ?? '';
-      const files = fields.filter((_, at) => at % 2 === 0);
-      for (const file of files) {
-        const folder = path.dirname(file);
-        searched.set(folder, (searched.get(folder) ?? new Set<string>()).add(path.basename(file)));
-      }
-      yield files.filter((_, at) => fields[2 * at + 1] !== '0');
-    }
-    const code = await closed;
-    signal.throwIfAborted();
-    // The code 1 means no match, and 2 with no message means that a file was unreadable.
-    if (code !== 0 && code !== 1 && (code !== 2 || (await errors))) throw new RipgrepFailed();
-  } finally {
-    child.kill();
+  child.stdin.on('error', () => undefined).end(input);
+  let unfinished = '';
+  for await (const chunk of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
+    const names = (unfinished + chunk).split('\0');
+    unfinished = names.pop() ?? '';
+    yield names;
   }
+  const code = await closed;
+  options.signal.throwIfAborted();
+  // The code 1 means that nothing was found, and 2 with no message that something was unreadable.
+  if (code !== 0 && code !== 1 && (code !== 2 || (await errors))) throw new RipgrepFailed();
+  return code !== 2;
 }
