@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import type { Tool } from '@modelcontextprotocol/client';
 import { untilAborted } from '../base/abort.ts';
 import type { ServerConfig } from './config/server-config.ts';
 import { effectivePolicy, rootsToTell, type EffectivePolicy } from './effective-policy.ts';
 import { messageOf } from '../base/errors/errors.ts';
-import { Declined, SessionExpired } from './host.ts';
-import type { RequestContext, Host, Listing, Session, SessionEvents } from './host.ts';
+import { Declined } from './host.ts';
+import type { Host, Listing, Session, SessionEvents } from './host.ts';
 import { loadListing, saveListing } from './listing-cache.ts';
 import { proposedFolder } from './proposed-folder.ts';
 import { whyRestart } from './restart-reason.ts';
@@ -248,34 +248,9 @@ export class Server {
     );
   }
 
-  /** Runs `work` with the session, once there is one. A restart waits for that work to end. */
-  async use<T>(signal: AbortSignal, work: (session: Session, run: Run) => Promise<T>): Promise<T> {
-    const run = await this.whenReady(signal);
-    try {
-      return await run.track(work(run.session, run));
-    } catch (error) {
-      if (!(error instanceof SessionExpired)) throw error;
-      if (this.run === run) this.restart();
-      const next = await this.whenReady(signal);
-      return next.track(work(next.session, next));
-    }
-  }
-
-  call(
-    tool: Tool,
-    args: Record<string, unknown>,
-    context: RequestContext,
-  ): Promise<CallToolResult> {
-    const { name, identity } = this.entry;
-    return this.use(context.signal, async (_, run) => {
-      const isSame = (other: Tool): boolean =>
-        other === tool || (other.name === tool.name && isDeepStrictEqual(other, tool));
-      if (this.entry.identity !== identity || !this.currentListing?.tools.some(isSame))
-        throw new Error(
-          phrase('"{name}" has changed this tool, so the call did not run.', { name }),
-        );
-      return run.call(tool, args, context);
-    });
+  /** Restarts the server, unless that run has been replaced already. */
+  replace(run: Run): void {
+    if (this.run === run) this.restart();
   }
 
   fileCreated(file: string): void {

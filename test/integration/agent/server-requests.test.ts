@@ -8,6 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { untilAborted } from '../../../src/base/abort.ts';
 import type { Page } from '../../../src/mcp/elicitation/url.ts';
+import { callServerTool } from '../../../src/mcp/requests.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
 import { png } from '../../support/images.ts';
 import { forSuite, scratch, until } from '../../support/scratch.ts';
@@ -246,7 +247,8 @@ for (const [transport, era] of WIRES) {
       const [server] = host.servers.all;
       const complete = server!.listing!.tools.find(({ name }) => name === 'complete')!;
       for (const elicitationId of ['unknown', 'in', 'in']) {
-        await server!.call(
+        await callServerTool(
+          server!,
           complete,
           { elicitationId },
           { id: '', signal: host.agent.signal, onProgress: () => undefined },

@@ -1,0 +1,40 @@
+// Sends a request to a server, whichever of its runs is current by then.
+import { isDeepStrictEqual } from 'node:util';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import { phrase } from '../base/l10n/translate.ts';
+import { SessionExpired, type RequestContext, type Session } from './host.ts';
+import type { Run } from './run.ts';
+import type { Server } from './server.ts';
+
+/** Runs `work` with the session, once there is one. A restart waits for that work to end. */
+export async function withSession<T>(
+  server: Server,
+  signal: AbortSignal,
+  work: (session: Session, run: Run) => Promise<T>,
+): Promise<T> {
+  const run = await server.whenReady(signal);
+  try {
+    return await run.track(work(run.session, run));
+  } catch (error) {
+    if (!(error instanceof SessionExpired)) throw error;
+    server.replace(run);
+    const next = await server.whenReady(signal);
+    return next.track(work(next.session, next));
+  }
+}
+
+export function callServerTool(
+  server: Server,
+  tool: Tool,
+  args: Record<string, unknown>,
+  context: RequestContext,
+): Promise<CallToolResult> {
+  const { name, identity } = server.config;
+  return withSession(server, context.signal, async (_, run) => {
+    const isSame = (other: Tool): boolean =>
+      other === tool || (other.name === tool.name && isDeepStrictEqual(other, tool));
+    if (server.config.identity !== identity || !server.listing?.tools.some(isSame))
+      throw new Error(phrase('"{name}" has changed this tool, so the call did not run.', { name }));
+    return run.call(tool, args, context);
+  });
+}
