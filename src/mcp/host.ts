@@ -19,6 +19,7 @@ import type { Page } from './elicitation/url.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Redact } from '../base/redact.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
+import type { SandboxCall } from '../sandbox/confinement.ts';
 import type { JournalOwner } from '../sandbox/journal/client.ts';
 import type { Requester } from '../sandbox/network/approvals.ts';
 import type { Machine } from '../sandbox/machine.ts';
@@ -128,19 +129,15 @@ export interface WireMessage {
   body: object;
 }
 
-export interface RequestContext {
+export interface RequestContext extends SandboxCall {
   /** The tool call's id. It is absent for a request that is not a tool call in a chat. */
   id?: string;
   chat?: string;
   onWire?: (message: WireMessage) => void;
   signal: AbortSignal;
   onProgress?(progress: Progress): void;
-  /** Who decides and records the request's connections, and the ports that its arguments mention. */
-  network?: { requester: Requester; ports: readonly number[] };
   /** Gets the changes to runnable files that the sandbox held back during the call. */
   onHeld?(changes: HeldChange[]): void;
-  /** Gets the changes that the sandbox made during the call. */
-  journalOwner?: JournalOwner;
 }
 
 export interface Listing {
@@ -153,8 +150,8 @@ export interface Listing {
   instructions: string | undefined;
   /** A sentence for each thing that had to be left out. */
   problems: string[];
-  /** A sentence for each flaw that was tolerated. A cache of the first release has none. */
-  warnings?: string[];
+  /** A sentence for each flaw that was tolerated. */
+  warnings: string[];
 }
 
 /** Which handshake a server needs. `sse` is the legacy era over the transport of 2024-11-05. */

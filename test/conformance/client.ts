@@ -1,6 +1,7 @@
 // client.ts <address>: Rootbound, with a user who agrees to everything and tries all that a server has.
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { callServerTool, withSession } from '../../src/mcp/requests.ts';
 
 // The runner starts all scenarios at once, so each waits here until the test lets it through.
 const turnstile = connect(Number(process.env.TURNSTILE_PORT), '127.0.0.1');
@@ -61,17 +62,16 @@ try {
       ),
     }));
   for (const { name, arguments: args } of calls)
-    await server
-      .call(
-        tools.find((tool) => tool.name === name)!,
-        args,
-        { signal },
-      )
-      .catch(console.error);
+    await callServerTool(
+      server,
+      tools.find((tool) => tool.name === name)!,
+      args,
+      { signal },
+    ).catch(console.error);
   for (const { uri } of resources)
-    await server.use(signal, (session) => session.read(uri, { signal }));
+    await withSession(server, signal, (session) => session.read(uri, { signal }));
   for (const { name } of prompts)
-    await server.use(signal, (session) => session.prompt(name, {}, { signal }));
+    await withSession(server, signal, (session) => session.prompt(name, {}, { signal }));
 } catch (error) {
   // Several scenarios pass by a refusal to connect.
   console.error(error);

@@ -91,9 +91,7 @@ export function serverSource(context: Context): Source {
       const { servers: entries, ...rest } = await context.readServers();
       storage.record(workspace.folders().map((folder) => folder.path));
       const servers = entries.map(identified);
-      const { migrateChoices } = await import('../storage/migrations/choices.ts');
-      const [files, done] = [storage.store('choices.v1'), storage.store('migrated.v1')];
-      migrateChoices(ledger, { ...context, files, done }, servers);
+      (await import('../storage/migrations/migrate.ts')).migrate(context, servers);
       const choices = ledger.here();
       return { servers: servers.map((config) => withChoices(config, choices)), ...rest };
     },

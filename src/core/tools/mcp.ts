@@ -9,6 +9,7 @@ import { UnknownOutcome } from '../../mcp/host.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { isSocketAddress } from '../../mcp/config/launch.ts';
 import { isLoopback } from '../../mcp/elicitation/url.ts';
+import { callServerTool } from '../../mcp/requests.ts';
 import { textOf, textResult, type Result } from '../chat/events.ts';
 import { validationMessages } from './arguments/validate.ts';
 import { pathOutside, type Places } from '../permissions/paths.ts';
@@ -105,7 +106,7 @@ async function callTool(
   context: RunContext,
 ): Promise<Result> {
   const { policy } = server;
-  const answered = await server.call(tool, args, contextOf(context, args)).then(
+  const answered = await callServerTool(server, tool, args, contextOf(context, args)).then(
     (raw) => toResult(raw, tool, caller),
     (error: unknown) => {
       if (context.signal.aborted || error instanceof UnknownOutcome) throw error;

@@ -1,4 +1,5 @@
 import type { Server } from '../../mcp/server.ts';
+import { withSession } from '../../mcp/requests.ts';
 import { textResult } from '../chat/events.ts';
 import { partOfResource } from './content.ts';
 import { holderOf } from '../permissions/fingerprint.ts';
@@ -41,8 +42,9 @@ export function resourceTools(server: Server, caller: Caller): Tool[] {
       schema: READ,
       prepare: (signal) => server.whenReady(signal),
       async run({ uri }, context) {
-        const { contents } = await server.use(context.signal, (session) =>
-          session.read(uri as string, contextOf(context, { uri })),
+        const request = contextOf(context, { uri });
+        const { contents } = await withSession(server, context.signal, (session, run) =>
+          run.during({ network: request.network }, () => session.read(uri as string, request)),
         );
         return {
           outcome: 'ok',

@@ -8,6 +8,7 @@ import type {
 } from '@modelcontextprotocol/ext-apps/app-bridge';
 import * as vscode from 'vscode';
 import { appIn, policyFor, type App } from '../../mcp/apps.ts';
+import { withSession } from '../../mcp/requests.ts';
 import { messageOf } from '../../base/errors/errors.ts';
 import { frameMessage, type FrameMessage, type ToFrame } from '../../webview/protocol.ts';
 import { AppCalls } from '../../core/agent/app-calls.ts';
@@ -94,7 +95,7 @@ async function load({ servers }: EditorContext, serverName: string, uri: string)
   const server = await servers.ready(serverName);
   const { signal } = new AbortController();
   try {
-    const read = await server.use(signal, (session) => session.read(uri, { signal }));
+    const read = await withSession(server, signal, (session) => session.read(uri, { signal }));
     return appIn(read, server.listing?.resources.find((resource) => resource.uri === uri)?._meta);
   } catch (error) {
     throw new Error(

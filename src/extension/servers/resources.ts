@@ -7,6 +7,7 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import type { Session } from '../../mcp/host.ts';
 import type { Servers } from '../../mcp/servers.ts';
+import { withSession } from '../../mcp/requests.ts';
 import type { Attachment } from '../../core/chat/events.ts';
 import type { Secrets } from '../../core/secrets/secrets.ts';
 import { partOfResource, partsOfPrompt } from '../../core/tools/content.ts';
@@ -90,7 +91,9 @@ export async function openResource(
   const oneAtATime = pLimit(1);
   const reread = async (): Promise<void> => {
     timer = undefined;
-    const result = await server.use(closed.signal, (session) => read(session, closed.signal));
+    const result = await withSession(server, closed.signal, (session) =>
+      read(session, closed.signal),
+    );
     await virtualFiles.update(name, key, bodyOf(result));
   };
   const unfollow = server.follow(uri, () => {
@@ -128,11 +131,9 @@ async function addressOf(
 
 function completer(server: Server, ref: Parameters<Session['complete']>[0]['ref']): Complete {
   return (argument, given, signal) =>
-    server
-      .use(signal, (session) =>
-        session.complete({ ref, argument, context: { arguments: given } }, signal),
-      )
-      .catch(() => []);
+    withSession(server, signal, (session) =>
+      session.complete({ ref, argument, context: { arguments: given } }, signal),
+    ).catch(() => []);
 }
 
 async function withProgress<T>(
@@ -142,6 +143,6 @@ async function withProgress<T>(
   const title = escapeQuickInput(t('Asking {name}', { name: quoteServerName(server.config.name) }));
   const { signal } = new AbortController();
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
-    server.use(signal, (session) => work(session, signal)),
+    withSession(server, signal, (session) => work(session, signal)),
   );
 }

@@ -51,7 +51,7 @@ export function serverRow(server: Server, context: RowContext): Row {
   const reach = reachOf(server);
   const withheld = withheldOf(server, context.ledger.here());
   const waits = withheld.length > 0 && t('{count} withheld', { count: withheld.length });
-  const warnings = server.lastListing?.warnings?.length ?? 0;
+  const warnings = server.lastListing?.warnings.length ?? 0;
   return {
     server: serverName,
     label: serverName,
@@ -201,7 +201,7 @@ function listRows(
     }),
     ...group(t('Resources'), 'files', resources),
     ...group(t('Prompts'), 'comment-discussion', prompts),
-    ...group(t('Warnings'), 'warning', (listing.warnings ?? []).map(warningRow), {
+    ...group(t('Warnings'), 'warning', listing.warnings.map(warningRow), {
       tooltip: t(
         "What Rootbound had to tolerate, for the server's author. Other hosts may refuse it.",
       ),

@@ -13,7 +13,6 @@ import { NO_TIMEOUT_MS } from '../transport/handshake.ts';
 import { UnknownOutcome, type RequestContext } from '../host.ts';
 import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from '../oauth/authorizer.ts';
 import type { WithOrigin, Requests } from './server-requests.ts';
-import type { NetworkFilter } from '../../sandbox/network/filter.ts';
 import type { WatcherOf } from '../transport/wire-trace.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
@@ -58,7 +57,6 @@ export class Calls {
     private readonly authorizer: Authorizer | undefined,
     /** Aborts when the session ends, which cancels every open question. */
     private readonly ended: AbortSignal,
-    private readonly filter: NetworkFilter | undefined,
   ) {}
 
   get count(): number {
@@ -72,7 +70,7 @@ export class Calls {
     this.pending.add(pendingCall);
     this.lastChat = context.chat ?? this.lastChat;
     try {
-      return await this.withNetwork(context, () => this.runRounds(send, pendingCall));
+      return await this.runRounds(send, pendingCall);
     } catch (error) {
       if (!timer.signal.aborted) throw error;
       throw new UnknownOutcome(
@@ -128,15 +126,6 @@ export class Calls {
 
   pauseTimers(): () => void {
     return pauseTimersOf([...this.pending]);
-  }
-
-  /** A server that waits for the user to allow a host is not silent by its own fault. */
-  private withNetwork<T>({ network }: RequestContext, work: () => Promise<T>): Promise<T> {
-    if (!this.filter || !network) return work();
-    const { requester, ports } = network;
-    const ask: typeof requester.ask = (...question) =>
-      withTimersPaused([...this.pending], () => requester.ask(...question));
-    return this.filter.during({ ...requester, ask }, ports, work);
   }
 
   /**

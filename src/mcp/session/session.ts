@@ -19,7 +19,6 @@ import { messageOf } from '../../base/errors/errors.ts';
 import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from '../oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './server-requests.ts';
-import type { NetworkFilter } from '../../sandbox/network/filter.ts';
 import type { Folder } from '../../base/folders.ts';
 import { WireTracer } from '../transport/wire-trace.ts';
 import { toolCall } from './tool-call.ts';
@@ -40,11 +39,10 @@ export interface SessionOptions {
   era: Era | undefined;
   authorizer?: Authorizer;
   wrap?: HandshakeOptions['wrap'];
-  filter?: NetworkFilter;
 }
 
 export async function openSession(
-  { config, roots, era, authorizer, wrap, filter }: SessionOptions,
+  { config, roots, era, authorizer, wrap }: SessionOptions,
   host: Host,
   signal: AbortSignal,
 ): Promise<Session> {
@@ -80,7 +78,7 @@ export async function openSession(
     callsInFlight: () => calls.count,
     onFlood,
   });
-  const calls: Calls = new Calls(config, requests, authorizer, ended.signal, filter);
+  const calls: Calls = new Calls(config, requests, authorizer, ended.signal);
   requests.serve(client, calls.attribute);
   client.setNotificationHandler('notifications/message', ({ params: { level, logger, data } }) =>
     log(

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { partsOfPrompt } from '../../../src/core/tools/content.ts';
+import { callServerTool, withSession } from '../../../src/mcp/requests.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { until } from '../../support/scratch.ts';
 import { library, WIRES } from '../../support/servers/entries.ts';
@@ -50,11 +51,11 @@ for (const [transport, era] of WIRES) {
         ref: { type: 'ref/prompt', name: 'trip' },
         argument: { name: 'city', value: 'K' },
       } as const;
-      assert.deepEqual(await server.use(signal, (session) => session.complete(question, signal)), [
-        'Kyoto',
-        'Kobe',
-      ]);
-      const prompt = await server.use(signal, (session) =>
+      assert.deepEqual(
+        await withSession(server, signal, (session) => session.complete(question, signal)),
+        ['Kyoto', 'Kobe'],
+      );
+      const prompt = await withSession(server, signal, (session) =>
         session.prompt('trip', { city: '東京' }, { signal }),
       );
       host.model.play({ text: 'Gladly.' });
@@ -85,7 +86,8 @@ for (const [transport, era] of WIRES) {
         this.timeout(90_000);
         const { server } = await start();
         const bulk = (megabytes: number) =>
-          server.call(
+          callServerTool(
+            server,
             server.listing!.tools.find(({ name }) => name === 'bulk')!,
             { megabytes },
             { signal },

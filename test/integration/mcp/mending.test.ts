@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
 import { parseJson } from '../../../src/base/json.ts';
 import type { Answer, Field } from '../../../src/mcp/elicitation/form.ts';
+import { withSession } from '../../../src/mcp/requests.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { png } from '../../support/images.ts';
 import { bareStdio } from '../../support/servers/entries.ts';
@@ -135,9 +136,9 @@ for (const era of [LEGACY, 'modern']) {
       ]);
       assert.match((await host.call('s__read_resource', { uri: 'a://b' })).text, /\nok$/);
       const { signal } = new AbortController();
-      const { messages } = await host.servers
-        .named('s')!
-        .use(signal, (session) => session.prompt('p', {}, { signal }));
+      const { messages } = await withSession(host.servers.named('s')!, signal, (session) =>
+        session.prompt('p', {}, { signal }),
+      );
       assert.deepEqual(messages, [{ role: 'user', content: text('Hi.') }]);
     });
   });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { templateVariables, expandTemplate } from '../../../src/mcp/uri-template.ts';
+import { withSession } from '../../../src/mcp/requests.ts';
 import { DONE, handmade, streamTo, TOOL } from '../../support/servers/handmade.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { sendJson, until } from '../../support/scratch.ts';
@@ -188,9 +189,10 @@ describe('a server', () => {
       ref: { type: 'ref/prompt', name: 'p' },
       argument: { name: 'a', value: 'p' },
     } as const;
-    assert.deepEqual(await connection.use(signal, (session) => session.complete(params, signal)), [
-      'py',
-    ]);
+    assert.deepEqual(
+      await withSession(connection, signal, (session) => session.complete(params, signal)),
+      ['py'],
+    );
   });
 
   it('whose result breaks its output schema has it passed on, with a note', async () => {
