@@ -5,7 +5,7 @@ import type { Actor, ChildTask } from '../../../src/core/agent/actor.ts';
 import { childOf } from '../../../src/core/agent/child.ts';
 import { buildCatalog, gateContextOf } from '../../../src/core/agent/toolbox.ts';
 import { EMPTY_METER, meterAfter } from '../../../src/core/chat/meter.ts';
-import { decide } from '../../../src/core/permissions/rules.ts';
+import { decide } from '../../../src/core/permissions/decision.ts';
 import { subjectOf } from '../../../src/core/tools/approval.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import type { Step } from '../../support/models/script.ts';
@@ -152,7 +152,14 @@ describe('a child agent', () => {
           const tool = buildCatalog(agent, 'model').get(name);
           if (!tool || tool.withheld) return 0;
           const own = gateContextOf(agent, 'model', NEVER).rules();
-          return ['deny', 'ask', 'allow'].indexOf(decide(own, subjectOf(tool, { path })).action);
+          const { fingerprint } = tool;
+          const call = {
+            ...subjectOf(tool, { path }),
+            fingerprint,
+            caller: 'model' as const,
+            dangers: [],
+          };
+          return ['deny', 'ask', 'allow'].indexOf(decide(own, [], call).action);
         }),
       );
       return [maxSteps, maxTokens, maxCost, ...calls];
