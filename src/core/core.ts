@@ -3,28 +3,27 @@
 import { withUserAgent } from '../base/http-fetch.ts';
 import type { EditorSource } from '../mcp/config/find-inputs.ts';
 import type { Configuration } from '../mcp/config/server-config.ts';
-import type { Host, Listing, Vault } from '../mcp/host.ts';
+import type { Listing, Vault } from '../mcp/host.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import { Servers } from '../mcp/servers.ts';
 import { OpenChats } from './agent/open-chats.ts';
-import type { RequestDialogs } from './agent/server-questions.ts';
 import { clientFeatures } from './agent/server-requests.ts';
 import type { Settings, Environment } from './agent/environment.ts';
 import type { Changes } from './changes/changes.ts';
 import { MessageDraft } from './chat/draft.ts';
+import type { FrontEnd } from './chat/questions/question.ts';
+import { QuestionQueue } from './chat/questions/question-queue.ts';
 import type { Store } from './storage/store.ts';
 import { Ledger } from './permissions/ledger.ts';
 import { pinNewTools } from './permissions/pins.ts';
 import { stopsIn } from './permissions/switches.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Models, type ModelHost } from './models/models.ts';
-import { serverSource, unconfinedConsent, type ServerDialogs } from './servers/source.ts';
+import { serverSource, unconfinedConsent } from './servers/source.ts';
+import { startQuestions } from './servers/start-questions.ts';
 import { Storage, type WorkspaceUris } from './storage/storage.ts';
 import type { Workspace } from './tools/files/workspace.ts';
 import { phrase } from '../base/l10n/translate.ts';
-
-/** Everything that the core asks the user outside the chat. */
-export interface Dialogs extends RequestDialogs, ServerDialogs, Pick<Host, 'input' | 'browser'> {}
 
 /** What the core needs from the editor, or from a test that stands in for it. */
 export interface Platform {
@@ -38,7 +37,9 @@ export interface Platform {
   vault: Vault;
   system: Pick<Machine, 'platform' | 'home' | 'env' | 'brokerScript'>;
   modelHost: ModelHost;
-  dialogs: Dialogs;
+  frontEnd: FrontEnd;
+  /** Returns the address at which the user's browser reaches this loopback address. */
+  externalAddress: (address: string) => Promise<string>;
   settings: () => Settings;
   readServers: () => Promise<Configuration>;
   /** Runs a command, or reads a setting of the user's or an extension's folder, for an entry. */
@@ -59,7 +60,9 @@ export interface Core extends Environment {
 }
 
 export function createCore(platform: Platform): Core {
-  const { workspace, dialogs, modelHost, settings, onChange } = platform;
+  const { workspace, modelHost, settings, onChange } = platform;
+  const questions = new QuestionQueue(platform.frontEnd);
+  const asking = startQuestions(questions, platform);
   const storage = new Storage(platform.globalStorage, platform.workspaceUris);
   const choices = storage.store('choices.v1');
   const ledger = new Ledger(storage.ledger, () =>
@@ -99,6 +102,7 @@ export function createCore(platform: Platform): Core {
     models,
     ledger,
     secrets,
+    questions,
     settings,
     changes,
     commandMachine,
@@ -109,23 +113,23 @@ export function createCore(platform: Platform): Core {
   const servers: Servers = new Servers(
     {
       version: platform.version,
-      features: clientFeatures(shared, dialogs, () => openChats),
+      features: clientFeatures(shared, () => openChats),
       machine: { ...machine, storage: storage.servers },
       trusted: () => workspace.trusted(),
       vault: platform.vault,
-      browser: dialogs.browser,
+      browser: asking.browser,
       async input(server, input, signal) {
-        if (!input.source) return dialogs.input(server, input, signal);
+        if (!input.source) return asking.input(server, input, signal);
         const { editorValue } = await import('./servers/editor-values.ts');
         return editorValue({ ...platform, ledger, secrets }, server, input, signal);
       },
-      acceptUnconfined: unconfinedConsent(dialogs, ledger),
+      acceptUnconfined: unconfinedConsent(questions, ledger),
       secrets,
       stops: stopsIn(ledger),
       fetch,
       log: (server, line) => platform.log(server, secrets.redact(line)),
     },
-    serverSource({ ...platform, storage, ledger, announce }),
+    serverSource({ ...platform, questions, storage, ledger, announce }),
     () => {
       for (const server of servers.all)
         if (server.listing && !pinned.has(server.listing)) {

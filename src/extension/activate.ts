@@ -8,11 +8,11 @@ import { openForms } from './dialogs/open-forms.ts';
 import { watchActiveFile } from './panel/active-file.ts';
 import { Panel } from './panel/panel.ts';
 import { showError, type EditorContext } from './context.ts';
-import { nativeDialogs } from './dialogs/dialogs.ts';
+import { isCard } from './dialogs/cards.ts';
 import { ServerLogs } from './servers/logs.ts';
 import { ServerTree } from './servers/tree.ts';
 import { watchServers } from './servers/watch.ts';
-import { onSettingsChange, watchAgentSettings, withEditorProxy } from './settings.ts';
+import { onSettingsChange, textSetting, watchAgentSettings, withEditorProxy } from './settings.ts';
 import { editorWorkspace, watchUserEdits, workspaceUris } from './workspace.ts';
 import { watchLanguage } from './language.ts';
 
@@ -33,7 +33,6 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const files = new ConfigFiles();
   const virtualFiles = new VirtualFiles();
-  const dialogs = nativeDialogs(context.secrets, virtualFiles);
   const logs = new ServerLogs();
 
   const core: Core = createCore({
@@ -51,17 +50,12 @@ export function activate(context: vscode.ExtensionContext): void {
       brokerScript: context.asAbsolutePath('dist/extension/broker.cjs'),
     },
     modelHost: modelHost(context.secrets),
-    dialogs: {
-      ...dialogs,
-      async acceptUnconfined(server, why) {
-        const { acceptUnconfined } = await import('./servers/access.ts');
-        return acceptUnconfined(server, why);
-      },
-      async consent(server, changed) {
-        const { askConsent } = await import('./servers/consent.ts');
-        return askConsent({ virtualFiles, dialogs, ledger: core.ledger }, server, changed);
-      },
+    frontEnd: {
+      isCard: (question) => isCard(question, textSetting('sampling.approval') === 'inline'),
+      ask: async (...asked) => (await import('./dialogs/dialogs.ts')).showDialog(editor, ...asked),
     },
+    externalAddress: async (address) =>
+      (await import('./dialogs/browser.ts')).externalAddress(address),
     settings: settings.read,
     readServers: () => files.read(),
     lookUp: async (source) => (await import('./servers/look-up.ts')).lookUp(source),
@@ -73,7 +67,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   running = core;
 
-  const editor = { ...core, context, dialogs, files, virtualFiles, logs };
+  const editor: EditorContext = { ...core, context, files, virtualFiles, logs };
   const panel: Panel = new Panel(editor);
   const tree: ServerTree = new ServerTree(core);
   context.subscriptions.push(

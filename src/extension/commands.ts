@@ -146,8 +146,12 @@ function serverCommands(editor: EditorContext): Commands {
     enterInputs: onOne(async (server, name) => {
       if (server.config.inputs.length === 0)
         throw new Error(t('{name} has no inputs.', { name: quoteServerName(name) }));
-      for (const input of server.config.inputs)
-        if ((await askInput(vault, server.config, input, signal)) === undefined) return;
+      // A value that the editor gives is not asked for, since each start fetches it anew.
+      for (const input of server.config.inputs.filter(({ source }) => !source)) {
+        const value = await askInput(server.config, input, signal);
+        if (value === undefined) return;
+        await vault.store(input.slot, value);
+      }
       await restart(server, name);
     }),
     chooseRoots: onOne((server) => pickRoots(editor.ledger, server)),

@@ -4,14 +4,12 @@ import type { Core } from '../core/core.ts';
 import type { ConfigFiles } from './servers/config-files.ts';
 import type { VirtualFiles } from './virtual-files.ts';
 import { escapeQuickInput } from './dialogs/escape.ts';
-import type { NativeDialogs } from './dialogs/dialogs.ts';
 import type { ServerLogs } from './servers/logs.ts';
 import { localize } from '../base/l10n/translate.ts';
 
 /** What commands and the panel work on. */
 export interface EditorContext extends Core {
   context: vscode.ExtensionContext;
-  dialogs: NativeDialogs;
   files: ConfigFiles;
   virtualFiles: VirtualFiles;
   logs: ServerLogs;

@@ -28,9 +28,8 @@ export class Servers {
   private readonly refreshQueue = pLimit(1);
   /** Every server that this window has had, including those whose entry is gone. */
   private readonly byName = new Map<string, Server>();
-  /** Consent dialogs show one at a time, even when one outlives the turn that opened it. */
-  private readonly consentQueue = pLimit(1);
-
+  /** The consent that each server waits for, which can outlive the turn that asked for it. */
+  private readonly admissions = new Map<string, Promise<void>>();
   private readonly watches = new Map<Server, DevWatch>();
 
   constructor(
@@ -74,11 +73,15 @@ export class Servers {
       if (server.state.type === 'ready') server.state.run.session.revalidate();
       if (!server.config.proposal) void server.start({ signIn: only?.signIn });
     }
-    const admitted = this.consentQueue(async () => {
-      for (const { config } of wanted)
-        if (!signal.aborted) await this.admit(config.name, only?.signIn);
-    });
-    await untilAborted(admitted, signal);
+    for (const { config } of wanted) {
+      const { name } = config;
+      // Another turn may be asking about this server, and its answer holds for this turn too.
+      for (let other; (other = this.admissions.get(name));) await untilAborted(other, signal);
+      signal.throwIfAborted();
+      const admitted = this.admit(name, only?.signIn).finally(() => this.admissions.delete(name));
+      this.admissions.set(name, admitted);
+      await untilAborted(admitted, signal);
+    }
   }
 
   /** Starts the servers that are not running, and waits for those whose tools are not known. */

@@ -1,7 +1,7 @@
 // Every message between the extension host and the page. The page imports only the types.
 import * as z from 'zod/mini';
 import type { ActiveFile, Attachment, Part } from '../core/chat/events.ts';
-import type { Answer, Change, DraftText } from '../core/chat/live.ts';
+import type { CardAnswer, Change, DraftText } from '../core/chat/live.ts';
 import type { Meter } from '../core/chat/meter.ts';
 import type { UndoState } from '../core/chat/undo-state.ts';
 
@@ -115,7 +115,7 @@ export type HostMessage =
 const count = z.int().check(z.positive());
 const scope = z.enum(['chat', 'workspace']);
 
-const answer: z.ZodMiniType<Answer> = z.discriminatedUnion('type', [
+const answer: z.ZodMiniType<CardAnswer> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('deny'), reason: z.optional(z.string()) }),
   z.object({
     type: z.literal('call'),

@@ -3,15 +3,12 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import {
-  reverseUndos,
-  undoCalls,
-  type ResolveConflicts,
-} from '../../src/core/agent/changes/undo.ts';
-import type { Conflict } from '../../src/core/agent/changes/conflicts.ts';
+import { reverseUndos, undoCalls } from '../../src/core/agent/changes/undo.ts';
+import type { Conflict } from '../../src/core/chat/questions/question.ts';
 import { digestOf } from '../../src/base/digest.ts';
 import { undoneRowsOf, undoStateOf } from '../../src/core/chat/undo-state.ts';
 import { encodePath, walk } from '../../src/sandbox/journal/file-names.ts';
+import type { Script } from './front-end.ts';
 import { ALLOW_ALL, startHost, type Host, type Options } from './host.ts';
 import { scratch, type Files } from './scratch.ts';
 import { rogue } from './servers/entries.ts';
@@ -84,21 +81,26 @@ export function commitAll(folder: string) {
   git(folder, 'commit', '-qm', 'First');
 }
 
+export type ResolveConflicts = NonNullable<Script['conflicts']>;
+
 export const noConflicts: ResolveConflicts = (conflicts) =>
   assert.fail(`Nobody expected these conflicts: ${JSON.stringify(conflicts)}`);
 
 /** Undoes every call of the open chat, as the button at the end of a turn does. */
 export function undoAll(host: Host, resolve = noConflicts) {
-  return undoCalls(host.agent, { calls: host.events('receipt').map(({ call }) => call) }, resolve);
+  host.script.conflicts = resolve;
+  return undoCalls(host.agent, { calls: host.events('receipt').map(({ call }) => call) });
 }
 
 /** Undoes one receipt, or one of its rows. */
 export function undoReceipt(host: Host, index: number, resolve = noConflicts, row?: number) {
-  return undoCalls(host.agent, { calls: [host.events('receipt').at(index)!.call], row }, resolve);
+  host.script.conflicts = resolve;
+  return undoCalls(host.agent, { calls: [host.events('receipt').at(index)!.call], row });
 }
 
 export function reverseLast(host: Host, resolve = noConflicts) {
-  return reverseUndos(host.agent, [host.events('undo').at(-1)!.id], resolve);
+  host.script.conflicts = resolve;
+  return reverseUndos(host.agent, [host.events('undo').at(-1)!.id]);
 }
 
 /** A host on a folder with these files, and with a server `s` that runs any script there. */

@@ -4,17 +4,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { rgPath } from '@vscode/ripgrep';
-import type { RequestDialogs } from '../../src/core/agent/server-questions.ts';
 import { runUserCall } from '../../src/core/agent/user-call.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/core/chat/events.ts';
-import type { Answer } from '../../src/core/chat/live.ts';
-import { createCore, type Core, type Dialogs, type Platform } from '../../src/core/core.ts';
+import type { Answer, FrontEnd } from '../../src/core/chat/questions/question.ts';
+import { createCore, type Core, type Platform } from '../../src/core/core.ts';
 import { httpFetch } from '../../src/base/http-fetch.ts';
 import type { Provider } from '../../src/core/models/model.ts';
 import { Storage } from '../../src/core/storage/storage.ts';
 import type { Workspace } from '../../src/core/tools/files/workspace.ts';
 import { readConfigFile } from '../../src/mcp/config/config-file.ts';
-import { merge, readSettings, type ServerConfig } from '../../src/mcp/config/server-config.ts';
+import { merge, readSettings } from '../../src/mcp/config/server-config.ts';
+import { scriptedFrontEnd, type Script } from './front-end.ts';
 import { KEY } from './models/anthropic.ts';
 import { SCRIPTED } from './models/providers.ts';
 import { defer, scratch, until } from './scratch.ts';
@@ -44,7 +44,9 @@ export function workspaceOf(...folders: string[]): Workspace {
   };
 }
 
-export interface Options {
+export interface Options extends Script {
+  /** Takes the place of the front end that follows the script. */
+  frontEnd?: FrontEnd;
   provider?: keyof typeof SCRIPTED;
   dialect?: Dialect;
   editorModels?: Provider;
@@ -52,21 +54,14 @@ export interface Options {
   /** The contents of the first folder's `mcp.json`. */
   proposed?: object;
   trusted?: boolean;
-  consent?: Dialogs['consent'];
   rules?: unknown;
   maxSteps?: number;
   /** The model's entry in `rootbound.models`. */
   override?: object;
   folders?: string[];
   machine?: Partial<Platform['system']>;
-  acceptUnconfined?: (server: ServerConfig, why: string) => Promise<boolean>;
-  dialogs?: Partial<RequestDialogs>;
-  /** What the person does with a sign-in page. */
-  signIn?: Dialogs['browser']['signIn'];
-  askCredentials?: Dialogs['browser']['askCredentials'];
   /** Stands in for the network, for a test about a host's name. */
   fetch?: typeof fetch;
-  input?: Dialogs['input'];
   /** What the editor answers for a command, a setting of the user's or an extension's folder. */
   lookUp?: Platform['lookUp'];
   /** The first folder's `.vscode/settings.json`. */
@@ -120,6 +115,7 @@ export async function startHost(options: Options = {}) {
   };
   const absent = () => Promise.reject(new Error('There is no editor here.'));
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
+  const script: Script = { ...options };
   const log: string[] = [];
   const vault = new Map<string, string>();
   /** The editor keeps a state for each workspace, by its file or else by its only folder. */
@@ -175,20 +171,8 @@ export async function startHost(options: Options = {}) {
         fetch: options.fetch ?? httpFetch,
         vscode: () => Promise.resolve(options.editorModels ?? { list: absent, open: absent }),
       },
-      dialogs: {
-        confirmSampling: unexpected,
-        fillForm: unexpected,
-        openPage: unexpected,
-        ...options.dialogs,
-        browser: {
-          route: (address) => Promise.resolve(address),
-          signIn: options.signIn ?? unexpected,
-          askCredentials: options.askCredentials ?? (() => Promise.resolve(undefined)),
-        },
-        input: options.input ?? unexpected,
-        acceptUnconfined: options.acceptUnconfined ?? unexpected,
-        consent: options.consent ?? unexpected,
-      },
+      frontEnd: options.frontEnd ?? scriptedFrontEnd(script),
+      externalAddress: (address) => Promise.resolve(address),
       settings: () => settings,
       readServers,
       lookUp: options.lookUp ?? unexpected,
@@ -213,6 +197,7 @@ export async function startHost(options: Options = {}) {
 
   const host = {
     model,
+    script,
     folders,
     unsaved,
     settings,

@@ -31,7 +31,7 @@ export class Agent implements Actor {
     readonly env: Environment,
     private readonly emit: (change: Change | { type: 'opened' }) => void,
   ) {
-    this.chat = new Chat(log, emit, (text) => env.secrets.redact(text));
+    this.chat = new Chat(log, emit, (text) => env.secrets.redact(text), env.questions);
     this.transcript = this.chat;
     log.refresh();
     log.onRefresh = () => this.showStored();
@@ -49,8 +49,7 @@ export class Agent implements Actor {
 
   /** True while a card, a form or a dialog waits for the user. */
   get awaitsUser(): boolean {
-    const { questions, dialogs = 0 } = this.chat.live;
-    return questions.length + dialogs > 0;
+    return this.chat.awaitsUser;
   }
 
   hasTool(): boolean {

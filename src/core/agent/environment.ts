@@ -7,6 +7,7 @@ import type { Limits } from './limits.ts';
 import type { Limits as SandboxLimits } from '../../sandbox/limits.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import type { Changes } from '../changes/changes.ts';
+import type { QuestionQueue } from '../chat/questions/question-queue.ts';
 import type { UndoLimits } from '../changes/limits.ts';
 
 export interface Settings extends Limits {
@@ -34,6 +35,7 @@ export interface Environment {
   models: Models;
   ledger: Ledger;
   secrets: Secrets;
+  questions: QuestionQueue;
   /** The system that commands run on. Its `storage` is their own folder. */
   commandMachine: Machine;
   /** Loads the code on first use, so that a window in which no call can write pays nothing. */

@@ -1,36 +1,24 @@
 // Answers the servers' requests that need the user or the model, and logs each in the chat.
 import { messageOf } from '../../base/errors/errors.ts';
-import { displayOf, typedAs, type Form, type FormResult } from '../../mcp/elicitation/form.ts';
-import type { Page } from '../../mcp/elicitation/url.ts';
+import { displayOf, typedAs } from '../../mcp/elicitation/form.ts';
 import type { ClientFeatures, RequestOrigin } from '../../mcp/host.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { EventOf } from '../chat/events.ts';
+import type { AnswerTo } from '../chat/questions/question.ts';
 import type { Agent } from './agent.ts';
 import type { Environment } from './environment.ts';
-import type { Confirm, RequestRecord, Sampler } from './sampling/sampler.ts';
-
-/** The editor's native dialogs. Each rejects as soon as its signal aborts. */
-export interface RequestDialogs {
-  confirmSampling: Confirm;
-  fillForm(form: Form, signal: AbortSignal): Promise<FormResult>;
-  openPage(page: Page, signal: AbortSignal): Promise<FormResult['action']>;
-}
+import type { RequestRecord, Sampler } from './sampling/sampler.ts';
 
 export type Questions = Pick<ClientFeatures, 'sample' | 'fillForm' | 'openPage' | 'awaitPage'>;
 
-const OUTCOMES = { accept: 'answered', decline: 'declined', cancel: 'cancelled' } as const;
-
 export function serverQuestions(
   env: Omit<Environment, 'servers'>,
-  dialogs: RequestDialogs,
   agentOf: (chat: string | undefined) => Agent,
 ): Questions {
   const { secrets } = env;
   let loading: Promise<Sampler> | undefined;
   const sampler = (): Promise<Sampler> =>
-    (loading ??= import('./sampling/sampler.ts').then(
-      ({ Sampler }) => new Sampler(env, dialogs.confirmSampling),
-    ));
+    (loading ??= import('./sampling/sampler.ts').then(({ Sampler }) => new Sampler(env)));
 
   async function withRecord<T>(
     feature: EventOf<'request'>['feature'],
@@ -72,9 +60,9 @@ export function serverQuestions(
     fillForm: (form, origin) =>
       withRecord('elicitation', origin, async (record, chat, signal) => {
         record.detail = form.message;
-        const result = await chat.awaitDialog(() => dialogs.fillForm(form, signal));
-        record.outcome = OUTCOMES[result.action];
-        const answers = new Map(result.action === 'accept' ? Object.entries(result.content) : []);
+        const reply = await chat.ask({ type: 'form', form }, signal);
+        if (reply.type === 'deny') return { action: recordRefusal(reply, record) };
+        const answers = new Map(Object.entries(reply.content));
         for (const field of form.fields) {
           const answer = answers.get(field.key);
           if (answer === undefined) continue;
@@ -82,15 +70,14 @@ export function serverQuestions(
             secrets.add(typedAs(answer), { server: form.server, name: field.title });
           record.detail += `\n${field.title}: ${displayOf(field, answer)}`;
         }
-        return result;
+        return { action: 'accept', content: reply.content };
       }),
 
     openPage: (page, origin) =>
       withRecord('elicitation', origin, async (record, chat, signal) => {
         record.detail = `${page.message}\n${page.url}`;
-        const action = await chat.awaitDialog(() => dialogs.openPage(page, signal));
-        record.outcome = OUTCOMES[action];
-        return action;
+        const answer = await chat.ask({ type: 'openPage', page }, signal);
+        return answer.type === 'deny' ? recordRefusal(answer, record) : 'accept';
       }),
 
     async awaitPage({ server, host }, completed, origin) {
@@ -106,4 +93,12 @@ export function serverQuestions(
       ]).finally(() => done.abort());
     },
   };
+}
+
+function recordRefusal(
+  { cancelled }: AnswerTo<'deny'>,
+  record: RequestRecord,
+): 'cancel' | 'decline' {
+  record.outcome = cancelled ? 'cancelled' : 'declined';
+  return cancelled ? 'cancel' : 'decline';
 }

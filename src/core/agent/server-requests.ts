@@ -3,19 +3,18 @@ import type { EventOf } from '../chat/events.ts';
 import type { Agent } from './agent.ts';
 import type { Environment } from './environment.ts';
 import type { OpenChats } from './open-chats.ts';
-import type { Questions, RequestDialogs } from './server-questions.ts';
+import type { Questions } from './server-questions.ts';
 
 /** Routes what servers ask of their host to the chats. Most of the code is loaded on first use. */
 export function clientFeatures(
   env: Omit<Environment, 'servers'>,
-  dialogs: RequestDialogs,
   openChats: () => OpenChats,
 ): ClientFeatures {
   const agentOf = (chat: string | undefined): Agent => openChats().findOrReopen(chat);
   let loading: Promise<Questions> | undefined;
   const questions = (): Promise<Questions> =>
     (loading ??= import('./server-questions.ts').then(({ serverQuestions }) =>
-      serverQuestions(env, dialogs, agentOf),
+      serverQuestions(env, agentOf),
     ));
   const log = (
     { server, call, chat }: RequestOrigin,

@@ -9,17 +9,17 @@ import {
 } from './events.ts';
 import type {
   Activity,
-  Answer,
-  AnswerTo,
   CallQuestion,
+  Card,
   Change,
   Fragment,
   HostQuestion,
   Live,
   Progress,
-  Question,
 } from './live.ts';
 import type { Log } from './log.ts';
+import type { Answer, AnswerTo, Question } from './questions/question.ts';
+import type { QuestionQueue } from './questions/question-queue.ts';
 import { holdAll, queueAfter, type Queue } from './queue.ts';
 import { TraceFile, type WireRecord, type SentRequest } from './trace-file.ts';
 import { MAX_SECRET_LENGTH, redactJson, redactStart, type Redact } from '../../base/redact.ts';
@@ -38,7 +38,6 @@ export class Chat {
   private step = '';
   private fragments: Fragment[] = [];
   private state: Live;
-  private readonly answers = new Map<string, (answer: Answer) => void>();
   /** The problems that the user has been told about and that still exist, by topic. */
   private readonly problems = new Map<string, Set<string>>();
 
@@ -47,6 +46,7 @@ export class Chat {
     private readonly emit: (change: Change) => void,
     /** All outside text passes through this on its way to the log and the panel. */
     readonly redact: Redact,
+    private readonly questions: QuestionQueue,
   ) {
     this.trace = new TraceFile(log);
     this.waiting = holdAll(log.outline.reduce(queueAfter, []));
@@ -64,6 +64,11 @@ export class Chat {
 
   get live(): Live {
     return this.state;
+  }
+
+  /** True while a card, a form or a dialog waits for the user. */
+  get awaitsUser(): boolean {
+    return this.pending.length > 0;
   }
 
   get queue(): Queue {
@@ -172,33 +177,17 @@ export class Chat {
     else if (others.length < this.state.progress.length) this.update({ progress: others });
   }
 
-  /** Shows a card until the user answers it. On abort, this removes the card and rejects. */
-  async ask<Asked extends Question>(
+  /** Waits for the user's answer. On abort, this withdraws the question and rejects. */
+  ask<Asked extends Question>(
     question: Asked,
-    signal: AbortSignal,
+    signal?: AbortSignal,
   ): Promise<AnswerTo<Asked['type']>> {
-    signal.throwIfAborted();
-    const id = randomUUID();
-    const dismiss = (): void => this.answer(id, { type: 'deny' });
-    signal.addEventListener('abort', dismiss);
-    const answer = await new Promise<Answer>((resolve) => {
-      this.answers.set(id, resolve);
-      this.update({ questions: [...this.state.questions, { ...question, id }] });
-    });
-    signal.removeEventListener('abort', dismiss);
-    signal.throwIfAborted();
-    return answer as AnswerTo<Asked['type']>;
+    return this.questions.ask(question, signal, this);
   }
 
-  /** Counts the chat as waiting for the user while one of the editor's own dialogs is open for it. */
-  async awaitDialog<T>(show: () => Promise<T>): Promise<T> {
-    const count = (by: number): void => this.update({ dialogs: (this.state.dialogs ?? 0) + by });
-    count(1);
-    try {
-      return await show();
-    } finally {
-      count(-1);
-    }
+  questionsChanged(): void {
+    const cards = this.pending.filter(({ isCard }) => isCard);
+    this.update({ questions: cards.map(({ id, question }) => ({ ...(question as Card), id })) });
   }
 
   /** Changes the card of a call, if it is still shown. */
@@ -211,14 +200,8 @@ export class Chat {
     this.amend('host', call, { usedFor });
   }
 
-  /** An answer is ignored if it comes late or if its type does not match the question's. */
   answer(id: string, answer: Answer): void {
-    const { questions } = this.state;
-    const asked = questions.find((question) => question.id === id);
-    if (!asked || (answer.type !== 'deny' && answer.type !== asked.type)) return;
-    this.answers.get(id)?.(answer);
-    this.answers.delete(id);
-    this.update({ questions: questions.filter((question) => question !== asked) });
+    this.questions.answer(id, answer);
   }
 
   /**
@@ -230,14 +213,14 @@ export class Chat {
     this.update({ queue: this.queued() });
   }
 
-  private amend(type: Question['type'], call: string, change: object): void {
-    const isCard = (asked: Question): boolean =>
-      asked.type === type && 'call' in asked && asked.call === call;
-    const { questions } = this.state;
-    if (questions.some(isCard))
-      this.update({
-        questions: questions.map((asked) => (isCard(asked) ? { ...asked, ...change } : asked)),
-      });
+  private get pending(): QuestionQueue['pending'] {
+    return this.questions.pending.filter(({ asker }) => asker === this);
+  }
+
+  private amend(type: Card['type'], call: string, change: object): void {
+    for (const { id, question } of this.pending)
+      if (question.type === type && 'call' in question && question.call === call)
+        this.questions.amend(id, { question: { ...question, ...change } });
   }
 
   private queued(): Live['queue'] {

@@ -106,7 +106,8 @@ export interface LossQuestion {
   cause: string;
 }
 
-export type Question =
+/** The kinds of `Question` that the panel can draw. They are plain data, which its page is sent. */
+export type Card =
   | LossQuestion
   | CallQuestion
   | HostQuestion
@@ -117,9 +118,9 @@ export type Question =
   | { type: 'reply'; server: string; text: string; calls: string | undefined }
   | { type: 'page'; server: string; host: string };
 
-/** An answer has the same type as its question, or is a denial. */
-export type Answer =
-  | { type: 'deny'; reason?: string }
+export type CardAnswer =
+  /** `cancelled` means that the user closed the question without saying no. */
+  | { type: 'deny'; reason?: string; cancelled?: boolean }
   | { type: 'host'; scope?: Scope }
   | { type: 'loss'; folder?: boolean }
   | { type: 'call'; scope?: Scope; wider?: keyof WiderGrants; args?: JsonObject }
@@ -132,11 +133,11 @@ export type Answer =
       /** Every text in the messages that is not fixed, in order. */
       texts: string[];
       grant?: { scope: Scope; tokens: number; perMinute: number };
+      /** Whether the model's reply goes to the server without a `reply` question. */
+      skipsReview?: boolean;
     }
   | { type: 'reply'; text: string }
   | { type: 'page' };
-
-export type AnswerTo<Type> = Extract<Answer, { type: Type | 'deny' }>;
 
 export interface Progress {
   done: number;
@@ -148,9 +149,8 @@ export interface Progress {
 
 export interface Live {
   activity: Activity;
-  questions: (Question & { id: string })[];
-  /** The number of forms and dialogs that wait for the user outside the panel. */
-  dialogs?: number;
+  /** The chat's questions that the front end shows as cards. */
+  questions: (Card & { id: string })[];
   progress: (Progress & { call: string })[];
   queue: { id: string; text: string; attached: Omit<Attachment, 'parts'>[]; held: boolean }[];
 }

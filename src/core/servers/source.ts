@@ -1,11 +1,11 @@
 // Supplies the servers' configurations: their entries, with the user's choices and consent applied.
 import fs from 'node:fs';
 import path from 'node:path';
-import pLimit from 'p-limit';
 import type { Configuration, ServerConfig } from '../../mcp/config/server-config.ts';
-import type { Server } from '../../mcp/server.ts';
+import type { Host } from '../../mcp/host.ts';
 import { rootsAmong } from '../../base/folders.ts';
 import type { Source } from '../../mcp/servers.ts';
+import type { QuestionQueue } from '../chat/questions/question-queue.ts';
 import { FileStore } from '../storage/file-store.ts';
 import { accessOf } from '../permissions/access.ts';
 import { isPermission, permissionsOf, type Choice } from '../permissions/choices.ts';
@@ -19,16 +19,10 @@ import type { Storage } from '../storage/storage.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-export interface ServerDialogs {
-  /** `again` means that the user has changed the server's access, and is to be asked once more. */
-  consent(server: Server, changed: boolean): Promise<'start' | 'declined' | 'again'>;
-  acceptUnconfined(server: ServerConfig, why: string): Promise<boolean>;
-}
-
 interface Context {
   workspace: Workspace;
   storage: Storage;
-  dialogs: ServerDialogs;
+  questions: QuestionQueue;
   ledger: Ledger;
   workspaceState: Pick<Store, 'get'>;
   globalState: Pick<Store, 'get'>;
@@ -37,7 +31,7 @@ interface Context {
 }
 
 export function serverSource(context: Context): Source {
-  const { workspace, storage, dialogs, ledger } = context;
+  const { workspace, storage, questions, ledger } = context;
   const identities = new FileStore(path.join(storage.servers, 'identities.v1'));
   const fingerprints = new Map<string, string>();
 
@@ -102,28 +96,39 @@ export function serverSource(context: Context): Source {
       if (!workspace.trusted()) return 'untrusted';
       const earlier = consentTo(ledger.here(), name, proposal);
       if (earlier === 'given') return 'start';
-      const answer = await dialogs.consent(server, earlier === 'changed');
-      if (answer === 'start') giveConsent(ledger, name, proposal);
-      return answer;
+      return questions.askOnce(
+        { type: 'consent', server, changed: earlier === 'changed' },
+        {
+          // An entry that changed while its question waited is not the one that would be shown.
+          recall: () =>
+            server.config.proposal?.digest === proposal.digest ? undefined : 'again',
+          remember(answer) {
+            if (answer.type === 'deny') return 'declined';
+            if (answer.again) return 'again';
+            giveConsent(ledger, name, proposal);
+            return 'start';
+          },
+        },
+      );
     },
   };
 }
 
-/**
- * Asks whether a server may start unconfined. An acceptance is saved as a grant, and only one
- * dialog shows at a time.
- */
+/** Asks whether a server may start unconfined. An acceptance is saved as a grant. */
 export function unconfinedConsent(
-  dialogs: ServerDialogs,
+  questions: QuestionQueue,
   ledger: Ledger,
-): ServerDialogs['acceptUnconfined'] {
-  const oneAtATime = pLimit(1);
-  const ask = async (server: ServerConfig, why: string): Promise<boolean> => {
-    const holder = holderOf(server);
-    if (permissionsOf(ledger.here(), 'unconfined', holder).length > 0) return true;
-    const accepted = await dialogs.acceptUnconfined(server, why);
-    if (accepted) ledger.grant({ type: 'unconfined', ...holder });
-    return accepted;
-  };
-  return (server, why) => oneAtATime(ask, server, why);
+): Host['acceptUnconfined'] {
+  return (server, why) =>
+    questions.askOnce(
+      { type: 'unconfined', server, why },
+      {
+        recall: () => permissionsOf(ledger.here(), 'unconfined', holderOf(server)).length > 0 || undefined,
+        remember({ type }) {
+          if (type === 'deny') return false;
+          ledger.grant({ type, ...holderOf(server) });
+          return true;
+        },
+      },
+    );
 }

@@ -1,6 +1,7 @@
 // The grants that a call's card offers, and the saving of the one that the user chooses.
 import type { JsonObject } from '../../base/json.ts';
-import type { Answer, CallQuestion } from '../chat/live.ts';
+import type { CallQuestion } from '../chat/live.ts';
+import type { Answer } from '../chat/questions/question.ts';
 import { suggestPrefix } from '../permissions/command-prefix.ts';
 import type { Ledger } from '../permissions/ledger.ts';
 import type { Tool } from './tool.ts';

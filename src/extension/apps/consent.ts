@@ -41,7 +41,8 @@ export class AppConsent {
     const page = pageOf(this.server, t('A link in its app.'), address);
     return this.ask(
       async () =>
-        page !== undefined && (await this.editor.dialogs.openPage(page, signal)) === 'accept',
+        page !== undefined &&
+        (await this.editor.questions.ask({ type: 'openPage', page }, signal)).type === 'openPage',
     );
   }
 

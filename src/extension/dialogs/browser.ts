@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 
 /** Resolves to false when the user turns down the editor's own question about the site. */
-export async function openInBrowser(address: string): Promise<boolean> {
+export async function openInBrowser(address: string, signal: AbortSignal): Promise<boolean> {
+  // A modal dialog stays open after its question is withdrawn, and a late yes must open nothing.
+  signal.throwIfAborted();
   // `openExternal` also accepts a string, and only then leaves the URL's escapes unchanged.
   return vscode.env.openExternal((await forwardInBrowser(address)) as unknown as vscode.Uri);
 }

@@ -1,88 +1,61 @@
-import * as vscode from 'vscode';
-import { untilAborted } from '../../base/abort.ts';
-import type { Host, Vault } from '../../mcp/host.ts';
-import type { RequestDialogs } from '../../core/agent/server-questions.ts';
-import { openInBrowser, externalAddress } from './browser.ts';
-import { textSetting } from '../settings.ts';
-import type { VirtualFiles } from '../virtual-files.ts';
+import type { Answer, Question } from '../../core/chat/questions/question.ts';
+import type { EditorContext } from '../context.ts';
+import { acceptUnconfined } from '../servers/access.ts';
+import { askConsent } from '../servers/consent.ts';
+import { askCredentials } from './credentials.ts';
+import { fillForm } from './form.ts';
+import { askInput } from './input.ts';
+import { pageDialog, samplingDialog, signInDialog } from './modals.ts';
+import { conflictsDialog, resendDialog } from './undo.ts';
 
-export interface NativeDialogs extends RequestDialogs, Pick<Host, 'input' | 'browser'> {
-  enqueue<T>(signal: AbortSignal, dialog: () => PromiseLike<T>): Promise<T>;
-  /**
-   * Shows a dialog that the user has asked for. It opens at once, and servers' later dialogs wait
-   * for it.
-   */
-  showNow<T>(dialog: () => Promise<T>): Promise<T>;
-  /** Reports whether a queued dialog waits for the user, such as a consent or a server's input. */
-  onDidChangeWaiting: vscode.Event<boolean>;
-}
-
-/** Dialogs are queued, because a second quick input would dismiss the first. */
-export function nativeDialogs(vault: Vault, virtualFiles: VirtualFiles): NativeDialogs {
-  let last: Promise<unknown> = Promise.resolve();
-  const waiting = new vscode.EventEmitter<boolean>();
-  function enqueue<T>(signal: AbortSignal, dialog: () => PromiseLike<T>): Promise<T> {
-    const answer = last.then(() => {
-      signal.throwIfAborted();
-      waiting.fire(true);
-      // An extension cannot close a modal dialog, so an answer that comes after an abort is dropped
-      // instead.
-      return untilAborted(dialog(), signal);
-    });
-    last = answer.catch(() => undefined).then(() => waiting.fire(false));
-    return untilAborted(answer, signal);
+/** Shows a question in one of the editor's own dialogs. */
+export async function showDialog(
+  editor: EditorContext,
+  question: Question,
+  signal: AbortSignal,
+): Promise<Answer | 'card'> {
+  // The question may have been withdrawn while this file was loading.
+  signal.throwIfAborted();
+  switch (question.type) {
+    case 'sampling':
+      return samplingDialog(question.request, signal);
+    case 'openPage':
+      return pageDialog(question.page, signal);
+    case 'signIn':
+      return signInDialog(question.page, signal);
+    case 'conflicts':
+      return conflictsDialog(question);
+    case 'resend':
+      return resendDialog(question);
+    case 'form': {
+      const result = await fillForm(question.form, signal, editor.virtualFiles);
+      return result.action === 'accept'
+        ? { type: 'form', content: result.content }
+        : { type: 'deny', cancelled: result.action === 'cancel' };
+    }
+    case 'credentials': {
+      const credentials = await askCredentials(question.need, signal);
+      return credentials ? { type: 'credentials', credentials } : { type: 'deny' };
+    }
+    case 'input': {
+      const value = await askInput(question.server, question.input, signal);
+      return value === undefined ? { type: 'deny' } : { type: 'input', value };
+    }
+    case 'consent': {
+      const choice = await askConsent(editor, question.server, question.changed);
+      return choice === 'declined'
+        ? { type: 'deny' }
+        : { type: 'consent', again: choice === 'again' };
+    }
+    case 'unconfined':
+      return {
+        type: (await acceptUnconfined(question.server, question.why)) ? 'unconfined' : 'deny',
+      };
+    case 'call':
+    case 'host':
+    case 'loss':
+    case 'reply':
+    case 'page':
+      return 'card';
   }
-
-  return {
-    enqueue,
-    onDidChangeWaiting: waiting.event,
-    showNow(dialog) {
-      const answer = dialog();
-      last = Promise.allSettled([last, answer]);
-      return answer;
-    },
-    fillForm: (form, signal) =>
-      enqueue(signal, async () => (await import('./form.ts')).fillForm(form, signal, virtualFiles)),
-    async input(server, input, signal) {
-      const storedValue = (): PromiseLike<string | undefined> => vault.get(input.slot);
-      // The stored value is checked again after the wait, because another server with the same
-      // input may be asking for it now.
-      return (
-        (await storedValue()) ??
-        enqueue(
-          signal,
-          async () =>
-            (await storedValue()) ??
-            (await import('./input.ts')).askInput(vault, server, input, signal),
-        )
-      );
-    },
-
-    browser: {
-      route: externalAddress,
-      signIn: async (page, signal) =>
-        (await enqueue(signal, async () => (await import('./modals.ts')).signInDialog(page))) &&
-        untilAborted(openInBrowser(page.url), signal),
-      askCredentials: (need, signal) =>
-        enqueue(signal, async () =>
-          (await import('./credentials.ts')).askCredentials(need, signal),
-        ),
-    },
-
-    async confirmSampling(request, signal) {
-      if (textSetting('sampling.approval') === 'inline') return 'review';
-      const choice = await enqueue(signal, async () =>
-        (await import('./modals.ts')).samplingDialog(request),
-      );
-      if (choice === 'review') await vscode.commands.executeCommand('rootbound.chat.focus');
-      return choice;
-    },
-    async openPage(page, signal) {
-      const action = await enqueue(signal, async () =>
-        (await import('./modals.ts')).pageDialog(page),
-      );
-      if (action !== 'accept') return action;
-      return (await untilAborted(openInBrowser(page.url), signal)) ? 'accept' : 'cancel';
-    },
-  };
 }

@@ -1,29 +1,21 @@
 import * as vscode from 'vscode';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import { describeInput } from '../../mcp/config/describe-input.ts';
-import type { Vault } from '../../mcp/host.ts';
 import type { Input } from '../../mcp/config/find-inputs.ts';
 import { showStep, type StepOptions, type StepResult } from './step.ts';
 import { quoteServerName, escapeQuickInput } from './escape.ts';
 import { t } from '../../base/l10n/translate.ts';
 
-/**
- * Asks for the value of an `${input:id}`, and keeps the answer. A value that the editor gives is not
- * asked for, since each start fetches it anew.
- */
+/** Asks for the value of an `${input:id}`. */
 export async function askInput(
-  vault: Vault,
   server: ServerConfig,
   input: Input,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  if (input.source) return '';
   const description = input.description ?? describeInput(server.launch, input.id);
   const title = escapeQuickInput(t('An input of {name}', { name: quoteServerName(server.name) }));
   const move = await ask({ ...input, description }, { title, declinable: false, signal });
-  if (move.type !== 'next') return undefined;
-  await vault.store(input.slot, move.value);
-  return move.value;
+  return move.type === 'next' ? move.value : undefined;
 }
 
 function ask(

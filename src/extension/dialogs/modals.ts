@@ -1,17 +1,17 @@
 // The modal dialogs in which the user answers a server's request.
 import * as vscode from 'vscode';
 import type { Page } from '../../mcp/elicitation/url.ts';
-import type { RequestDialogs } from '../../core/agent/server-questions.ts';
+import { approveUnedited } from '../../core/agent/sampling/request.ts';
 import type { SamplingRequest } from '../../core/chat/live.ts';
+import type { AnswerTo } from '../../core/chat/questions/question.ts';
+import { openInBrowser } from './browser.ts';
 import { clip, forDialog, quoteServerName, quoted } from './escape.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
-export async function signInDialog({
-  server,
-  message: scopes,
-  host,
-  warnings,
-}: Page): Promise<boolean> {
+export async function signInDialog(
+  { server, message: scopes, url, host, warnings }: Page,
+  signal: AbortSignal,
+): Promise<AnswerTo<'signIn'>> {
   const detail = [
     ...warnings.map((warning) => t('Warning: {why}', { why: localize(warning) })),
     ...(scopes ? [`${t('It asks for:')}\n${quoted(clip(scopes, 500))}`] : []),
@@ -22,16 +22,13 @@ export async function signInDialog({
     { modal: true, detail: detail.join('\n\n') },
     t('Sign In'),
   );
-  return choice !== undefined;
+  return { type: choice && (await openInBrowser(url, signal)) ? 'signIn' : 'deny' };
 }
 
-export async function pageDialog({
-  server,
-  message,
-  url,
-  host,
-  warnings,
-}: Page): ReturnType<RequestDialogs['openPage']> {
+export async function pageDialog(
+  { server, message, url, host, warnings }: Page,
+  signal: AbortSignal,
+): Promise<AnswerTo<'openPage'>> {
   const detail = [
     ...warnings.map((warning) => t('Warning: {why}', { why: localize(warning) })),
     quoted(clip(message.replace(/\s+/g, ' '), 500)),
@@ -46,15 +43,17 @@ export async function pageDialog({
       host,
     }),
     { modal: true, detail: detail.join('\n\n') },
-    t('Open'),
-    t('Decline'),
+    { title: t('Open'), opens: true },
+    { title: t('Decline'), opens: false },
   );
-  return choice === t('Open') ? 'accept' : choice ? 'decline' : 'cancel';
+  if (choice?.opens && (await openInBrowser(url, signal))) return { type: 'openPage' };
+  return { type: 'deny', cancelled: choice?.opens !== false };
 }
 
 export async function samplingDialog(
   request: SamplingRequest,
-): ReturnType<RequestDialogs['confirmSampling']> {
+  signal: AbortSignal,
+): Promise<AnswerTo<'sampling'> | 'card'> {
   const prompt = [
     ...(request.system ? [`system: ${request.system}`] : []),
     ...request.messages.map(
@@ -87,5 +86,9 @@ export async function samplingDialog(
     { title: t('Review in Chat'), answer: 'review' as const },
     { title: t('Deny'), answer: 'deny' as const, isCloseAffordance: true },
   );
-  return choice?.answer ?? 'deny';
+  signal.throwIfAborted();
+  if (choice?.answer === 'allow') return approveUnedited(request);
+  if (choice?.answer !== 'review') return { type: 'deny' };
+  await vscode.commands.executeCommand('rootbound.chat.focus');
+  return 'card';
 }

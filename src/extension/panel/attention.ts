@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/agent/agent.ts';
+import type { QuestionQueue } from '../../core/chat/questions/question-queue.ts';
 import { t } from '../../base/l10n/translate.ts';
 
 const SHOW = 'rootbound.showActiveChat';
@@ -21,14 +22,11 @@ export class Attention implements vscode.Disposable {
   update(
     view: vscode.WebviewView | undefined,
     agents: readonly Agent[],
-    isDialogOpen: boolean,
+    { pending }: QuestionQueue,
   ): void {
-    const count = agents.reduce((sum, { chat }) => sum + chat.live.questions.length, 0);
-    const running = agents.some(
-      ({ chat }) => !['idle', 'elsewhere'].includes(chat.live.activity.type),
-    );
-    const waits = isDialogOpen || agents.some(({ awaitsUser }) => awaitsUser);
-    this.showState(waits ? 'waits' : running ? 'runs' : 'idle');
+    const count = pending.filter(({ isCard }) => isCard).length;
+    const running = agents.some(({ chat }) => !['idle', 'elsewhere'].includes(chat.live.activity.type));
+    this.showState(pending.length > 0 ? 'waits' : running ? 'runs' : 'idle');
     if (running !== this.running)
       void vscode.commands.executeCommand('setContext', 'rootbound.running', running);
     this.running = running;

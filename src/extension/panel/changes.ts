@@ -1,9 +1,7 @@
-// The editor's side of receipts and undo: the diff editor, and the dialogs.
+// Opens what a receipt lists in the editor.
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { effectsFrom } from '../../core/agent/changes/dropped-turns.ts';
-import { undoCalls, type ResolveConflicts } from '../../core/agent/changes/undo.ts';
 import {
   isFolder,
   isSameVersion,
@@ -17,10 +15,8 @@ import { NamedEncodings } from '../../core/tools/files/named-encodings.ts';
 import { displayPaths } from '../../core/tools/receipts/display-paths.ts';
 import { describeRow } from '../../core/tools/receipts/receipt.ts';
 import type { EditorContext } from '../context.ts';
-import { clip, escapeQuickInput, quoted } from '../dialogs/escape.ts';
-import { localize, phrase, t } from '../../base/l10n/translate.ts';
-
-const MAX_LISTED = 10;
+import { escapeQuickInput } from '../dialogs/escape.ts';
+import { t } from '../../base/l10n/translate.ts';
 
 async function rowsOf(editor: EditorContext, call: string): Promise<Row[]> {
   const { events, log } = editor.openChats.agent.chat;
@@ -79,83 +75,4 @@ export async function openChange(editor: EditorContext, call: string, row: numbe
   );
   const sides = [await uriOf(first, 'before'), await uriOf(last, 'after')];
   await vscode.commands.executeCommand('vscode.diff', ...sides, title);
-}
-
-export const resolveConflicts: ResolveConflicts = async (conflicts, redo) => {
-  const lines = conflicts.map(({ path: name, why }) => {
-    const file = clip(name, 80);
-    return {
-      changed: t('{file} has changed since', { file }),
-      unsaved: t('{file} has unsaved edits, which stay in its editor', { file }),
-      partial: t('{file} may hold the only copy of something that the call destroyed', { file }),
-      author: t('{file} may have been changed by you or another program', { file }),
-    }[why];
-  });
-  const [question, promise, anyway] = redo
-    ? [
-        t('Redo would replace changes that were made in other ways.'),
-        t('Whatever is replaced is kept, and Undo again brings it back.'),
-        t('Redo Anyway'),
-      ]
-    : [
-        t('Undo would replace changes that were made in other ways.'),
-        t('Whatever is replaced is kept, and Redo brings it back.'),
-        t('Undo Anyway'),
-      ];
-  const choice = await vscode.window.showWarningMessage(
-    question,
-    { modal: true, detail: `${listOf(lines)}\n\n${promise}` },
-    { title: t('Keep These Files'), answer: 'skip' as const },
-    { title: anyway, answer: 'overwrite' as const },
-  );
-  return choice?.answer;
-};
-
-/**
- * Sends a message again in a branch, and first offers to undo what the turns from there on did.
- * `onSent` is not called if the user cancels.
- */
-export async function resendAfterUndo(
-  { openChats }: EditorContext,
-  { message, text }: { message: number; text?: string },
-  onSent: () => void,
-): Promise<void> {
-  const { agent } = openChats;
-  const { calls, paths, lasting } = effectsFrom(agent.chat.events, message);
-  const stays = lasting.slice(0, MAX_LISTED);
-  if (calls.length > 0) {
-    const detail = [
-      listOf(paths),
-      stays.length > 0 && `${t('This cannot be undone:')}\n${listOf(lasting.map(localize))}`,
-    ];
-    const choice = await vscode.window.showWarningMessage(
-      t('The turns that you leave behind changed files. Undo that first?'),
-      { modal: true, detail: detail.filter(Boolean).join('\n\n') },
-      t('Undo and Resend'),
-      t('Keep and Resend'),
-    );
-    if (!choice) return;
-    if (choice === t('Keep and Resend'))
-      stays.unshift(phrase('the changes to {names}', { names: clip(paths.join(', '), 300) }));
-    else {
-      await agent.stop();
-      const all = effectsFrom(agent.chat.events, message);
-      if (!(await undoCalls(agent, all, resolveConflicts))) return;
-    }
-  }
-  const notice =
-    stays.length > 0
-      ? phrase('Not undone from the turns left behind: {cause}.', { cause: stays.join('; ') })
-      : undefined;
-  if (openChats.agent !== agent) openChats.open(agent.chat.log.file);
-  await openChats.resend(message, text, notice, onSent);
-}
-
-function listOf(lines: readonly string[]): string {
-  const more =
-    lines.length > MAX_LISTED
-      ? `\n${t('and {count} more', { count: lines.length - MAX_LISTED })}`
-      : '';
-  const shown = lines.slice(0, MAX_LISTED).map((line) => clip(line.replace(/\s+/g, ' '), 200));
-  return quoted(shown.join('\n')) + more;
 }

@@ -12,8 +12,9 @@ import { ModelChoice } from '../models/choice.ts';
 import type { EditorContext } from '../context.ts';
 import { Suggestions } from './suggestions.ts';
 import { insertCode, openFile } from './text-editor.ts';
+import { resendAfterUndo } from '../../core/agent/changes/resend.ts';
 import { reverseUndos, undoCalls } from '../../core/agent/changes/undo.ts';
-import { openAllChanges, openChange, resendAfterUndo, resolveConflicts } from './changes.ts';
+import { openAllChanges, openChange } from './changes.ts';
 import { t } from '../../base/l10n/translate.ts';
 
 type Action = Exclude<ViewMessage, { type: 'ready' | 'earlier' | 'query' | 'typed' }>;
@@ -79,7 +80,7 @@ export class PanelMessages {
       }
       case 'resend':
         return new Promise((resolve) => {
-          void resendAfterUndo(this.editor, query, () => resolve(true))
+          void resendAfterUndo(openChats, query, () => resolve(true))
             .catch(showError)
             .then(() => resolve(false));
         });
@@ -133,10 +134,10 @@ export class PanelMessages {
         return retryCall(agent, action.call);
 
       case 'undo':
-        await undoCalls(agent, action, resolveConflicts);
+        await undoCalls(agent, action);
         return;
       case 'reverseUndos':
-        await reverseUndos(agent, action.ids, resolveConflicts);
+        await reverseUndos(agent, action.ids);
         return;
       case 'acceptHeld':
         return acceptHeld(agent, action.call);

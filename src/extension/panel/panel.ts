@@ -21,7 +21,6 @@ export class Panel implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private readonly feed = new Feed((message) => this.post(message));
   private readonly attention = new Attention();
-  private isDialogOpen = false;
   private loading: Promise<PanelMessages> | undefined;
 
   constructor(private readonly editor: EditorContext) {
@@ -34,15 +33,12 @@ export class Panel implements vscode.WebviewViewProvider {
         if (['user', 'manual', 'title'].includes(change.event.type)) this.showTitle();
       } else if (change.type !== 'fragment') this.callForAttention();
     });
+    editor.questions.listen(() => this.callForAttention());
   }
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this.attention,
-      this.editor.dialogs.onDidChangeWaiting((isOpen) => {
-        this.isDialogOpen = isOpen;
-        this.callForAttention();
-      }),
       vscode.window.registerWebviewViewProvider('rootbound.chat', this),
     );
   }
@@ -157,7 +153,7 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   private callForAttention(): void {
-    this.attention.update(this.view, this.editor.openChats.agents, this.isDialogOpen);
+    this.attention.update(this.view, this.editor.openChats.agents, this.editor.questions);
   }
 
   /**

@@ -8,7 +8,6 @@ import type { Ledger } from '../../core/permissions/ledger.ts';
 import { changeAccess } from './access.ts';
 import type { VirtualFiles } from '../virtual-files.ts';
 import { forDialog, quoteServerName, escapeQuickInput, quoted } from '../dialogs/escape.ts';
-import type { NativeDialogs } from '../dialogs/dialogs.ts';
 import { rootsOf } from './status.ts';
 import type { Term } from '../../mcp/config/consent-terms.ts';
 import { isSocketAddress } from '../../mcp/config/launch.ts';
@@ -19,7 +18,6 @@ type Choice = vscode.MessageItem & { answer: 'start' | 'addFolder' | 'changeAcce
 interface ConsentContext {
   ledger: Ledger;
   virtualFiles: VirtualFiles;
-  dialogs: Pick<NativeDialogs, 'enqueue'>;
 }
 
 export async function askConsent(
@@ -41,7 +39,7 @@ export async function askConsent(
 }
 
 async function ask(
-  { virtualFiles, dialogs }: ConsentContext,
+  { virtualFiles }: ConsentContext,
   server: Server,
   changed: boolean,
 ): Promise<Choice['answer'] | undefined> {
@@ -98,22 +96,20 @@ async function ask(
   // An entry that is too long for a dialog opens in the editor, so that padding cannot push a line
   // out of sight. A quick pick asks the question, because a modal dialog would keep the editor from
   // scrolling.
-  const choice = await dialogs.enqueue(new AbortController().signal, async () => {
-    // The text starts with blank lines, because the quick pick covers the top of the editor.
-    const text = '\n'.repeat(5) + detail.replace(/.{80}(?=.)/gu, '$&\n│ ↪ ');
-    await virtualFiles.show(`${name}.txt`, 'consent', text);
-    return vscode.window.showQuickPick(
-      [
-        { label: t('Cancel'), answer: undefined },
-        ...choices.map(({ title, answer }) => ({ label: title, answer })),
-      ],
-      {
-        title: escapeQuickInput(question),
-        placeHolder: t('Its entry is long. Read it in the editor first'),
-        ignoreFocusOut: true,
-      },
-    );
-  });
+  // The text starts with blank lines, because the quick pick covers the top of the editor.
+  const text = '\n'.repeat(5) + detail.replace(/.{80}(?=.)/gu, '$&\n│ ↪ ');
+  await virtualFiles.show(`${name}.txt`, 'consent', text);
+  const choice = await vscode.window.showQuickPick(
+    [
+      { label: t('Cancel'), answer: undefined },
+      ...choices.map(({ title, answer }) => ({ label: title, answer })),
+    ],
+    {
+      title: escapeQuickInput(question),
+      placeHolder: t('Its entry is long. Read it in the editor first'),
+      ignoreFocusOut: true,
+    },
+  );
   return choice?.answer;
 }
 

@@ -18,11 +18,11 @@ export interface ToolAt {
 
 /** Asks for a tool, unless `at` names one, and for its arguments, and then runs it in the chat. */
 export async function runByHand(
-  { openChats, servers, dialogs, virtualFiles }: EditorContext,
+  { openChats, servers, questions, virtualFiles }: EditorContext,
   at?: ToolAt,
 ): Promise<void> {
   await (at && servers.named(at.server) ? servers.ready(at.server) : servers.startAll());
-  const chosen = await dialogs.showNow(() => pickTool(openChats.agent, at));
+  const chosen = await questions.showNow(() => pickTool(openChats.agent, at));
   if (!chosen) return;
 
   const { server, name, schema } = chosen.tool;
@@ -33,7 +33,7 @@ export async function runByHand(
   // with its answers.
   for (let answers: Record<string, Answer> | undefined; ;) {
     if (fields.length > 0 || answers) {
-      const result = await dialogs.showNow(() =>
+      const result = await questions.showNow(() =>
         fillForm(form, signal, virtualFiles, 'user', answers),
       );
       if (result.action !== 'accept') return openForms.reopen();

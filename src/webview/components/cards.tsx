@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Answer, Live } from '../../core/chat/live.ts';
+import type { CardAnswer, Live } from '../../core/chat/live.ts';
 import { escapeInvisible } from '../../base/escape-invisible.ts';
 import { catchFocus, focusOpened } from '../focus.ts';
 import { forget, post, usePersistedState } from '../host.ts';
@@ -14,12 +14,12 @@ export type Asked<Type> = Extract<Live['questions'][number], { type: Type }>;
 interface ChoiceProps {
   question: string;
   /** Absent while the user's input is invalid. */
-  answer: Answer | undefined;
+  answer: CardAnswer | undefined;
   yes?: string;
   no?: string;
 }
 
-export function respond(question: string, answer: Answer): void {
+export function respond(question: string, answer: CardAnswer): void {
   post({ type: 'answer', question, answer });
   forget(question);
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { clientFeatures } from '../../../src/core/agent/server-requests.ts';
-import type { Answer, SamplingRequest } from '../../../src/core/chat/live.ts';
+import type { SamplingRequest } from '../../../src/core/chat/live.ts';
+import type { Answer } from '../../../src/core/chat/questions/question.ts';
 import { readEntry } from '../../../src/mcp/config/server-config.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import type { ScriptedCall, Step } from '../../support/models/script.ts';
@@ -18,18 +19,13 @@ const HAIKU = {
 
 /** A host with no server, whose user sends each request that they are asked about to `choice`. */
 async function sampling(choice: 'allow' | 'deny' | 'review', options?: Options) {
-  const host = await startHost(options);
   const user = { choice, asked: [] as SamplingRequest[] };
-  const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
   const confirmSampling = (request: SamplingRequest) => (
     user.asked.push(request),
     Promise.resolve(user.choice)
   );
-  const features = clientFeatures(
-    { ...host, settings: () => host.settings },
-    { confirmSampling, fillForm: unexpected, openPage: unexpected },
-    () => host.openChats,
-  );
+  const host = await startHost({ ...options, dialogs: { confirmSampling } });
+  const features = clientFeatures({ ...host, settings: () => host.settings }, () => host.openChats);
   const sample = (params = {}, command = 'server') => {
     const server = readEntry(
       's',

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { reverseUndos, type ResolveConflicts } from '../../../src/core/agent/changes/undo.ts';
+import { reverseUndos } from '../../../src/core/agent/changes/undo.ts';
 import { readManifest } from '../../../src/core/changes/manifest.ts';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { undoStateOf } from '../../../src/core/chat/undo-state.ts';
@@ -14,6 +14,7 @@ import {
   contentsOf,
   hostOn,
   noConflicts,
+  type ResolveConflicts,
   reverseLast,
   undoAll,
   undoneOf,
@@ -187,7 +188,7 @@ async function play(host: Host, folder: string, home: string, events: Event[]) {
   const ifOpen: ResolveConflicts = (conflicts) =>
     events.some(({ type }) => type === 'open') && conflicts.every(({ why }) => why === 'author')
       ? Promise.resolve('overwrite')
-      : noConflicts(conflicts, false);
+      : noConflicts(conflicts);
   const onDisk = () => new Set(tokensIn(Object.values(disk()).join()));
   const [seen, destroyedByUser] = [onDisk(), new Set<string>()];
 
@@ -234,12 +235,8 @@ async function play(host: Host, folder: string, home: string, events: Event[]) {
     } else if (event.type === 'redo') {
       const { reversed } = undoStateOf(host.agent.chat.events);
       const open = undos.filter(({ id }) => !reversed.includes(id));
-      if (open.length > 0)
-        await reverseUndos(
-          host.agent,
-          [open[event.pick % open.length]!.id],
-          answering(event.answer),
-        );
+      host.script.conflicts = answering(event.answer);
+      if (open.length > 0) await reverseUndos(host.agent, [open[event.pick % open.length]!.id]);
     }
     for (const token of onDisk()) seen.add(token);
     await assertRowsAndCopies(host, onDisk(), seen, destroyedByUser);

@@ -145,7 +145,8 @@ describe('inputs', () => {
       servers: { s: { url: 'http://${input:host}/mcp' } },
       input: () => Promise.resolve(answers.shift()),
     });
-    await assert.rejects(host.servers.ready('s'), /its "url" must be an address/);
+    await assert.rejects(host.servers.ready('s'), /its "url" must begin with http/);
+    host.vault.clear();
     assert.equal((await host.call('s__get_weather', PLACE)).outcome, 'ok');
   });
 

@@ -324,7 +324,7 @@ describe('a held change', function () {
     await host.turn({ text: 'Good.' });
     assert.match(host.model.seen.at(-1)!.user.join(), /accepted changes .*launch\.json/);
     assert.match(markdownOf(host.agent.chat.log), /Held back from fs[^]*\+new[^]*You accepted/);
-    await undoCalls(host.agent, { calls: [id] }, () => assert.fail('Nothing has changed since.'));
+    await undoCalls(host.agent, { calls: [id] });
     assert.equal(textOf(LAUNCH), 'old\n');
   });
 

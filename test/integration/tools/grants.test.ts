@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Answer } from '../../../src/core/chat/live.ts';
+import type { Answer } from '../../../src/core/chat/questions/question.ts';
 import { hostOn } from '../../support/disk.ts';
 import type { Host } from '../../support/host.ts';
 import type { ScriptedCall } from '../../support/models/script.ts';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Chat } from '../../../src/core/chat/chat.ts';
 import { Log } from '../../../src/core/chat/log.ts';
+import { QuestionQueue } from '../../../src/core/chat/questions/question-queue.ts';
 import { bodiesOf, previewsOf } from '../../../src/extension/panel/bodies.ts';
 import { Feed } from '../../../src/extension/panel/feed.ts';
 import { initialState, reduce } from '../../../src/webview/reducer.ts';
@@ -17,6 +18,7 @@ function open(turns: number) {
     Log.create(scratch(), longChat(turns)),
     (change) => feed.follow(change),
     (value) => value,
+    new QuestionQueue({ ask: () => assert.fail() }),
   );
   feed.snapshot(chat, []);
   const questions = () =>

@@ -6,18 +6,10 @@ import { TimeSlices } from '../../../base/time-slices.ts';
 import { decodePath, encodePath, lstat } from '../../../sandbox/journal/file-names.ts';
 import { isFolder } from '../../../sandbox/journal/version.ts';
 import { fileOf, isNewFolder, pathsOf } from '../../changes/manifest.ts';
+import type { Conflict } from '../../chat/questions/question.ts';
 import type { Action, History } from './history.ts';
 import type { Step } from '../../changes/undo/plan.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
-
-/**
- * A file whose present contents an undo would replace, although the calls did not write them. With
- * `partial`, its call also destroyed something that cannot come back, whose data the file may hold.
- */
-export interface Conflict {
-  path: string;
-  why: 'changed' | 'unsaved' | 'author' | 'partial';
-}
 
 /** The result is keyed by the real path. The files of a repository or a database have its name. */
 export async function conflictsIn(

@@ -8,10 +8,11 @@ import { planReversal, type Step } from '../../changes/undo/plan.ts';
 import { backUp, restore, StepFailed } from '../../changes/undo/restore.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
 import type { EventOf } from '../../chat/events.ts';
+import type { Conflict } from '../../chat/questions/question.ts';
 import { undoStateOf } from '../../chat/undo-state.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Agent } from '../agent.ts';
-import { conflictsIn, occupiedFoldersIn, unchangeableIn, type Conflict } from './conflicts.ts';
+import { conflictsIn, occupiedFoldersIn, unchangeableIn } from './conflicts.ts';
 import { recoverChanges } from './idle-changes.ts';
 import { undoneRowsAfter } from './row-states.ts';
 import { stopHolders } from './stop-holders.ts';
@@ -19,34 +20,23 @@ import { phrase } from '../../../base/l10n/translate.ts';
 
 const MAX_LISTED = 20;
 
-/** Resolves to undefined if the user cancels. */
-export type ResolveConflicts = (
-  conflicts: Conflict[],
-  redo: boolean,
-) => Promise<'overwrite' | 'skip' | undefined>;
-
 /** Undoes these calls, or only one row of a call's receipt. Resolves to false if the user cancels. */
 export function undoCalls(
   agent: Agent,
   { calls, row }: { calls: readonly string[]; row?: number },
-  resolve: ResolveConflicts,
 ): Promise<boolean> {
-  return reverse(agent, { calls, row }, { of: [], redo: false }, resolve);
+  return reverse(agent, { calls, row }, { of: [], redo: false });
 }
 
 /** Takes back these undos, or these redos. What they overwrote comes back too. */
-export function reverseUndos(
-  agent: Agent,
-  ids: readonly string[],
-  resolve: ResolveConflicts,
-): Promise<boolean> {
+export function reverseUndos(agent: Agent, ids: readonly string[]): Promise<boolean> {
   const { events } = agent.chat;
   const { reversed } = undoStateOf(events);
   const undos = events
     .filter((event) => event.type === 'undo')
     .filter(({ id }) => ids.includes(id) && !reversed.includes(id));
   const of = undos.map(({ id }) => id);
-  return reverse(agent, { undos: of }, { of, redo: !undos.at(-1)?.redo }, resolve);
+  return reverse(agent, { undos: of }, { of, redo: !undos.at(-1)?.redo });
 }
 
 type Direction = Pick<EventOf<'undo'>, 'of' | 'redo'>;
@@ -58,12 +48,7 @@ interface Reversal {
   left: Map<string, string>;
 }
 
-async function reverse(
-  agent: Agent,
-  request: Request,
-  direction: Direction,
-  resolve: ResolveConflicts,
-): Promise<boolean> {
+async function reverse(agent: Agent, request: Request, direction: Direction): Promise<boolean> {
   const { chat, env } = agent;
   if (agent.busy) throw new Error(phrase('A turn is running. Stop it, or wait until it ends.'));
   const changes = await env.changes();
@@ -84,9 +69,7 @@ async function reverse(
     if (await stopHolders(rows, env, ended))
       history = await History.load(chat.events, request, store);
     const isOneRow = 'row' in request && request.row !== undefined;
-    const reversal = await agreeOn(agent, history, store, isOneRow, (conflicts) =>
-      resolve(conflicts, direction.redo),
-    );
+    const reversal = await agreeOn(agent, history, store, isOneRow, direction.redo);
     if (reversal) await carryOut(agent, reversal, direction, store);
     return reversal !== undefined;
   } catch (error) {
@@ -98,11 +81,11 @@ async function reverse(
 }
 
 async function agreeOn(
-  { env }: Agent,
+  { chat, env }: Agent,
   history: History,
   store: VersionStore,
   isOneRow: boolean,
-  resolve: (conflicts: Conflict[]) => ReturnType<ResolveConflicts>,
+  redo: boolean,
 ): Promise<Reversal | undefined> {
   const nameOf = displayPaths(env.workspace);
   async function plan(actions: Action[]): Promise<Step[]> {
@@ -139,9 +122,12 @@ async function agreeOn(
   const listed = new Map(
     [...conflicts.values()].map(({ path, why }) => [path, { path: nameOf(path), why }]),
   );
-  const answer = conflicts.size > 0 ? await resolve([...listed.values()]) : 'overwrite';
-  if (!answer) return undefined;
-  if (answer === 'skip')
+  const answer =
+    conflicts.size > 0
+      ? await chat.ask({ type: 'conflicts', conflicts: [...listed.values()], redo })
+      : undefined;
+  if (answer?.type === 'deny') return undefined;
+  if (answer && !answer.overwrite)
     await keep(
       new Map([...conflicts.keys()].map((file) => [file, phrase('you kept it')])),
       conflicts,

@@ -5,7 +5,8 @@ import type {
   SamplingMessageContentBlock,
 } from '@modelcontextprotocol/client';
 import type { Block } from '../../chat/events.ts';
-import type { AnswerTo, SamplingRequest } from '../../chat/live.ts';
+import type { SamplingRequest } from '../../chat/live.ts';
+import type { AnswerTo } from '../../chat/questions/question.ts';
 import { userMessage, type Message, type Request } from '../../models/model.ts';
 import { aliasOf } from '../../tools/alias.ts';
 import { partOf, resultOf } from '../../tools/content.ts';
@@ -48,7 +49,7 @@ function shownParts(
   return [partOf(block)];
 }
 
-/** Returns an approval of the request with no edits. */
+/** Returns an approval of the request with no edits, and of whatever the model replies. */
 export function approveUnedited({
   models: [model],
   maxTokens,
@@ -58,7 +59,7 @@ export function approveUnedited({
   const texts = messages.flatMap(({ parts }) =>
     parts.flatMap((part) => (part.type === 'text' && !part.fixed ? [part.text] : [])),
   );
-  return { type: 'sampling', model, maxTokens, system, texts };
+  return { type: 'sampling', model, maxTokens, system, texts, skipsReview: true };
 }
 
 /** Returns a tool name that every provider accepts, which a server's own name may not be. */

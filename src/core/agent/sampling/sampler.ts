@@ -7,7 +7,7 @@ import type { RequestOrigin } from '../../../mcp/host.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { EventOf } from '../../chat/events.ts';
 import { remedyOf } from '../../chat/failure.ts';
-import type { Fragment, Retry, SamplingRequest } from '../../chat/live.ts';
+import type { Fragment, Retry } from '../../chat/live.ts';
 import { permissionsOf, type ChoiceOf } from '../../permissions/choices.ts';
 import { holderOf } from '../../permissions/fingerprint.ts';
 import type { Request } from '../../models/model.ts';
@@ -19,12 +19,6 @@ import type { Environment } from '../environment.ts';
 import { approvedRequest, shownRequest, approveUnedited, type Approval } from './request.ts';
 import { BY_HAND, sampledReplyOf, resultOf, type SampledReply } from './result.ts';
 import { phrase } from '../../../base/l10n/translate.ts';
-
-/** `review` sends the request to a card in the chat. */
-export type Confirm = (
-  request: SamplingRequest,
-  signal: AbortSignal,
-) => Promise<'allow' | 'deny' | 'review'>;
 
 /** This is filled in while a request is handled, so that its usage is logged however it ends. */
 export type RequestRecord = Pick<
@@ -39,10 +33,7 @@ export class Sampler {
   /** The times of recent requests under each grant, by the grant's id, for its rate limit. */
   private readonly uses = new Map<string, number[]>();
 
-  constructor(
-    private readonly env: Omit<Environment, 'servers'>,
-    private readonly confirm: Confirm,
-  ) {}
+  constructor(private readonly env: Omit<Environment, 'servers'>) {}
 
   async sample(
     params: Params,
@@ -59,15 +50,8 @@ export class Sampler {
     const granted = whyAskedAgain ? undefined : allowance;
     Object.assign(record, { outcome: 'declined', detail: promptOf(asSent) });
 
-    const choice =
-      shown.models.length === 0
-        ? 'review'
-        : granted
-          ? 'allow'
-          : await chat.awaitDialog(() => this.confirm({ ...shown, whyAskedAgain }, signal));
-    if (choice === 'deny') return undefined;
     const approval =
-      choice === 'allow'
+      granted && shown.models.length > 0
         ? approveUnedited(shown)
         : await chat.ask({ type: 'sampling', request: { ...shown, whyAskedAgain } }, signal);
     if (approval.type === 'deny') return undefined;
@@ -82,7 +66,7 @@ export class Sampler {
       ? await this.run(model, params, request, chargedGrant, chat, origin, record)
       : BY_HAND;
 
-    if (choice === 'review') {
+    if (!model || !approval.skipsReview) {
       const answer = await chat.ask(
         { type: 'reply', server: server.name, text: sampled.text, calls: usesOf(sampled) },
         signal,

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Answer } from '../../../core/chat/live.ts';
+import type { CardAnswer } from '../../../core/chat/live.ts';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
 import { usePersistedState } from '../../host.ts';
 import { Choice, Labelled, TextField, Warning, type Asked } from '../cards.tsx';
@@ -43,7 +43,7 @@ export function SamplingCard({ id, request }: Asked<'sampling'>): JSX.Element {
   // Without a model nothing is sent to one, so neither the messages nor the numbers matter.
   const counts: CountName[] = !model ? [] : scope ? COUNT_NAMES : ['maxTokens'];
   const isEmpty = model !== '' && texts.every((text) => text?.trim() === '');
-  const answer: Answer | undefined =
+  const answer: CardAnswer | undefined =
     isEmpty || counts.some(faultIn)
       ? undefined
       : {
