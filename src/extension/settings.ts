@@ -1,68 +1,29 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
-import type { Settings } from '../core/agent/environment.ts';
-import { DEFAULT_UNDO_LIMITS, type UndoLimits } from '../core/changes/limits.ts';
+import { parseSetting, parseSettings } from '../core/settings.ts';
+import type { CoreSettings, SettingKey, SettingValue } from '../core/settings.ts';
 
-/**
- * Reads the user's own value of a setting. A workspace's value is never read, whatever the
- * setting's scope allows.
- */
-export function userSetting(key: string): unknown {
-  const values = vscode.workspace.getConfiguration('rootbound').inspect(key);
-  return values?.globalValue ?? values?.defaultValue;
+/** A workspace's value is never read, whatever the setting's scope allows. */
+function userValue(key: SettingKey): unknown {
+  return vscode.workspace.getConfiguration('rootbound').inspect(key)?.globalValue;
 }
 
-export function textSetting(key: string): string {
-  return z.catch(z.string().check(z.trim()), '').parse(userSetting(key));
+export function userSetting<Key extends SettingKey>(key: Key): SettingValue<Key> {
+  return parseSetting(userValue, key);
 }
 
-export function listSetting(key: string): string[] {
-  return z.catch(z.array(z.string().check(z.trim())), []).parse([userSetting(key)].flat());
-}
-
-export async function saveSetting(key: string, value: unknown): Promise<void> {
+export async function saveSetting(key: SettingKey, value: unknown): Promise<void> {
   await vscode.workspace
     .getConfiguration('rootbound')
     .update(key, value, vscode.ConfigurationTarget.Global);
 }
 
-/** Keeps the agent's settings until they change, since each step asks for them many times. */
-export function watchAgentSettings(): { read: () => Settings; dispose(): void } {
-  let cached: Settings | undefined;
+/** Keeps the core's settings until they change, since each step asks for them many times. */
+export function watchSettings(): { read: () => CoreSettings; dispose(): void } {
+  let cached: CoreSettings | undefined;
   const watcher = onSettingsChange(() => (cached = undefined));
-  return { read: () => (cached ??= readAgentSettings()), dispose: () => void watcher.dispose() };
-}
-
-function readAgentSettings(): Settings {
-  const positive = (key: string, otherwise: number): number =>
-    z.catch(z.coerce.number().check(z.positive()), otherwise).parse(userSetting(key));
-  const limit = (key: string, otherwise: number): number => positive(`limits.${key}`, otherwise);
-  const undoLimit = (key: Exclude<keyof UndoLimits, 'enabled'>): number =>
-    positive(`undo.${key}`, DEFAULT_UNDO_LIMITS[key]);
   return {
-    model: textSetting('model'),
-    samplingModels: listSetting('sampling.models'),
-    readOnly: Boolean(userSetting('readOnly')),
-    readOnlyTools: listSetting('readOnlyTools'),
-    maxSteps: limit('maxSteps', 25),
-    maxTokens: limit('maxTokens', 2_000_000),
-    maxCost: limit('maxCost', 5),
-    instructions: textSetting('instructions'),
-    sendsDate: userSetting('context.date') !== false,
-    rules: userSetting('rules'),
-    commandAccess: userSetting('commands.access'),
-    sandbox: {
-      tmpMegabytes: positive('sandbox.tmpMegabytes', 0),
-      memoryMegabytes: positive('sandbox.memoryMegabytes', 0),
-      processes: positive('sandbox.processes', 0),
-    },
-    undo: {
-      enabled: userSetting('undo.enabled') !== false,
-      maxFileMegabytes: undoLimit('maxFileMegabytes'),
-      maxStoreMegabytes: undoLimit('maxStoreMegabytes'),
-      maxSeconds: undoLimit('maxSeconds'),
-      keepDays: undoLimit('keepDays'),
-    },
+    read: () => (cached ??= parseSettings(userValue)),
+    dispose: () => void watcher.dispose(),
   };
 }
 

@@ -6,7 +6,7 @@ import { findModelOptions } from './first-run.ts';
 import { askForKey, askForProvider } from './keys.ts';
 import { askWhichToDownload, download } from './download.ts';
 import { pickModel } from './picker.ts';
-import { saveSetting, textSetting } from '../settings.ts';
+import { saveSetting, userSetting } from '../settings.ts';
 import type { EditorContext } from '../context.ts';
 import { t } from '../../base/l10n/translate.ts';
 
@@ -61,7 +61,7 @@ export class ModelChoice {
    * `askWhose`, the user picks the provider.
    */
   async enterKey(askWhose = false): Promise<void> {
-    const current = providerOf(textSetting('model'));
+    const current = providerOf(userSetting('model'));
     const provider =
       askWhose || current === 'vscode' ? await askForProvider() : (current ?? 'anthropic');
     if (!provider || !(await askForKey(this.editor.context.secrets, provider))) return;
@@ -74,7 +74,7 @@ export class ModelChoice {
     const address = await vscode.window.showInputBox({
       title: t('Address of the OpenAI-compatible endpoint'),
       prompt: t('Such as http://127.0.0.1:8080/v1 for llama.cpp.'),
-      value: textSetting('openai.baseUrl'),
+      value: userSetting('openai.baseUrl'),
       ignoreFocusOut: true,
       validateInput: (value) =>
         /^https?:$/.test(URL.parse(value)?.protocol ?? '')

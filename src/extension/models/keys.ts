@@ -1,28 +1,14 @@
 import * as vscode from 'vscode';
-import type { ModelHost } from '../../core/models/models.ts';
 import { addressOf, ENDPOINTS, keySlot, type EndpointName } from '../../core/models/providers.ts';
-import { httpFetch } from '../../base/http-fetch.ts';
-import { textSetting, userSetting } from '../settings.ts';
+import { userSetting } from '../settings.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
-
-export function modelHost(secrets: vscode.SecretStorage): ModelHost {
-  return {
-    baseUrl: (provider) => textSetting(`${provider}.baseUrl`),
-    key: (origin) => secrets.get(keySlot(origin)),
-    overrides: () => userSetting('models'),
-    headers: () => userSetting('headers'),
-    env: process.env,
-    fetch: httpFetch,
-    vscode: async () => (await import('./vscode-lm.ts')).editorModels,
-  };
-}
 
 /** Resolves to whether a key was stored. */
 export async function askForKey(
   secrets: vscode.SecretStorage,
   provider: EndpointName,
 ): Promise<boolean> {
-  const { origin } = addressOf(textSetting(`${provider}.baseUrl`));
+  const { origin } = addressOf(userSetting(`${provider}.baseUrl`));
   const typed = await vscode.window.showInputBox({
     title: t('API key for {origin}', { origin }),
     prompt: t("Kept in the editor's secret storage. Leave it empty to use no key."),
@@ -42,7 +28,7 @@ export async function askForKey(
 export async function askForProvider(): Promise<EndpointName | undefined> {
   const items = (Object.keys(ENDPOINTS) as EndpointName[]).map((provider) => ({
     label: localize(ENDPOINTS[provider].title),
-    description: textSetting(`${provider}.baseUrl`),
+    description: userSetting(`${provider}.baseUrl`),
     provider,
   }));
   return (await vscode.window.showQuickPick(items, { title: t('Whose API key?') }))?.provider;

@@ -3,7 +3,7 @@ import type { Description } from '../../core/models/model.ts';
 import type { Models, ProviderModels } from '../../core/models/models.ts';
 import { kindOf, providerOf, PROVIDERS } from '../../core/models/providers.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
-import { textSetting } from '../settings.ts';
+import { userSetting } from '../settings.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
 export type ModelPick =
@@ -66,7 +66,7 @@ export function pickModel(models: Models): Promise<ModelPick | undefined> {
 }
 
 function rowsOf(providers: ProviderModels[], typed: string): Row[] {
-  const current = textSetting('model');
+  const current = userSetting('model');
   const heading = (label: string): Row => ({ label, kind: vscode.QuickPickItemKind.Separator });
   const action = (icon: string, label: string, pick: ModelPick): Row => ({
     label,
