@@ -2,16 +2,16 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { isJsonObject } from '../../base/json.ts';
 import type { Servers } from '../../mcp/servers.ts';
-import type { ConfigFiles } from './config-files.ts';
+import type { Core } from '../../core/core.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
 import { onSettingsChange } from '../settings.ts';
 import { t } from '../../base/l10n/translate.ts';
 
 /** Keeps the servers in step with the settings, the config files, the folders and trust. */
-export function watchServers(servers: Servers, files: ConfigFiles): vscode.Disposable {
+export function watchServers({ servers, discovery }: Core): vscode.Disposable {
   const refresh = (): void => void servers.refresh();
   const touched = (uri: vscode.Uri): void => {
-    if (files.dependsOn(uri)) refresh();
+    if (discovery.dependsOn(uri.fsPath)) refresh();
     if (uri.scheme === 'file') void servers.fileChanged(uri.fsPath);
   };
   const watcher = vscode.workspace.createFileSystemWatcher('**');

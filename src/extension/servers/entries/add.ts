@@ -10,7 +10,8 @@ import type { Vault } from '../../../mcp/host.ts';
 import type { Servers } from '../../../mcp/servers.ts';
 import { escapeQuickInput } from '../../dialogs/escape.ts';
 import { showStep, type StepOptions, type StepResult } from '../../dialogs/step.ts';
-import { configFiles, textIn, type ConfigFile } from '../config-files.ts';
+import type { ConfigFile } from '../../../core/servers/discovery.ts';
+import { configFiles, textIn } from '../config-files.ts';
 import { saveNewEntries } from './save-new.ts';
 
 type Place = vscode.QuickPickItem & { file?: ConfigFile };
@@ -175,7 +176,7 @@ async function placesToAdd({ entries }: Pasted): Promise<Place[]> {
   // VS Code itself starts an entry that has `dev` in its own file, unconfined and unasked.
   const hasDev = Object.values(entries).some((entry) => isJsonObject(entry) && 'dev' in entry);
   const all = configFiles().filter(({ label }) => !hasDev || !label.endsWith(CONFIG_FILES[0]));
-  const texts = await Promise.all(all.map(({ uri }) => textIn(uri)));
+  const texts = await Promise.all(all.map(({ path }) => textIn(path)));
   const existing = all.filter((_, at) => texts[at] !== undefined);
   const files = all.filter(
     (file) =>

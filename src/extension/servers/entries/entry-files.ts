@@ -12,7 +12,8 @@ import {
 } from '../../../mcp/config/edit-file.ts';
 import type { Pasted } from '../../../mcp/config/parse-pasted.ts';
 import { onSettingsChange, saveSetting } from '../../settings.ts';
-import { textIn, type ConfigFile } from '../config-files.ts';
+import type { ConfigFile } from '../../../core/servers/discovery.ts';
+import { textIn } from '../config-files.ts';
 import { openUserSettings } from './reveal.ts';
 
 const SETTING = 'rootbound.servers';
@@ -22,8 +23,8 @@ const EDITOR_WAIT_MS = 10_000;
 /** Without a file, the entries go in the user's settings. */
 export async function addEntries(pasted: Pasted, file?: ConfigFile): Promise<void> {
   if (file) {
-    if ((await textIn(file.uri)) === undefined)
-      await vscode.workspace.fs.writeFile(file.uri, Buffer.from('{}\n'));
+    if ((await textIn(file.path)) === undefined)
+      await vscode.workspace.fs.writeFile(vscode.Uri.file(file.path), Buffer.from('{}\n'));
     const wrapper = file.label.includes('.vscode/') ? 'servers' : 'mcpServers';
     return editFile(file, (current) => additions(current, pasted, wrapper));
   }
@@ -44,8 +45,8 @@ export function removeEntry(name: string, file?: ConfigFile): Promise<void> {
 
 type Editing = (current: () => string) => Iterable<Edit[]>;
 
-async function editFile({ uri, label }: ConfigFile, editing: Editing): Promise<void> {
-  const { document } = await vscode.window.showTextDocument(uri);
+async function editFile({ path, label }: ConfigFile, editing: Editing): Promise<void> {
+  const { document } = await vscode.window.showTextDocument(vscode.Uri.file(path));
   await editAndSave(document, label, editing);
 }
 

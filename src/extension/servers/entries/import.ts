@@ -30,9 +30,7 @@ export async function importServers(
 
   const found = new Map<string, vscode.QuickPickItem & { name: string; entry: object }>();
   for (const { title, file, convert } of hosts) {
-    const read = textIn(vscode.Uri.file(file)).then((text = '') =>
-      entriesIn(text, folders, convert),
-    );
+    const read = textIn(file).then((text = '') => entriesIn(text, folders, convert));
     const entries = await read.catch((error: unknown) => {
       void vscode.window.showWarningMessage(
         escapeQuickInput(

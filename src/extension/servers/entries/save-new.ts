@@ -5,9 +5,10 @@ import type { Pasted } from '../../../mcp/config/parse-pasted.ts';
 import type { Vault } from '../../../mcp/host.ts';
 import { escapeQuickInput, quoteServerName } from '../../dialogs/escape.ts';
 import { userSetting } from '../../settings.ts';
-import { configFiles, textIn, type ConfigFile } from '../config-files.ts';
+import type { ConfigFile } from '../../../core/servers/discovery.ts';
+import { configFiles, textIn } from '../config-files.ts';
 import { addEntries } from './entry-files.ts';
-import { withSecretsStored, type InputScope } from './store-secrets.ts';
+import { withSecretsStored, type InputScope } from '../../../core/servers/store-secrets.ts';
 
 /** Saves pasted or imported entries without their secrets, in a file or else in the user's settings. */
 export async function saveNewEntries(
@@ -29,8 +30,8 @@ export async function saveNewEntries(
 }
 
 async function scopeOf(file: ConfigFile | undefined): Promise<InputScope> {
-  if (!file) return { texts: [JSON.stringify(userSetting('servers') ?? {})] };
+  if (!file) return { texts: [JSON.stringify(userSetting('servers'))] };
   const files = configFiles().filter(({ folder }) => folder === file.folder);
-  const texts = await Promise.all(files.map(async ({ uri }) => (await textIn(uri)) ?? ''));
+  const texts = await Promise.all(files.map(async ({ path }) => (await textIn(path)) ?? ''));
   return { folder: file.folder, texts };
 }

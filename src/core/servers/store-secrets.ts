@@ -1,11 +1,11 @@
 // Gives the entries that are added inputs of their own, and moves their secrets into those.
-import { isJsonObject, type JsonObject } from '../../../base/json.ts';
-import { describeInput } from '../../../mcp/config/describe-input.ts';
-import { inputSlot } from '../../../mcp/config/find-inputs.ts';
-import { inputIdsIn, inputList, type Pasted } from '../../../mcp/config/parse-pasted.ts';
-import { isPlaceholder, withPlaceholdersAsked } from '../../../mcp/config/adding/placeholders.ts';
-import type { Vault } from '../../../mcp/host.ts';
-import { withoutSecrets } from '../../../core/secrets/entry-secrets.ts';
+import { isJsonObject, type JsonObject } from '../../base/json.ts';
+import { describeInput } from '../../mcp/config/describe-input.ts';
+import { inputSlot } from '../../mcp/config/find-inputs.ts';
+import { inputIdsIn, inputList, type Pasted } from '../../mcp/config/parse-pasted.ts';
+import { isPlaceholder, withPlaceholdersAsked } from '../../mcp/config/adding/placeholders.ts';
+import type { Vault } from '../../mcp/host.ts';
+import { withoutSecrets } from '../secrets/entry-secrets.ts';
 
 /** The entries of one folder share their inputs, and so do the user's own. */
 export interface InputScope {
