@@ -1,52 +1,39 @@
-// Builds attachments from the editor. `MessageDraft` redacts each one as the log would.
+// Builds attachments from what the editor has: unsaved text, selections and problems.
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { isSecretFile } from '../../base/secret-files.ts';
+import {
+  attachmentLabel,
+  checkImageSize,
+  diskAttachment,
+  imageAttachment,
+  unlessSecret,
+} from '../../core/agent/context/attachments.ts';
 import { MAX_ATTACHMENTS } from '../../core/chat/draft.ts';
 import type { Attachment } from '../../core/chat/events.ts';
 import type { Workspace } from '../../core/tools/files/workspace.ts';
-import { isDocument } from '../../core/tools/documents/documents.ts';
-import { IMAGE_TYPES, imageTypeOf, MAX_IMAGE_MB } from '../../core/tools/files/images.ts';
+import { imageTypeOf } from '../../core/tools/files/images.ts';
 import { linesOf, selectionsIn } from './active-file.ts';
-import { documentAt, fileAt } from './text-editor.ts';
 import type { Secrets } from '../../core/secrets/secrets.ts';
-import { whyUnusable } from '../../core/models/compat/images.ts';
-import { localize, t } from '../../base/l10n/translate.ts';
+import { t } from '../../base/l10n/translate.ts';
 
 const MAX_PROBLEMS = 200;
 
-export function imageAttachment(
-  label: string,
-  { mediaType, data }: { mediaType: string; data: string },
-): Attachment {
-  if (!Object.values(IMAGE_TYPES).includes(mediaType))
-    throw new Error(t('Only PNG, JPEG, GIF and WebP images can be attached.'));
-  checkImageSize(Buffer.byteLength(data, 'base64'));
-  const image = { type: 'image', mediaType, data } as const;
-  const why = whyUnusable(image);
-  if (why) throw new Error(t('Not attached: {why}.', { why: localize(why) }));
-  return { kind: 'image', label, parts: [image] };
-}
-
 /** Attaches a file as the editor has it, including unsaved changes. */
 export async function fileAttachment(workspace: Workspace, uri: vscode.Uri): Promise<Attachment> {
+  if (uri.scheme === 'file')
+    return diskAttachment(workspace, uri.fsPath, (label) => editedText(uri, label));
   const label = await labelOf(workspace, uri);
   const mediaType = imageTypeOf(label);
-  if (mediaType) {
-    checkImageSize((await vscode.workspace.fs.stat(uri)).size);
-    return imageAttachment(label, {
-      mediaType,
-      data: Buffer.from(await vscode.workspace.fs.readFile(uri)).toString('base64'),
-    });
-  }
-  if (isDocument(label) && uri.scheme === 'file')
-    return {
-      kind: 'file',
-      label,
-      parts: [{ type: 'text', text: await documentAt(workspace, uri.fsPath, label) }],
-    };
+  if (!mediaType)
+    return { kind: 'file', label, parts: [{ type: 'text', text: await editedText(uri, label) }] };
+  checkImageSize((await vscode.workspace.fs.stat(uri)).size);
+  const data = Buffer.from(await vscode.workspace.fs.readFile(uri)).toString('base64');
+  return imageAttachment(label, { mediaType, data });
+}
+
+async function editedText(uri: vscode.Uri, label: string): Promise<string> {
   const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => {
     throw new Error(
       t(
@@ -56,7 +43,7 @@ export async function fileAttachment(workspace: Workspace, uri: vscode.Uri): Pro
     );
   });
   await checkDecoded(document, label);
-  return { kind: 'file', label, parts: [{ type: 'text', text: document.getText() }] };
+  return document.getText();
 }
 
 /** Attaches each selection, or the whole file when nothing is selected. */
@@ -116,19 +103,10 @@ export async function problemsAttachment(workspace: Workspace): Promise<Attachme
   };
 }
 
-/** Refuses a secret file, and a link that leads out of the workspace, as the file tools do. */
 async function labelOf(workspace: Workspace, uri: vscode.Uri): Promise<string> {
-  const onDisk = uri.scheme === 'file';
-  const inside = onDisk && vscode.workspace.getWorkspaceFolder(uri);
-  const label = inside
-    ? (await fileAt(workspace, uri.fsPath)).displayPath
-    : path.posix.basename(uri.path);
-  const judged = inside ? label : onDisk ? await fs.realpath(uri.fsPath) : uri.path;
-  if (isSecretFile(judged))
-    throw new Error(
-      t('"{label}" is a kind of file that holds secrets, and is not attached.', { label }),
-    );
-  return label;
+  return uri.scheme === 'file'
+    ? attachmentLabel(workspace, uri.fsPath)
+    : unlessSecret(path.posix.basename(uri.path), uri.path);
 }
 
 /** The editor turns bytes that are not valid in its encoding into replacement characters. */
@@ -146,11 +124,4 @@ async function checkDecoded(
       { label, encoding },
     ),
   );
-}
-
-function checkImageSize(bytes: number): void {
-  if (bytes > MAX_IMAGE_MB * 1e6)
-    throw new Error(
-      t('That image is larger than {limit} MB. Attach a smaller one.', { limit: MAX_IMAGE_MB }),
-    );
 }
