@@ -45,8 +45,9 @@ describe('apps, in the editor', function () {
   });
   screenshotFailures(() => editor);
   beforeEach(async () => {
-    await editor.command('View: Close All Editors');
+    await editor.tidy();
     await editor.newChat();
+    reached.length = 0;
   });
 
   const app = () =>

@@ -29,7 +29,10 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
       },
     });
   });
-  beforeEach(() => editor.newChat());
+  beforeEach(async () => {
+    await editor.tidy();
+    await editor.newChat();
+  });
   screenshotFailures(() => editor);
 
   /** Has the model call a tool. Gives a function that waits for what the server returned. */
@@ -44,16 +47,14 @@ describe('roots, elicitation and sampling with server-everything, in the editor'
   }
   const rawIn = (text: string) => JSON.parse(text.slice(text.indexOf('{'))) as unknown;
 
-  it('gives every folder as a root, and reads from each', async () => {
+  it('gives every folder as a root, narrows a server to some, and takes away one that is removed', async () => {
     const roots = await (await call('everything__get-roots-list'))();
     for (const folder of ['app', 'a b/日本語']) {
       assert.ok(roots.includes(pathToFileURL(path.join(parent, folder)).href), roots);
     }
     const read = await call('read_file', { path: '日本語/b.txt' });
     assert.equal(await read(), 'in the second folder');
-  });
 
-  it('narrows a server to some folders, and takes away one that is removed', async () => {
     const reads = async (file: string) =>
       !/denied|outside/i.test(
         await (

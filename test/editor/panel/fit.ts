@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import type { Panel } from '../../support/editor/panel.ts';
-import { until } from '../../support/scratch.ts';
+import { defer, until } from '../../support/scratch.ts';
 import { RICH_REPLY } from './reading.ts';
 import { auditPanel, resizePanel } from '../../support/editor/audit.ts';
 
 const THEMES = {
-  dark: 'Default Dark Modern',
-  'high-contrast': 'Default High Contrast',
-  light: 'Default Light Modern',
+  dark: 'Dark Modern',
+  'high-contrast': 'Dark High Contrast',
+  light: 'Light Modern',
 };
 const KEYS = process.platform === 'darwin' ? 'Control+Meta' : 'Control+Alt';
 
@@ -44,7 +44,6 @@ export function fit(panel: Panel) {
     await editor.idle();
     await keyboard.press(`${KEYS}+N`);
     await editor.chat.locator('.welcome').waitFor();
-    await editor.command('View: Close All Editors');
   });
 
   it('has a walkthrough, whose pictures load', async () => {
@@ -54,7 +53,6 @@ export function fit(panel: Panel) {
     const picture = editor.page.getByAltText('The empty chat, with its model and servers');
     await until(() => picture.evaluate((it: HTMLImageElement) => it.naturalWidth));
     await editor.screenshot('walkthrough');
-    await editor.command('View: Close All Editors');
   });
 
   it('has a page in the editor, whose links lead to the manual', async () => {
@@ -80,8 +78,11 @@ export function fit(panel: Panel) {
   for (const [name, theme] of Object.entries(THEMES)) {
     it(`has no serious fault and no overflow at 280 px, in the ${name} theme`, async () => {
       const { editor, model } = panel;
-      await editor.configure({ 'workbench.colorTheme': theme });
+      await editor.command('Preferences: Color Theme');
+      await editor.picker.getByPlaceholder('Select Color Theme').fill(theme);
+      await editor.pick(theme);
       await editor.chat.locator(`body.vscode-${name}`).waitFor();
+      defer(() => resize(300));
       await resize(280);
       await editor.chat.getByRole('button', { name: /^MCP servers/ }).click();
       await audit(`${name} welcome`);

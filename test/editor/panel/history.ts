@@ -19,6 +19,8 @@ export function history(panel: Panel) {
 
   it('searches, renames, resumes and deletes chats', async () => {
     const { editor } = panel;
+    await panel.turn('Another chat', { text: 'It stays.' });
+    await editor.newChat();
     await panel.turn('Fruit', { text: '旬はざくろです。' });
     await editor.newChat();
     await find('ざくろ');
@@ -56,7 +58,6 @@ export function history(panel: Panel) {
     };
     assert.match(await exported('Markdown', 'md'), /Export me.*heard.*Done\./s);
     assert.match(JSON.stringify(JSON.parse(await exported('JSON', 'json'))), /tools\/call/);
-    await editor.command('View: Close All Editors');
   });
 
   it('goes on out of sight, says so in the status bar, and stops by command', async () => {

@@ -75,7 +75,6 @@ export function keeping(panel: Panel) {
     await editor.page.reload();
     await editor.showChat();
     await until(async () => (await editor.input.inputValue()) === '最後の一文字まで');
-    await editor.input.fill('');
   });
 
   it("keeps the draft's image when a queued one comes back, shows it, and refuses one that is too tall", async () => {
@@ -97,8 +96,6 @@ export function keeping(panel: Panel) {
     await editor.page.locator('.part.statusbar').getByText('60x40').waitFor();
     await editor.screenshot('image preview');
     for (const label of ['Image 1', 'Image 2']) await editor.button(`Remove ${label}`).click();
-    await editor.command('View: Close All Editors');
-    await editor.command('Notifications: Clear All Notifications');
   });
 
   it('keeps an edit to its own card, and sends the secret that the card does not show', async () => {
@@ -209,7 +206,6 @@ export function keeping(panel: Panel) {
     await box().press('Escape');
     await editor.sees('Both.');
     assert.match(result(), /"action":"cancel"/);
-    await editor.command('Notifications: Clear All Notifications');
   });
 
   it("runs a tool by hand after the turn, and loses neither its form nor the server's", async () => {
@@ -235,7 +231,6 @@ export function keeping(panel: Panel) {
     await editor.sees('Turn over.');
     await editor.transcript.locator('pre').getByText('by hand', { exact: true }).waitFor();
     assert.match(result(), /"name":"Ada"/);
-    await editor.command('Notifications: Clear All Notifications');
   });
 
   it('says why it waits for a provider, and for how long', async () => {

@@ -92,6 +92,5 @@ export function trace(panel: Panel) {
     await editor.page.locator('.part.editor .view-lines').click();
     await editor.page.keyboard.press('ControlOrMeta+End');
     await editor.shows('LAST');
-    await editor.command('View: Close All Editors');
   });
 }

@@ -66,7 +66,6 @@ export function writing(panel: Panel) {
     await panel.turn('These', { text: 'Seen.' });
     assert.match(panel.sent.join(), /second line.*"a":/s);
     assert.doesNotMatch(panel.sent.join(), /first line|swordfish/);
-    await editor.command('Notifications: Clear All Notifications');
   });
 
   it('attaches every selection, and shows them in the queue', async () => {
@@ -87,7 +86,6 @@ export function writing(panel: Panel) {
     await editor.sees('Seen.');
     assert.deepEqual(panel.sent.join().match(/^.$/gm), ['一', '二', '三', '四', '五']);
     assert.match(JSON.stringify(panel.model.bodies.at(-1)), /Selected lines: 1, 2, 3, 4, 5\./);
-    await editor.command('View: Close All Editors');
   });
 
   it('keeps a draft through a reload, and recalls earlier messages', async () => {
@@ -130,7 +128,6 @@ export function writing(panel: Panel) {
     reply.end();
     await editor.sees('Next answer.');
     assert.deepEqual(panel.sent, ['First', 'Second']);
-    await editor.input.fill('');
   });
 
   it('edits and retries in a branch, where a conversion sends nothing, and keeps the original', async () => {

@@ -59,7 +59,7 @@ export class Panel {
   }
 }
 
-/** Each test begins in an empty chat. */
+/** Each test begins in an empty chat, with no editor open. */
 export function sharedPanel() {
   const panel = new Panel();
   forSuite(async () => {
@@ -83,7 +83,10 @@ export function sharedPanel() {
       },
     });
   });
-  beforeEach(() => panel.editor.newChat());
+  beforeEach(async () => {
+    await panel.editor.tidy();
+    await panel.editor.newChat();
+  });
   screenshotFailures(() => panel.editor);
   return panel;
 }

@@ -1,6 +1,7 @@
 // The installed extension as a person sees it.
 import fs from 'node:fs';
 import path from 'node:path';
+import { parse } from 'jsonc-parser';
 import type { Locator, Page } from 'playwright-core';
 import { ROOT } from '../../../scripts/processes.ts';
 import { TOOLS } from '../../../scripts/programs.ts';
@@ -17,12 +18,14 @@ export class Workbench {
   readonly input;
   readonly dialog;
   readonly picker;
+  private written: string;
 
   constructor(
     readonly page: Page,
     readonly profile: string,
     private settings: object,
   ) {
+    this.written = this.settingsOnDisk();
     // Any later one is an app's.
     this.chat = page
       .locator('iframe.webview[src*="extensionId=rootbound.rootbound"]')
@@ -79,7 +82,31 @@ export class Workbench {
   async configure(changes: object) {
     this.settings = { ...this.settings, ...changes };
     await writeSettings(this.profile, this.settings);
+    this.written = this.settingsOnDisk();
     await this.reload();
+  }
+
+  /** Puts away the editors, notifications and typed text that an earlier test has left. */
+  async tidy() {
+    if (await this.page.locator('.editor-group-container:not(.empty)').count())
+      await this.command('View: Close All Editors');
+    if (await this.page.locator('.notification-toast').count())
+      await this.command('Notifications: Clear All Notifications');
+    await this.input.fill('');
+  }
+
+  /** Takes back the settings that were saved in the editor. It reloads only if there are any. */
+  async restoreSettings() {
+    if (this.settingsOnDisk() !== this.written) await this.configure({});
+  }
+
+  /** Only Rootbound's own count, since the editor rewrites settings that it has renamed. */
+  private settingsOnDisk() {
+    const entries = ['User', 'Machine'].flatMap((scope) => {
+      const text = fs.readFileSync(path.join(this.profile, 'data', scope, 'settings.json'), 'utf8');
+      return Object.entries(parse(text) as object);
+    });
+    return JSON.stringify(entries.filter(([key]) => key.startsWith('rootbound.')));
   }
 
   /** The command ends by moving the focus to the panel, and a key pressed on its way is lost. */
