@@ -45,7 +45,7 @@ describe('writing a server, in the editor', function () {
     assert.ok(height > 180, `${height} px`);
   });
 
-  it('shows the new result after an edit and a save, with the log and the changed tools', async () => {
+  it('shows the new result and the changed tools after a save, runs the call again after a reload, and keeps a log', async () => {
     await editor.command('Rootbound: Run a Tool');
     await editor.search('greet');
     await editor.sees('Said one.');
@@ -65,9 +65,7 @@ describe('writing a server, in the editor', function () {
     await editor.node(/^mineconfined · 3 tools.*2 warnings/).waitFor();
     await editor.screenshot('authoring');
     await editor.command('View: Close All Editors');
-  });
 
-  it('runs a call again after a reload, and keeps a log with times', async () => {
     writeFiles(folder, { 'server.mjs': source('three') });
     await editor.reload();
     await editor.button('Run again').last().click();
@@ -120,6 +118,15 @@ describe('writing a server, in the editor', function () {
       settingsFile(),
       fs.readFileSync(settingsFile(), 'utf8').replace('"mine"', `${comment}\n    "mine"`),
     );
+    const homes = () =>
+      fs
+        .readdirSync(path.join(editor.profile, 'data/User/globalStorage'), {
+          recursive: true,
+          encoding: 'utf8',
+        })
+        .filter((file) => path.basename(file) === 'home');
+    await editor.command('Rootbound: Restart Servers');
+    await editor.node(/^mineconfined · 2 tools/).waitFor();
     await editor.command('Rootbound: Add Server');
     await editor.row('memory').getByText(/@\d/).waitFor();
     await editor.screenshot('starters');
@@ -133,13 +140,6 @@ describe('writing a server, in the editor', function () {
     await editor.type('second');
     await editor.pick('My settings');
     await editor.node(/^secondconfined · 2 tools/).waitFor();
-    const homes = () =>
-      fs
-        .readdirSync(path.join(editor.profile, 'data/User/globalStorage'), {
-          recursive: true,
-          encoding: 'utf8',
-        })
-        .filter((file) => path.basename(file) === 'home');
     assert.equal(homes().length, 2);
 
     await editor.menu(editor.node(/^second/), 'Remove Server');

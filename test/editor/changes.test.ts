@@ -6,7 +6,7 @@ import { Panel } from '../support/editor/panel.ts';
 import { openWithClaude, screenshotFailures } from '../support/editor/workbench.ts';
 import { anthropic } from '../support/models/anthropic.ts';
 import { scripted, type ScriptedCall } from '../support/models/script.ts';
-import { forSuite, onlyOn, scratch, until } from '../support/scratch.ts';
+import { defer, forSuite, onlyOn, scratch, until, writeFiles } from '../support/scratch.ts';
 import { filesystem, liar } from '../support/servers/entries.ts';
 
 const PROJECT = {
@@ -157,6 +157,7 @@ describe('receipts and undo, in the editor', function () {
 
   it("streams a command's output, and does not blame it for the user's save", async () => {
     const { editor } = panel;
+    defer(() => writeFiles(panel.folder, { 'notes.txt': PROJECT['notes.txt'] }));
     const command = 'echo waiting; until [ -e go ]; do sleep 0.1; done; echo a > its';
     const turn = panel.turn('Wait.', { calls: [['run_command', { command }]] }, done);
     await editor.button('Allow').click();
@@ -211,6 +212,10 @@ describe('receipts and undo, in the editor', function () {
 
   it('leaves unsaved edits alone, in an edit and in an undo', async () => {
     const { editor, model } = panel;
+    defer(async () => {
+      await editor.command('View: Revert and Close Editor');
+      writeFiles(panel.folder, { 'bom.txt': PROJECT['bom.txt'] });
+    });
     await allowingEdits(edit('bom.txt', 'one', 'two'));
     await editor.openFile('bom.txt');
     await editor.shows('two');

@@ -67,6 +67,10 @@ describe('confinement, in an editor whose git and MCP support are on', function 
     });
   });
   screenshotFailures(() => editor);
+  afterEach(() => {
+    for (const name of fs.readdirSync(folder).filter((each) => each !== 'a.txt'))
+      fs.rmSync(path.join(folder, name), { recursive: true, maxRetries: 5 });
+  });
 
   it("keeps a server's repository from the editor's git, which does run the user's own", async () => {
     const plant = (name: string) =>
@@ -83,7 +87,6 @@ describe('confinement, in an editor whose git and MCP support are on', function 
 
     await editor.button('Discard').click();
     await editor.sees('You discarded the change to notes/.git/config.');
-    inTerminal(folder, 'rm -rf notes own');
   });
 
   it('writes a held file when it is accepted, and takes it back', async () => {

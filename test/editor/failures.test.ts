@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
 import { anthropic, KEY } from '../support/models/anthropic.ts';
 import { ALLOW_ALL } from '../support/host.ts';
-import { forSuite, isRunning, scratch, until } from '../support/scratch.ts';
+import { defer, forSuite, isRunning, scratch, until } from '../support/scratch.ts';
 import { scripted, type Script } from '../support/models/script.ts';
 import { bareStdio, stdioFixture } from '../support/servers/entries.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
@@ -15,13 +17,14 @@ describe('things going wrong, in the editor', function () {
   this.timeout(120_000);
   let model: Script;
   let editor: Workbench;
+  let folder: string;
 
   forSuite(async () => {
     const { command, args } = stdioFixture();
+    folder = scratch();
     model = await scripted(anthropic);
     editor = await openWithClaude(model, {
-      open: scratch(),
-      env: { ANTHROPIC_API_KEY: 'wrong-key' },
+      open: folder,
       settings: {
         'rootbound.servers': {
           git: { command: 'no-such-program' },
@@ -32,9 +35,14 @@ describe('things going wrong, in the editor', function () {
       },
     });
   });
+  beforeEach(() => editor.newChat());
   screenshotFailures(() => editor);
 
   it('names a missing command and a wrong key, and answers once the key is set', async () => {
+    await editor.command('Rootbound: Set API Key');
+    await editor.step('API key for');
+    await editor.type('wrong-key');
+    await until(() => editor.picker.isHidden());
     model.play({ text: 'Hello.' });
     await editor.send('My first question');
     await editor.sees('Cannot start "git": no-such-program is not on PATH.');
@@ -44,7 +52,7 @@ describe('things going wrong, in the editor', function () {
     await editor.step('API key for');
     await editor.type(KEY);
     await editor.sees('Hello.');
-    assert.deepEqual(model.seen[0]?.user, ['My first question']);
+    assert.deepEqual(model.seen.at(-1)?.user, ['My first question']);
   });
 
   it('says that a server died in mid-call, and starts it again', async () => {
@@ -59,12 +67,18 @@ describe('things going wrong, in the editor', function () {
   });
 
   it('shows why a request failed, and goes on after Retry', async () => {
-    model.play({ text: 'Half an', end: 'error' }, { text: 'A whole answer.' });
+    model.play(
+      { text: 'Earlier.' },
+      { text: 'Half an', end: 'error' },
+      { text: 'A whole answer.' },
+    );
+    await editor.send('Before');
+    await editor.sees('Earlier.');
     await editor.send('Try');
     await editor.sees('Output blocked');
     await editor.button('Retry').click();
     await editor.sees('A whole answer.');
-    await editor.sees('My first question');
+    await editor.sees('Earlier.');
   });
 
   it('keeps every finished message when the extension host is killed in mid-call', async function () {
@@ -95,9 +109,12 @@ describe('things going wrong, in the editor', function () {
   });
 
   it('shows which server a message waits for, and Stop ends the wait', async () => {
-    await editor.configure({ 'rootbound.servers': { slow: bareStdio('mute') } });
+    const file = path.join(folder, '.mcp.json');
+    fs.writeFileSync(file, JSON.stringify({ slow: bareStdio('mute') }));
+    defer(() => fs.rmSync(file));
     await editor.send('Anyone?');
-    await editor.chat.getByText('Waiting for slow to start…').waitFor();
+    await editor.answer('“slow”', 'Start');
+    await editor.chat.getByText(/Waiting for .*slow to start…/).waitFor();
     await editor.button('Stop').click();
     await editor.sees('Stopped.');
   });

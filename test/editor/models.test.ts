@@ -56,6 +56,8 @@ describe('every provider, in the editor', function () {
   }
 
   it('offers what it finds on the first run, and answers after one more click', async () => {
+    await editor.restoreSettings();
+    await editor.paneAction('Chat', 'New Chat');
     for (const found of [
       /tiny:1b.*Ollama · 32k window · tools/,
       /LM Studio · 8k/,
@@ -74,6 +76,11 @@ describe('every provider, in the editor', function () {
   });
 
   it('lists models with their window and tool support, and changes in mid-chat', async () => {
+    await choose('ollama');
+    await editor.newChat();
+    models.ollama.play({ text: 'Hello.' });
+    await editor.send('Hi');
+    await editor.sees('Hello.');
     await editor.command('Rootbound: Choose Model');
     await editor.picker.getByText('8k window · tools · images').waitFor();
     await editor.picker.getByText('This editor').waitFor();
@@ -83,7 +90,7 @@ describe('every provider, in the editor', function () {
     models.lmstudio.play({ text: 'Still here.' });
     await editor.send('Again');
     await editor.sees('Still here.');
-    assert.deepEqual(models.lmstudio.seen[0]?.user, ['Hi', 'Again']);
+    assert.deepEqual(models.lmstudio.seen.at(-1)?.user, ['Hi', 'Again']);
   });
 
   for (const name of ['ollama', 'lmstudio', 'openai', 'vscode'] as const) {

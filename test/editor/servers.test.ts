@@ -4,6 +4,7 @@ import path from 'node:path';
 import { anthropic } from '../support/models/anthropic.ts';
 import { guardedServer } from '../support/servers/oauth.ts';
 import {
+  defer,
   forSuite,
   listen,
   readJson,
@@ -16,6 +17,8 @@ import { scripted, type Script } from '../support/models/script.ts';
 import { library } from '../support/servers/entries.ts';
 import { bareAnswer, type Rpc } from '../support/servers/bare.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
+
+const DISABLED = '"command": "a", "disabled": true';
 
 describe('servers, in the editor', function () {
   this.timeout(120_000);
@@ -47,12 +50,54 @@ describe('servers, in the editor', function () {
         },
       },
     });
+    await editor.command('Rootbound: Focus on Servers View');
+    await editor.drag('.part.sidebar .monaco-sash.horizontal', { y: 440 });
   });
+  beforeEach(() => editor.tidy());
   screenshotFailures(() => editor);
 
   const toggle = (row: RegExp) => editor.node(row).locator('.monaco-tl-twistie').click();
 
+  const lib = () => editor.node(/^libremote · .*MCP 2026-07-28/);
+
+  /** Starts the two servers in the settings, without any that another test has added. */
+  async function startServers() {
+    await editor.restoreSettings();
+    if (!(await lib().isVisible())) await editor.command('Rootbound: Restart Servers');
+    await lib().waitFor();
+  }
+
+  /** Opens the tree at lib's tools until the test ends. */
+  async function showTools() {
+    await startServers();
+    await lib().click();
+    defer(() => toggle(/^lib/));
+    if ((await editor.node(/^Tools/).getAttribute('aria-expanded')) !== 'true')
+      await toggle(/^Tools/);
+  }
+
+  /** The workspace has this file until the test ends. */
+  function writeCursorFile(entry: string) {
+    writeFiles(folder, {
+      '.cursor/mcp.json': `\ufeff{\r\n  // ours\r\n  "mcpServers": {\r\n    "café": { ${entry} }\r\n  }\r\n}\r\n`,
+    });
+    defer(() => fs.rmSync(path.join(folder, '.cursor/mcp.json'), { force: true }));
+  }
+
+  async function runMedia() {
+    await editor.newChat();
+    await editor.node(/^media/).hover();
+    await editor
+      .node(/^media/)
+      .getByRole('button', { name: 'Run a Tool' })
+      .click();
+  }
+
   it('offers prompts after a slash, with completion of their arguments', async () => {
+    await editor.restoreSettings();
+    // Only a window whose servers have not been started offers to start them.
+    if (await lib().isVisible()) await editor.reload();
+    await editor.newChat();
     await editor.input.fill('/');
     await editor.chat.getByRole('option', { name: /Start the servers/ }).click();
     await editor.input.fill('/tri');
@@ -75,51 +120,52 @@ describe('servers, in the editor', function () {
     await editor.send('Be brief.');
     await editor.sees('Gladly.');
     assert.match(
-      model.seen[0]!.user.join('\n'),
+      model.seen.at(-1)!.user.join('\n'),
       /^Plan some days in Kyoto.\n<attached resource=.*About .*Be brief.$/s,
     );
   });
 
   it('shows each server in a tree, whose checkboxes keep tools from the model', async () => {
-    await editor.command('Rootbound: Focus on Servers View');
-    await editor.drag('.part.sidebar .monaco-sash.horizontal', { y: 440 });
+    await startServers();
     await editor.node(/^broken.*Failed/).click();
     await editor.node(/^no token/).waitFor();
     await editor.screenshot('tree failure');
     await editor.node(/^broken/).click();
-    await editor.node(/^libremote · .*MCP 2026-07-28/).click();
-    await toggle(/^Tools4 of 4, ~\d+ tokens/);
-    await editor
-      .node(/^bulk~\d+ tokens/)
-      .getByRole('checkbox')
-      .click();
+    await showTools();
+    await editor.node(/^Tools4 of 4, ~\d+ tokens/).waitFor();
+    model.play({ text: 'All.' }, { text: 'Fewer.' });
+    await editor.send('Hi');
+    await editor.sees('All.');
+    const checkbox = editor.node(/^bulk~\d+ tokens/).getByRole('checkbox');
+    await checkbox.click();
+    defer(async () => {
+      await checkbox.click();
+      await editor.node(/^Tools4 of 4/).waitFor();
+    });
     await editor.node(/^Tools3 of 4/).waitFor();
     await editor.screenshot('tree');
 
-    model.play({ text: 'Fewer.' });
     await editor.send('Hi');
     await editor.sees('Fewer.');
     assert.deepEqual(
-      model.seen.map(({ tools }) => tools.includes('lib__bulk')),
+      model.seen.slice(-2).map(({ tools }) => tools.includes('lib__bulk')),
       [true, false],
     );
   });
 
   it('runs a tool by hand, and shows every kind of result', async () => {
-    await editor.newChat();
-    await editor.node(/^media/).hover();
-    await editor
-      .node(/^media/)
-      .getByRole('button', { name: 'Run a Tool' })
-      .click();
+    const requests = model.seen.length;
+    await showTools();
+    await runMedia();
     await editor.transcript.locator('audio').waitFor();
     await editor.transcript.locator('img').waitFor();
     await editor.sees('"degrees": 3');
     await editor.screenshot('media');
-    assert.equal(model.seen.length, 2);
+    assert.equal(model.seen.length, requests);
   });
 
   it('stars a tool, and takes the star away', async () => {
+    await showTools();
     const row = editor.node(/^media/);
     for (const name of ['Always Load', 'Load on Demand', 'Always Load']) {
       await row.hover();
@@ -129,6 +175,8 @@ describe('servers, in the editor', function () {
   });
 
   it('opens a resource read-only, and follows its updates', async () => {
+    await showTools();
+    await runMedia();
     await editor.button('lib://note.md').click();
     await editor.shows('First draft');
     await editor.input.fill('/run');
@@ -144,11 +192,10 @@ describe('servers, in the editor', function () {
       .getByText(/read-only/)
       .first()
       .waitFor();
-    await editor.command('View: Close All Editors');
-    await toggle(/^lib/);
   });
 
   it('stops and starts a server', async () => {
+    await startServers();
     await editor.node(/^lib/).hover();
     await editor.node(/^lib/).getByRole('button', { name: 'Stop Server' }).click();
     await editor
@@ -159,23 +206,20 @@ describe('servers, in the editor', function () {
   });
 
   it('marks a mistake at its line, and applies the correction at once', async () => {
-    const text =
-      '\ufeff{\r\n  // ours\r\n  "mcpServers": {\r\n    "café": { "args": "x" }\r\n  }\r\n}\r\n';
-    writeFiles(folder, { '.cursor/mcp.json': text });
+    writeCursorFile('"args": "x"');
     await editor.command('View: Focus Problems');
     await editor.page
       .locator('.markers-panel')
       .getByRole('treeitem', { name: /Cannot use "café".*line 4/ })
       .waitFor();
-    writeFiles(folder, {
-      '.cursor/mcp.json': text.replace('"args": "x"', '"command": "a", "disabled": true'),
-    });
+    writeCursorFile(DISABLED);
     await editor.node(/^caféStopped/).waitFor();
     await editor.page.getByText('No problems have been detected').waitFor();
     await editor.command('View: Toggle Panel Visibility');
   });
 
   it("adds pasted JSON to a file, asks only for the inputs in use, and goes through the editor's proxy", async () => {
+    writeCursorFile(DISABLED);
     const inputs = ['key', 'unused'].map((id) => ({ id, type: 'promptString', password: true }));
     const far = { url: 'http://mcp.invalid/mcp', headers: { 'x-api-key': '${input:key}' } };
     await editor.paneAction('Servers', 'Add Server');

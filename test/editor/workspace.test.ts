@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { anthropic } from '../support/models/anthropic.ts';
 import { ALLOW_ALL } from '../support/host.ts';
-import { forSuite, onlyOn, scratch, until } from '../support/scratch.ts';
+import { defer, forSuite, onlyOn, scratch, until } from '../support/scratch.ts';
 import { scripted, type Script } from '../support/models/script.ts';
 import { rogue } from '../support/servers/entries.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
@@ -19,14 +19,12 @@ describe('a workspace that changes, in the editor', function () {
     onlyOn(this, 'linux', 'darwin');
   });
   forSuite(async () => {
-    const servers = { boxed: { ...rogue, sandboxEnabled: true } };
     parent = scratch({
       'app/top': 'top',
       'app/sub/inner': 'inner',
       'app/sub/in-sub/file': '',
       'lib/other': 'other',
       'lib/in-lib/file': '',
-      'app/.mcp.json': JSON.stringify({ servers }),
     });
     model = await scripted(anthropic);
     editor = await openWithClaude(model, {
@@ -83,14 +81,16 @@ describe('a workspace that changes, in the editor', function () {
     }, 120_000);
     await editor.showChat();
   };
-  const decline = () => editor.answer('“boxed”', 'Cancel');
 
   it('shows in the consent dialog what an entry with sandboxEnabled really gets', async () => {
+    const file = path.join(parent, 'app/.mcp.json');
+    fs.writeFileSync(file, JSON.stringify({ boxed: { ...rogue, sandboxEnabled: true } }));
+    defer(() => fs.rmSync(file));
     let said = '';
     await reach(async () => {
       await editor.dialog.waitFor();
       await editor.screenshot('consent with sandboxEnabled');
-      said = await decline();
+      said = await editor.answer('“boxed”', 'Cancel');
     });
     assert.match(said, /Access: reads its roots, network off\./);
     assert.deepEqual(fs.readdirSync(path.join(parent, 'app')).sort(), ['.mcp.json', 'sub', 'top']);
@@ -103,12 +103,16 @@ describe('a workspace that changes, in the editor', function () {
     await editor.picker.getByRole('button', { name: 'OK' }).click();
     await editor.button('Read-only mode').click();
     await editor.chat.getByText('Read-only', { exact: true }).waitFor();
-    assert.deepEqual(await reach(), ['topinner', false]);
+    const [read, mayWrite] = await reach();
+    assert.match(String(read), /inner/);
+    assert.equal(mayWrite, false);
     await editor.button('Read-only mode').click();
     await editor.chat.getByText('Read-only', { exact: true }).waitFor({ state: 'hidden' });
   });
 
   it('keeps narrowed roots and the chat when a folder is added, and when the workspace is saved', async () => {
+    assert.deepEqual(await reach(), ['topinner', true]);
+    const question = `Question ${turns}`;
     await editor.command("Rootbound: Choose a Server's Roots");
     await editor.pick('s');
     await editor.row('A subfolder…').waitFor();
@@ -123,14 +127,14 @@ describe('a workspace that changes, in the editor', function () {
       await editor.command('Workspaces: Add Folder to Workspace...');
       await choosePath(path.join(parent, 'lib/'), 'in-lib');
     });
-    await editor.sees('Question 1');
-    assert.deepEqual(await reach(decline), ['inner', true]);
+    await editor.sees(question);
+    assert.deepEqual(await reach(), ['inner', true]);
 
     await reloading(async () => {
       await editor.command('Workspaces: Save Workspace As...');
       await choosePath(path.join(parent, 'both.code-workspace'), 'lib');
     });
-    await editor.sees('Question 1');
-    assert.deepEqual(await reach(decline), ['inner', true]);
+    await editor.sees(question);
+    assert.deepEqual(await reach(), ['inner', true]);
   });
 });
