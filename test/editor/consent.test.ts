@@ -7,7 +7,7 @@ import { scripted, type Script } from '../support/models/script.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
 
 describe("a cloned repository's server, in the editor", function () {
-  this.timeout(120_000);
+  this.timeout(180_000);
   let model: Script;
   let editor: Workbench;
   let folder: string;
@@ -37,14 +37,14 @@ describe("a cloned repository's server, in the editor", function () {
   });
   screenshotFailures(() => editor);
 
-  it('is not even offered in an untrusted workspace', async () => {
+  // These steps are one test, because a window that has been trusted stays so.
+  it('runs only in a trusted workspace, and only after Start for the exact entry that was shown', async () => {
     await send('One.');
     await editor.sees('"planted" is not started, because this workspace is not trusted.');
     await editor.sees('One.');
     assert.ok(!ran('first'));
-  });
 
-  it('shows its exact command once trusted, and does not run when declined', async () => {
+    // Once the folder is trusted, the dialog shows the exact command, which Cancel does not run.
     await editor.command('Workspaces: Manage Workspace Trust');
     await editor.page.getByRole('button', { name: 'Trust', exact: true }).click();
     await editor.page.getByText('You trust this folder').waitFor();
@@ -56,9 +56,8 @@ describe("a cloned repository's server, in the editor", function () {
     assert.ok(said.includes(`Command: node -e "fs.writeFileSync('first', '')"`), said);
     await editor.sees('Two.');
     assert.ok(!ran('first'));
-  });
 
-  it('runs after Start, and asks again when its entry changes', async () => {
+    // Start runs it, and a changed entry asks again.
     await editor.command('Rootbound: Restart Servers');
     await editor.answer('“planted”', 'Start');
     await until(() => ran('first'));
@@ -68,9 +67,8 @@ describe("a cloned repository's server, in the editor", function () {
     assert.match(await editor.answer('has changed to', 'Cancel'), /'second'/);
     await editor.sees('Three.');
     assert.ok(!ran('second'));
-  });
 
-  it('is shown in the editor when it is too long for a dialog', async () => {
+    // An entry that is too long for a dialog is shown in the editor.
     const padding = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`PAD_${n}`, '1']));
     writeFiles(folder, proposing('third', { ...padding, LAST: 'hidden' }));
     await send('Four.');

@@ -21,7 +21,7 @@ function pseudo(english: string) {
 }
 
 describe('the interface in Japanese', function () {
-  this.timeout(180_000);
+  this.timeout(300_000);
   let model: Script;
   let editor: Workbench;
   let folder: string;
@@ -46,7 +46,7 @@ describe('the interface in Japanese', function () {
     });
   const note = () => fs.readFileSync(path.join(folder, NOTE), 'utf8');
 
-  it('takes a new user from adding a server to an approved, confined call and its undo', async () => {
+  async function addServerCallAndUndo() {
     await resizePanel(editor, 280);
     await auditPanel(editor, 'ja welcome');
     assert.equal(await editor.chat.locator('main').evaluate((it) => it.scrollTop), 0);
@@ -82,9 +82,10 @@ describe('the interface in Japanese', function () {
     await editor.sees(/への変更を元に戻しました。/);
     assert.equal(note(), '前');
     await auditPanel(editor, 'ja undone');
-  });
+  }
 
-  it('has no untranslated or clipped text in a pseudo-locale', async () => {
+  /** Fails on any text that is untranslated or clipped. */
+  async function inspectPseudoLocale() {
     const extensions = path.join(editor.profile, 'extensions');
     const installed = fs.readdirSync(extensions).find((name) => name.startsWith('rootbound.'))!;
     for (const file of Object.values(CATALOGS)) {
@@ -151,9 +152,9 @@ describe('the interface in Japanese', function () {
     await editor.command('Rootbound: New Chat');
     await editor.chat.locator('.welcome').waitFor();
     await inspect('welcome');
-  });
+  }
 
-  it('follows the setting without a reload', async () => {
+  async function switchToEnglishWithoutReload() {
     await editor.command('Preferences: Open User Settings (JSON)');
     await editor.shows('rootbound.language');
     const { keyboard } = editor.page;
@@ -165,5 +166,12 @@ describe('the interface in Japanese', function () {
     await keyboard.press('ControlOrMeta+S');
     await editor.chat.getByText('Ask about this workspace').waitFor();
     await editor.node(/^記録confined/).waitFor();
+  }
+
+  // These steps are one test, because the first needs a new user, and the second rewrites the catalogs.
+  it('takes a new user to an undone call, leaves no text untranslated, and follows the setting', async () => {
+    await addServerCallAndUndo();
+    await inspectPseudoLocale();
+    await switchToEnglishWithoutReload();
   });
 });
