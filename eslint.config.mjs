@@ -7,6 +7,7 @@ import ts from 'typescript-eslint';
 const ORDER = [
   ['extension'],
   ['core/core.ts'],
+  ['core/settings.ts', 'core/language.ts'],
   ['core/servers'],
   ['core/agent'],
   ['core/tools', 'core/models'],

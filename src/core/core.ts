@@ -1,14 +1,13 @@
 // Builds all of the product that does not depend on the editor. The extension, the tests and the
 // benchmarks all use it.
-import { withUserAgent } from '../base/http-fetch.ts';
+import { httpFetch, withUserAgent } from '../base/http-fetch.ts';
 import type { EditorSource } from '../mcp/config/find-inputs.ts';
-import type { Configuration } from '../mcp/config/server-config.ts';
 import type { Listing, Vault } from '../mcp/host.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import { Servers } from '../mcp/servers.ts';
 import { OpenChats } from './agent/open-chats.ts';
 import { clientFeatures } from './agent/server-requests.ts';
-import type { Settings, Environment } from './agent/environment.ts';
+import type { Environment } from './agent/environment.ts';
 import type { Changes } from './changes/changes.ts';
 import { MessageDraft } from './chat/draft.ts';
 import type { FrontEnd } from './chat/questions/question.ts';
@@ -19,14 +18,16 @@ import { pinNewTools } from './permissions/pins.ts';
 import { stopsIn } from './permissions/switches.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Models, type ModelHost } from './models/models.ts';
+import { Discovery, type DiscoveryHost } from './servers/discovery.ts';
 import { serverSource, unconfinedConsent } from './servers/source.ts';
 import { startQuestions } from './servers/start-questions.ts';
+import type { CoreSettings } from './settings.ts';
 import { Storage, type WorkspaceUris } from './storage/storage.ts';
 import type { Workspace } from './tools/files/workspace.ts';
 import { phrase } from '../base/l10n/translate.ts';
 
 /** What the core needs from the editor, or from a test that stands in for it. */
-export interface Platform {
+export interface Platform extends DiscoveryHost {
   version: string;
   workspace: Workspace;
   workspaceUris: () => WorkspaceUris;
@@ -36,12 +37,13 @@ export interface Platform {
   globalState: Pick<Store, 'get'>;
   vault: Vault;
   system: Pick<Machine, 'platform' | 'home' | 'env' | 'brokerScript'>;
-  modelHost: ModelHost;
+  editorModels: ModelHost['editorModels'];
+  /** Replaces the network, for models and remote servers alike. */
+  fetch?: typeof fetch;
   frontEnd: FrontEnd;
   /** Returns the address at which the user's browser reaches this loopback address. */
   externalAddress: (address: string) => Promise<string>;
-  settings: () => Settings;
-  readServers: () => Promise<Configuration>;
+  settings: () => CoreSettings;
   /** Runs a command, or reads a setting of the user's or an extension's folder, for an entry. */
   lookUp: (source: EditorSource) => Promise<unknown>;
   /** Gets each line of a server's log, without its secrets. */
@@ -52,6 +54,7 @@ export interface Platform {
 
 export interface Core extends Environment {
   openChats: OpenChats;
+  discovery: Discovery;
   draft: MessageDraft;
   /** Call this around each change that the user makes in the editor, so that no call is blamed. */
   noteUserEdit: (file: string, phase: 'before' | 'after') => Promise<void>;
@@ -60,7 +63,7 @@ export interface Core extends Environment {
 }
 
 export function createCore(platform: Platform): Core {
-  const { workspace, modelHost, settings, onChange } = platform;
+  const { workspace, settings, onChange } = platform;
   const questions = new QuestionQueue(platform.frontEnd);
   const asking = startQuestions(questions, platform);
   const storage = new Storage(platform.globalStorage, platform.workspaceUris);
@@ -83,8 +86,10 @@ export function createCore(platform: Platform): Core {
         );
     openChats.announce({ text, server }, () => void choices.update(key, true));
   });
-  const fetch = withUserAgent(modelHost.fetch, `Rootbound/${platform.version}`);
-  const models = new Models({ ...modelHost, fetch, onKey: (key) => secrets.add(key) });
+  const fetch = withUserAgent(platform.fetch ?? httpFetch, `Rootbound/${platform.version}`);
+  const models = new Models({ ...platform, fetch, onKey: (key) => secrets.add(key) });
+  const discovery = new Discovery(platform);
+  const readServers: Discovery['read'] = () => discovery.read();
   let loadedChanges: Promise<Changes> | undefined;
   const changes = (): Promise<Changes> =>
     (loadedChanges ??= import('./changes/changes.ts').then(
@@ -129,7 +134,7 @@ export function createCore(platform: Platform): Core {
       fetch,
       log: (server, line) => platform.log(server, secrets.redact(line)),
     },
-    serverSource({ ...platform, questions, storage, ledger, announce }),
+    serverSource({ ...platform, readServers, questions, storage, ledger, announce }),
     () => {
       for (const server of servers.all)
         if (server.listing && !pinned.has(server.listing)) {
@@ -145,6 +150,7 @@ export function createCore(platform: Platform): Core {
   return {
     ...env,
     openChats,
+    discovery,
     draft: new MessageDraft(storage.chats, secrets.redact, onChange),
     noteUserEdit: async (file, phase) => (await loadedChanges)?.recorder.noteUserEdit(file, phase),
     async close() {

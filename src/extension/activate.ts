@@ -1,9 +1,8 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
 import { createCore, type Core } from '../core/core.ts';
-import { ConfigFiles } from './servers/config-files.ts';
+import { markProblems, workspaceSetting } from './servers/config-files.ts';
 import { VirtualFiles } from './virtual-files.ts';
-import { modelHost } from './models/keys.ts';
 import { openForms } from './dialogs/open-forms.ts';
 import { watchActiveFile } from './panel/active-file.ts';
 import { Panel } from './panel/panel.ts';
@@ -12,7 +11,7 @@ import { isCard } from './dialogs/cards.ts';
 import { ServerLogs } from './servers/logs.ts';
 import { ServerTree } from './servers/tree.ts';
 import { watchServers } from './servers/watch.ts';
-import { onSettingsChange, textSetting, watchAgentSettings, withEditorProxy } from './settings.ts';
+import { onSettingsChange, userSetting, watchSettings, withEditorProxy } from './settings.ts';
 import { editorWorkspace, watchUserEdits, workspaceUris } from './workspace.ts';
 import { watchLanguage } from './language.ts';
 
@@ -26,12 +25,12 @@ let running: Core | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const manifest = context.extension.packageJSON as Manifest;
   // This listener is the first, so that every other one reads the new settings.
-  const settings = watchAgentSettings();
+  const settings = watchSettings();
   const language = watchLanguage(context, () => {
     panel.reload();
     tree.refresh();
   });
-  const files = new ConfigFiles();
+  const diagnostics = vscode.languages.createDiagnosticCollection('rootbound');
   const virtualFiles = new VirtualFiles();
   const logs = new ServerLogs();
 
@@ -49,15 +48,16 @@ export function activate(context: vscode.ExtensionContext): void {
       home: os.homedir(),
       brokerScript: context.asAbsolutePath('dist/extension/broker.cjs'),
     },
-    modelHost: modelHost(context.secrets),
+    editorModels: async () => (await import('./models/vscode-lm.ts')).editorModels,
     frontEnd: {
-      isCard: (question) => isCard(question, textSetting('sampling.approval') === 'inline'),
+      isCard: (question) => isCard(question, userSetting('sampling.approval') === 'inline'),
       ask: async (...asked) => (await import('./dialogs/dialogs.ts')).showDialog(editor, ...asked),
     },
     externalAddress: async (address) =>
       (await import('./dialogs/browser.ts')).externalAddress(address),
     settings: settings.read,
-    readServers: () => files.read(),
+    workspaceSetting,
+    onProblems: (problems) => markProblems(diagnostics, problems),
     lookUp: async (source) => (await import('./servers/look-up.ts')).lookUp(source),
     log: logs.append,
     onChange() {
@@ -67,19 +67,19 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   running = core;
 
-  const editor: EditorContext = { ...core, context, files, virtualFiles, logs };
+  const editor: EditorContext = { ...core, context, virtualFiles, logs };
   const panel: Panel = new Panel(editor);
   const tree: ServerTree = new ServerTree(core);
   context.subscriptions.push(
     settings,
     language,
     logs,
-    files,
+    diagnostics,
     panel.register(),
     tree.register(),
     ...manifest.contributes.commands.map(({ command }) => register(command, editor)),
     virtualFiles.register(),
-    watchServers(core.servers, files),
+    watchServers(core),
     watchUserEdits(core.noteUserEdit),
     onSettingsChange(() => panel.statusChanged()),
     watchActiveFile(() => panel.statusChanged()),

@@ -27,7 +27,9 @@ import { markTools } from '../core/permissions/switches.ts';
 import { pickRoots } from './servers/roots.ts';
 import { pickServer } from './servers/watch.ts';
 import { saveSetting } from './settings.ts';
-import { fileAt, uriOf } from './panel/text-editor.ts';
+import { uriOf } from './panel/text-editor.ts';
+import { fileAt } from '../core/tools/files/whole-file.ts';
+import { revealEntry } from './servers/entries/reveal.ts';
 import { decideOnTools, reviewChangedTools, showToolChange } from './servers/tool-review.ts';
 import { openForms } from './dialogs/open-forms.ts';
 import { BUILT_IN_SERVER } from '../mcp/config/server-config.ts';
@@ -103,7 +105,7 @@ function chatCommands(editor: EditorContext): Commands {
 }
 
 function serverCommands(editor: EditorContext): Commands {
-  const { context, openChats, servers, files, logs } = editor;
+  const { context, openChats, servers, discovery, logs } = editor;
   const { secrets: vault, globalStorageUri } = context;
   const { signal } = new AbortController();
   const onOne =
@@ -132,7 +134,7 @@ function serverCommands(editor: EditorContext): Commands {
     importServers: () => importServers(servers, vault, globalStorageUri),
     removeServer: onOne((server) => removeServer(editor, server)),
     moveEntry: (given: unknown) => moveEntry(editor, given),
-    editServer: onOne((_, name) => files.reveal(name)),
+    editServer: onOne((_, name) => revealEntry(discovery, name)),
     startServers: () => servers.startAll(),
     startServer: onOne((server, name) => server.state.type === 'ready' || restart(server, name)),
     stopServer: onOne((server) => server.stop('stopped')),

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../base/errors/errors.ts';
 import type { Core } from '../core/core.ts';
-import type { ConfigFiles } from './servers/config-files.ts';
 import type { VirtualFiles } from './virtual-files.ts';
 import { escapeQuickInput } from './dialogs/escape.ts';
 import type { ServerLogs } from './servers/logs.ts';
@@ -10,7 +9,6 @@ import { localize } from '../base/l10n/translate.ts';
 /** What commands and the panel work on. */
 export interface EditorContext extends Core {
   context: vscode.ExtensionContext;
-  files: ConfigFiles;
   virtualFiles: VirtualFiles;
   logs: ServerLogs;
 }

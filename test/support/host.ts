@@ -8,19 +8,17 @@ import { runUserCall } from '../../src/core/agent/user-call.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../src/core/chat/events.ts';
 import type { Answer, FrontEnd } from '../../src/core/chat/questions/question.ts';
 import { createCore, type Core, type Platform } from '../../src/core/core.ts';
-import { httpFetch } from '../../src/base/http-fetch.ts';
 import type { Provider } from '../../src/core/models/model.ts';
 import { Storage } from '../../src/core/storage/storage.ts';
 import type { Workspace } from '../../src/core/tools/files/workspace.ts';
-import { readConfigFile } from '../../src/mcp/config/config-file.ts';
-import { merge, readSettings } from '../../src/mcp/config/server-config.ts';
 import { scriptedFrontEnd, type Script } from './front-end.ts';
 import { KEY } from './models/anthropic.ts';
 import { SCRIPTED } from './models/providers.ts';
 import { defer, scratch, until } from './scratch.ts';
 import { scripted, type Dialect, type Line, type ScriptedCall } from './models/script.ts';
 import { vaultOn } from './vault.ts';
-import { DEFAULT_UNDO_LIMITS } from '../../src/core/changes/limits.ts';
+import { keySlot } from '../../src/core/models/providers.ts';
+import { parseSettings, type SettingKey } from '../../src/core/settings.ts';
 
 export const ALLOW_ALL = [{ tool: '*', action: 'allow' }];
 
@@ -51,7 +49,7 @@ export interface Options extends Script {
   dialect?: Dialect;
   editorModels?: Provider;
   servers?: Record<string, unknown>;
-  /** The contents of the first folder's `mcp.json`. */
+  /** The contents of the first folder's `.mcp.json`. */
   proposed?: object;
   trusted?: boolean;
   rules?: unknown;
@@ -92,26 +90,32 @@ export async function startHost(options: Options = {}) {
   };
   const home = options.machine?.home ?? scratch();
   const globalStorage = path.join(home, 'storage');
-  const settings = {
+  const written: Partial<Record<SettingKey, unknown>> = {
     model: SCRIPTED[provider].model,
-    baseUrl: model.url,
-    key: KEY as string | undefined,
-    servers: options.servers ?? {},
-    proposed: options.proposed,
+    servers: options.servers,
     rules: options.rules ?? ALLOW_ALL,
-    maxSteps: options.maxSteps ?? 25,
-    maxTokens: 2_000_000,
-    maxCost: 5,
-    samplingModels: [] as string[],
-    readOnly: false,
-    readOnlyTools: [] as string[],
-    undo: { ...DEFAULT_UNDO_LIMITS },
-    sandbox: { tmpMegabytes: 0, memoryMegabytes: 0, processes: 0 },
-    commandAccess: {} as unknown,
-    instructions: '',
-    sendsDate: true,
+    'limits.maxSteps': options.maxSteps,
+  };
+  let proposed = options.proposed;
+  const proposalFile = () => path.join(folders[0]!, '.mcp.json');
+  const propose = () => proposed && fs.writeFileSync(proposalFile(), JSON.stringify(proposed));
+  const settings = {
+    ...parseSettings((key) => written[key]),
+    /** Every provider has this address and this key, so that no test reaches a default address. */
+    baseUrl: model.url,
+    baseUrlOf: (): string => settings.baseUrl,
+    key: KEY as string | undefined,
     override: options.override ?? {},
-    headers: {} as unknown,
+    get models(): object {
+      return { [settings.model]: settings.override };
+    },
+    get proposed() {
+      return proposed;
+    },
+    set proposed(contents) {
+      proposed = contents;
+      propose();
+    },
   };
   const absent = () => Promise.reject(new Error('There is no editor here.'));
   const unexpected = () => Promise.reject(new Error('Nobody expected this prompt.'));
@@ -131,21 +135,8 @@ export async function startHost(options: Options = {}) {
     return states.get(key) ?? states.set(key, new Map()).get(key)!;
   };
 
-  function readServers() {
-    const env = { PATH: (options.machine?.env ?? process.env).PATH };
-    const variables = { folder: folders[0], folders: workspace.folders(), home, env };
-    return Promise.resolve(
-      merge([
-        readSettings(settings.servers, variables),
-        readConfigFile('mcp.json', JSON.stringify(settings.proposed ?? {}), {
-          ...variables,
-          workspaceSetting: (name) => options.workspaceSettings?.[name],
-        }),
-      ]),
-    );
-  }
-
   function open() {
+    propose();
     const opened = createCore({
       version: '0.0.0',
       workspace,
@@ -153,7 +144,11 @@ export async function startHost(options: Options = {}) {
       globalStorage,
       workspaceState: memoryOn(state()),
       globalState: memoryOn(globalState),
-      vault: vaultOn(vault),
+      vault: {
+        ...vaultOn(vault),
+        get: (slot) =>
+          Promise.resolve(slot.startsWith(keySlot('')) ? settings.key : vault.get(slot)),
+      },
       system: {
         platform: process.platform,
         home,
@@ -162,19 +157,12 @@ export async function startHost(options: Options = {}) {
         brokerScript: path.resolve('.tools/test-servers/broker.cjs'),
         ...options.machine,
       },
-      modelHost: {
-        baseUrl: () => settings.baseUrl,
-        key: () => Promise.resolve(settings.key),
-        overrides: () => ({ [settings.model]: settings.override }),
-        headers: () => settings.headers,
-        env: {},
-        fetch: options.fetch ?? httpFetch,
-        vscode: () => Promise.resolve(options.editorModels ?? { list: absent, open: absent }),
-      },
+      fetch: options.fetch,
+      editorModels: () => Promise.resolve(options.editorModels ?? { list: absent, open: absent }),
       frontEnd: options.frontEnd ?? scriptedFrontEnd(script),
       externalAddress: (address) => Promise.resolve(address),
       settings: () => settings,
-      readServers,
+      workspaceSetting: (name) => options.workspaceSettings?.[name],
       lookUp: options.lookUp ?? unexpected,
       log: (server, line) => log.push(`${server}: ${line}`),
       onChange: () => undefined,
@@ -251,6 +239,7 @@ export async function startHost(options: Options = {}) {
     /** Closes the window, and opens another workspace. One of several folders has a file, saved or untitled. */
     async switchTo(opened: string[], workspaceFile?: string) {
       await core.close();
+      if (proposed) fs.rmSync(proposalFile(), { force: true });
       folders.splice(0, Infinity, ...opened);
       file = workspaceFile;
       host.reopen();

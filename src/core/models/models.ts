@@ -6,21 +6,18 @@ import type { FailureContext } from './failures.ts';
 import type { Abilities, Description, Endpoint, Model, Provider } from './model.ts';
 import type { Watchers } from './open-model.ts';
 import { overrideFor, type Override } from './overrides.ts';
-import { addressOf, ENDPOINTS, kindOf, providerOf, PROVIDERS } from './providers.ts';
+import { addressOf, ENDPOINTS, keySlot, kindOf, providerOf, PROVIDERS } from './providers.ts';
 import type { EndpointName, ProviderName } from './providers.ts';
 import { phrase } from '../../base/l10n/translate.ts';
 
-/** What opening a model needs from the editor. */
+/** What opening a model needs from a front end. */
 export interface ModelHost {
-  baseUrl(provider: EndpointName): string;
-  key(origin: string): PromiseLike<string | undefined>;
-  /** `rootbound.models`, as the user wrote it. */
-  overrides(): unknown;
-  /** `rootbound.headers`, as the user wrote it. */
-  headers(): unknown;
-  env: Readonly<Record<string, string | undefined>>;
+  /** `models` and `headers` are as the user wrote them. */
+  settings(): { baseUrlOf: (provider: EndpointName) => string; models: unknown; headers: unknown };
+  vault: { get(slot: string): PromiseLike<string | undefined> };
+  system: { env: Readonly<Record<string, string | undefined>> };
   fetch: typeof fetch;
-  vscode(): Promise<Provider>;
+  editorModels(): Promise<Provider>;
   /**
    * Called with each key before it is sent, so that it can be redacted from an error that quotes
    * it.
@@ -67,7 +64,7 @@ export class Models {
         fetch: this.modelHost.fetch,
         connect: (fetcher) => this.connect(provider, fetcher),
         knownAbilities: this.abilities,
-        baseUrl: provider === 'vscode' ? undefined : this.modelHost.baseUrl(provider),
+        baseUrl: provider === 'vscode' ? undefined : this.modelHost.settings().baseUrlOf(provider),
         // A local server may have been started again with another model or window.
         onFailure: () => this.descriptions.clear(),
       },
@@ -125,22 +122,23 @@ export class Models {
   }
 
   override(name: string): Override {
-    return overrideFor(name, this.modelHost.overrides());
+    return overrideFor(name, this.modelHost.settings().models);
   }
 
   private async keyOf(provider: EndpointName): Promise<string | undefined> {
     const { modelHost } = this;
-    const { origin } = addressOf(modelHost.baseUrl(provider));
-    const fallback = provider === 'anthropic' ? modelHost.env.ANTHROPIC_API_KEY?.trim() : undefined;
-    return (await modelHost.key(origin)) ?? (fallback || undefined);
+    const { origin } = addressOf(modelHost.settings().baseUrlOf(provider));
+    const fallback =
+      provider === 'anthropic' ? modelHost.system.env.ANTHROPIC_API_KEY?.trim() : undefined;
+    return (await modelHost.vault.get(keySlot(origin))) ?? (fallback || undefined);
   }
 
   private async endpoint(provider: EndpointName, fetch = this.modelHost.fetch): Promise<Endpoint> {
     const { modelHost } = this;
-    const address = addressOf(modelHost.baseUrl(provider));
+    const address = addressOf(modelHost.settings().baseUrlOf(provider));
     const key = await this.keyOf(provider);
     const { ownHeaders, usualHeaders, withQuery } = await import('./endpoint.ts');
-    const own = ownHeaders(modelHost.headers(), address, key, modelHost.env);
+    const own = ownHeaders(modelHost.settings().headers, address, key, modelHost.system.env);
     const secrets = Object.entries(own).filter(([name]) => SECRET_HEADER.test(name));
     if (!key && secrets.length === 0 && address.origin === kindOf(provider).hosted)
       throw new Failure(phrase('{host} needs an API key.', { host: address.host }), 'key');
@@ -157,13 +155,14 @@ export class Models {
   }
 
   private async connect(provider: ProviderName, fetch?: Endpoint['fetch']): Promise<Provider> {
-    if (provider === 'vscode') return this.modelHost.vscode();
+    if (provider === 'vscode') return this.modelHost.editorModels();
     return ENDPOINTS[provider].connect(await this.endpoint(provider, fetch));
   }
 
   private failureContext(provider: ProviderName, model: string): FailureContext {
     const { title, hosted, ifDown, ifMissing } = kindOf(provider);
-    const address = provider !== 'vscode' && addressOf(this.modelHost.baseUrl(provider)).host;
+    const address =
+      provider !== 'vscode' && addressOf(this.modelHost.settings().baseUrlOf(provider)).host;
     return {
       host: address ? (hosted ? address : `${title} at ${address}`) : "the editor's model",
       model,

@@ -100,8 +100,7 @@ export function serverSource(context: Context): Source {
         { type: 'consent', server, changed: earlier === 'changed' },
         {
           // An entry that changed while its question waited is not the one that would be shown.
-          recall: () =>
-            server.config.proposal?.digest === proposal.digest ? undefined : 'again',
+          recall: () => (server.config.proposal?.digest === proposal.digest ? undefined : 'again'),
           remember(answer) {
             if (answer.type === 'deny') return 'declined';
             if (answer.again) return 'again';
@@ -123,7 +122,8 @@ export function unconfinedConsent(
     questions.askOnce(
       { type: 'unconfined', server, why },
       {
-        recall: () => permissionsOf(ledger.here(), 'unconfined', holderOf(server)).length > 0 || undefined,
+        recall: () =>
+          permissionsOf(ledger.here(), 'unconfined', holderOf(server)).length > 0 || undefined,
         remember({ type }) {
           if (type === 'deny') return false;
           ledger.grant({ type, ...holderOf(server) });

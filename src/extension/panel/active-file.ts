@@ -18,7 +18,7 @@ export function activeFile(): (ActiveFile & { isLeftOut: boolean }) | undefined 
   const { modified, uri = modified } = (input ?? {}) as { uri?: vscode.Uri; modified?: vscode.Uri };
   const folders = editorWorkspace.folders();
   const folder = uri?.scheme === 'file' && folders.find((each) => isInside(each.path, uri.fsPath));
-  if (!uri || !folder || userSetting('context.activeFile') === false) return undefined;
+  if (!uri || !folder || !userSetting('context.activeFile')) return undefined;
   const segments = path.relative(folder.path, uri.fsPath).split(path.sep);
   const file = [...(folders.length > 1 ? [folder.name] : []), ...segments].join('/');
   const editor = vscode.window.activeTextEditor;

@@ -25,7 +25,9 @@ export class Attention implements vscode.Disposable {
     { pending }: QuestionQueue,
   ): void {
     const count = pending.filter(({ isCard }) => isCard).length;
-    const running = agents.some(({ chat }) => !['idle', 'elsewhere'].includes(chat.live.activity.type));
+    const running = agents.some(
+      ({ chat }) => !['idle', 'elsewhere'].includes(chat.live.activity.type),
+    );
     this.showState(pending.length > 0 ? 'waits' : running ? 'runs' : 'idle');
     if (running !== this.running)
       void vscode.commands.executeCommand('setContext', 'rootbound.running', running);

@@ -4,7 +4,7 @@ import { grantNeed, retryCall } from '../../core/agent/grant-need.ts';
 import { acceptHeld, discardHeld } from '../../core/agent/changes/held-changes.ts';
 import { runUserCall } from '../../core/agent/user-call.ts';
 import { activeFile, toggleActiveFile } from './active-file.ts';
-import { imageAttachment } from './attachments.ts';
+import { imageAttachment } from '../../core/agent/context/attachments.ts';
 import { bodiesOf, callAsJson, previewsOf } from './bodies.ts';
 import type { Feed } from './feed.ts';
 import { FileMentions } from './file-mentions.ts';

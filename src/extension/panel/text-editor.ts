@@ -1,17 +1,16 @@
 // Connects a reply to the text editor: opens the paths in the reply, and inserts its code at the
 // cursor.
 import fs from 'node:fs/promises';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { Secrets } from '../../core/secrets/secrets.ts';
 import { isDocument } from '../../core/tools/documents/documents.ts';
 import { MAX_TEXT_MEGABYTES } from '../../core/tools/files/contents.ts';
 import { editorEncoding, standardEncoding } from '../../core/tools/files/decode.ts';
 import { NamedEncodings } from '../../core/tools/files/named-encodings.ts';
-import { Reader } from '../../core/tools/files/reader.ts';
+import { documentAt, fileAt } from '../../core/tools/files/whole-file.ts';
 import type { EditorContext } from '../context.ts';
-import { locate, type WorkspacePath, type Workspace } from '../../core/tools/files/workspace.ts';
-import { localize, t } from '../../base/l10n/translate.ts';
+import type { WorkspacePath, Workspace } from '../../core/tools/files/workspace.ts';
+import { t } from '../../base/l10n/translate.ts';
 
 /** The editor cannot show a document or ISO-2022-JP, so those open as the text which the model has read. */
 export async function openFile(
@@ -50,19 +49,6 @@ async function encodingToOpen(
   return encoding === standardEncoding(workspace.encodingOf(root) ?? '') ? undefined : encoding;
 }
 
-export async function documentAt(
-  workspace: Workspace,
-  file: string,
-  label: string,
-  encoding?: string,
-): Promise<string> {
-  const real = await fs.realpath(file);
-  const reader = new Reader(workspace, new Secrets(), new AbortController().signal);
-  const { text, why } = await reader.read({ root: dirname(real), real }, encoding);
-  if (why) throw new Error(t('"{label}" {why}.', { label, why: localize(why) }));
-  return text;
-}
-
 export async function insertCode(text: string): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Error(t('No file is open. Put the cursor where the code should go.'));
@@ -86,11 +72,4 @@ export async function uriOf(
       return vscode.Uri.file(join(folder.path, relative(root, real)));
   }
   return vscode.Uri.file(real);
-}
-
-export async function fileAt(workspace: Workspace, path: string): Promise<WorkspacePath> {
-  const [place] = await locate(workspace, path);
-  if (!place || !(await fs.stat(place.real)).isFile())
-    throw new Error(t('"{path}" is not a file.', { path }));
-  return place;
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { matchesWildcards } from '../../core/permissions/rules.ts';
-import { listSetting, saveSetting } from '../settings.ts';
+import { saveSetting, userSetting } from '../settings.ts';
 import { readOnlyToolsAfter } from '../../core/permissions/read-only-tools.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
 import { t } from '../../base/l10n/translate.ts';
@@ -11,7 +11,7 @@ import { t } from '../../base/l10n/translate.ts';
  * pattern.
  */
 export async function markReadOnlyTools(servers: readonly Server[]): Promise<void> {
-  const marked = listSetting('readOnlyTools');
+  const marked = userSetting('readOnlyTools');
   const items = servers
     .flatMap(({ config, listing }) =>
       (listing?.tools ?? []).map(({ name, annotations }) => {

@@ -3,7 +3,7 @@ import type { ServerStatus, Status } from '../../webview/protocol.ts';
 import { describePolicy, describeRoots } from '../../mcp/effective-policy.ts';
 import { activeFile } from '../panel/active-file.ts';
 import { openForms } from '../dialogs/open-forms.ts';
-import { textSetting, userSetting } from '../settings.ts';
+import { userSetting } from '../settings.ts';
 import type { Core } from '../../core/core.ts';
 import type { Choice } from '../../core/permissions/choices.ts';
 import { changedTools } from '../../core/permissions/pins.ts';
@@ -17,8 +17,8 @@ export function statusOf({
 }: Pick<Core, 'servers' | 'secrets' | 'draft' | 'ledger'>): Status {
   const choices = ledger.here();
   return {
-    model: textSetting('model'),
-    readOnly: Boolean(userSetting('readOnly')),
+    model: userSetting('model'),
+    readOnly: userSetting('readOnly'),
     servers: servers.all.map((server) => {
       const { detail, ...state } = stateOf(server);
       return {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { textOf } from '../../../src/core/chat/events.ts';
-import { ConfigFiles } from '../../../src/extension/servers/config-files.ts';
-import { textSetting, userSetting } from '../../../src/extension/settings.ts';
+import { Discovery } from '../../../src/core/servers/discovery.ts';
+import { userSetting } from '../../../src/extension/settings.ts';
 import { editorWorkspace } from '../../../src/extension/workspace.ts';
 import { fileTools } from '../../../src/core/tools/files/tools.ts';
 import { commandsOf } from '../../../src/extension/commands.ts';
@@ -25,9 +25,13 @@ describe('the extension', () => {
   });
 
   it('takes no endpoint, rule or unasked server from the workspace', async () => {
-    assert.match(textSetting('anthropic.baseUrl'), /^http:\/\/127.0.0.1/);
+    assert.match(userSetting('anthropic.baseUrl'), /^http:\/\/127.0.0.1/);
     assert.deepEqual(userSetting('rules'), []);
-    const { servers, problems } = await new ConfigFiles().read();
+    const { servers, problems } = await new Discovery({
+      workspace: editorWorkspace,
+      system: { home: '/', env: {} },
+      settings: () => ({ servers: userSetting('servers') }),
+    }).read();
     assert.deepEqual(problems, []);
     assert.deepEqual(
       servers.map(({ name, proposal }) => [name, proposal?.file]),

@@ -186,7 +186,7 @@ describe("a server's life", () => {
       await host.turn({ text: 'B.' });
       assert.deepEqual(
         [asked, host.servers.all[0]?.state, fs.readdirSync(folder)],
-        [answer === 'declined' ? 1 : 0, { type: 'withheld', why: answer }, []],
+        [answer === 'declined' ? 1 : 0, { type: 'withheld', why: answer }, ['.mcp.json']],
       );
     });
   }

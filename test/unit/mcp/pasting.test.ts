@@ -1,7 +1,7 @@
 // What READMEs give for other hosts, and what Add Server keeps of it.
 import assert from 'node:assert/strict';
 import { applyEdits, parse } from 'jsonc-parser';
-import { withSecretsStored } from '../../../src/extension/servers/entries/store-secrets.ts';
+import { withSecretsStored } from '../../../src/core/servers/store-secrets.ts';
 import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
 import { describeInput } from '../../../src/mcp/config/describe-input.ts';
 import { additions, serverRemoval } from '../../../src/mcp/config/edit-file.ts';
