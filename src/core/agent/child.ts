@@ -28,6 +28,7 @@ export function childOf(parent: Actor, task: ChildTask, signal: AbortSignal): Ac
       Log.inMemory(chat.log),
       (change) => change.type === 'event' && passUp(change.event, parent.transcript),
       chat.redact,
+      env.questions,
     ),
     env: { ...env, settings: () => narrowed(env.settings(), task) },
     parent: { agent: parent, call: task.call },

@@ -92,7 +92,7 @@ describe('an open form', () => {
     (await prompt(1)).answer({ type: 'consent' });
     await started;
     assert.equal(host.servers.named('s')!.state.type, 'ready');
-    assert.notEqual(host.servers.named('s')!.config.proposal!.summary, unseen!.summary);
+    assert.notEqual(host.servers.named('s')!.config.proposal!.digest, unseen!.digest);
     assert.deepEqual(types(), ['form', 'consent']);
   });
 });
