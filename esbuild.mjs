@@ -2,11 +2,18 @@ import { cp, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { BROKER, EXTENSION, MAIN, SHARED } from './scripts/bundles.ts';
 import { extensionPage } from './scripts/extension-page.ts';
+import { CATALOGS, compareCatalog, markedTexts } from './scripts/l10n.ts';
 import { copyNativeModules } from './scripts/native-modules.ts';
 import { noticesFor } from './scripts/notices.ts';
 
 const SECRET_RULES = '@secretlint/secretlint-rule-preset-recommend';
 const CHARACTER_MAPS = 'node_modules/pdfjs-dist/cmaps';
+
+const marked = markedTexts();
+for (const by of Object.keys(CATALOGS)) {
+  const { missing } = compareCatalog(by, marked);
+  if (missing.length > 0) throw new Error(`${CATALOGS[by]} lacks:\n${missing.join('\n')}`);
+}
 
 await rm('dist', { recursive: true, force: true });
 const results = await Promise.all([

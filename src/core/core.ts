@@ -24,7 +24,7 @@ import { startQuestions } from './servers/start-questions.ts';
 import type { CoreSettings } from './settings.ts';
 import { Storage, type WorkspaceUris } from './storage/storage.ts';
 import type { Workspace } from './tools/files/workspace.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** What the core needs from the editor, or from a test that stands in for it. */
 export interface Platform extends DiscoveryHost {
@@ -113,7 +113,7 @@ export function createCore(platform: Platform): Core {
     commandMachine,
   };
 
-  const announce = (server: string, text: string): void => openChats.announce({ text, server });
+  const announce = (server: string, text: Words): void => openChats.announce({ text, server });
   const pinned = new WeakSet<Listing>();
   const servers: Servers = new Servers(
     {

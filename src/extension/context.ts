@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../base/errors/errors.ts';
+import { causeIn } from '../base/errors/errors.ts';
 import type { Core } from '../core/core.ts';
 import type { VirtualFiles } from './virtual-files.ts';
 import { escapeQuickInput } from './dialogs/escape.ts';
@@ -18,5 +18,5 @@ export interface EditorContext extends Core {
  * the message could become links.
  */
 export function showError({ secrets }: EditorContext, error: unknown): undefined {
-  void vscode.window.showErrorMessage(escapeQuickInput(localize(secrets.redact(messageOf(error)))));
+  void vscode.window.showErrorMessage(escapeQuickInput(secrets.redact(localize(causeIn(error)))));
 }

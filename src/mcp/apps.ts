@@ -1,7 +1,8 @@
 // What the MCP Apps extension adds to tools and resources.
 import type { ReadResourceResult, Tool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase } from '../base/l10n/phrase.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 export const APP_TYPE = 'text/html;profile=mcp-app';
 export const APPS_CAPABILITY = { 'io.modelcontextprotocol/ui': { mimeTypes: [APP_TYPE] } };
@@ -69,10 +70,11 @@ export function appIn(
   listed: Record<string, unknown> | undefined,
 ): App {
   const page = contents.find(({ mimeType }) => mimeType?.replaceAll(' ', '') === APP_TYPE);
-  if (!page) throw new Error(phrase('its resource is not of the type {type}', { type: APP_TYPE }));
+  if (!page)
+    throw new WordedError(phrase('its resource is not of the type {type}', { type: APP_TYPE }));
   const html = 'text' in page ? page.text : Buffer.from(page.blob, 'base64').toString();
   if (html.length > MAX_HTML_MB * 1e6)
-    throw new Error(phrase('it is larger than {limit} MB', { limit: MAX_HTML_MB }));
+    throw new WordedError(phrase('it is larger than {limit} MB', { limit: MAX_HTML_MB }));
   return { html, hosts: resourceUi.safeParse(page._meta?.ui ?? listed?.ui).data?.csp ?? NO_HOSTS };
 }
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import picomatch from 'picomatch';
-import { phrase } from '../base/l10n/translate.ts';
+import { joinWords, phrase, type Words } from '../base/l10n/phrase.ts';
 import type { ServerConfig } from './config/server-config.ts';
 import type { Host } from './host.ts';
 import type { Server } from './server.ts';
@@ -74,7 +74,7 @@ export class DevWatch {
     });
     host.features.announce(
       name,
-      [restarted, ...changes].join(' '),
+      joinWords([restarted, ...changes], ' '),
       changes.length > 0 ? 'toolDiff' : 'log',
     );
   }
@@ -106,7 +106,7 @@ export function isWatched(
   );
 }
 
-function describeChanges(before: readonly Tool[], after: readonly Tool[]): string[] {
+function describeChanges(before: readonly Tool[], after: readonly Tool[]): Words[] {
   const [old, now] = [before, after].map(
     (tools) => new Map(tools.map((tool) => [tool.name, tool])),
   );

@@ -10,7 +10,7 @@ import { realPath, statOf } from '../base/real-paths.ts';
 import { networkOf } from '../sandbox/access.ts';
 import { describeNetwork } from '../sandbox/network/hosts.ts';
 import type { Reach } from '../sandbox/plan.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { joinWords, phrase, type Words } from '../base/l10n/phrase.ts';
 
 type PolicySource = Pick<ServerConfig, 'launch' | 'access' | 'restrictions' | 'notes'>;
 
@@ -18,11 +18,11 @@ export type EffectivePolicy = {
   /** The roots that the server is told about. */
   roots: readonly Folder[];
   /** A sentence for each thing that the entry or the user asked for and that is not in effect. */
-  notes: string[];
+  notes: Words[];
 } & (
   | ({ kind: 'confined' } & Reach)
   /** `unavailable` says why there is no sandbox, unless the user chose to have none. */
-  | { kind: 'unconfined'; unavailable?: string }
+  | { kind: 'unconfined'; unavailable?: Words }
   | { kind: 'remote' }
 );
 
@@ -104,7 +104,7 @@ export function effectivePolicy(
 export function unconfinedPolicy(
   { restrictions: { hidden, readOnly, writable, allowedHosts, deniedHosts } }: PolicySource,
   roots: readonly Folder[],
-  unavailable: string | undefined,
+  unavailable: Words | undefined,
 ): EffectivePolicy {
   const restricted =
     (allowedHosts ?? writable) !== undefined || [...hidden, ...readOnly, ...deniedHosts].length > 0;
@@ -132,7 +132,7 @@ export function addedPaths(policy: EffectivePolicy): string[] {
 }
 
 /** Returns the policy of a sandbox whose network filter could not be set up. */
-export function offlinePolicy(policy: EffectivePolicy, why: string | undefined): EffectivePolicy {
+export function offlinePolicy(policy: EffectivePolicy, why: Words | undefined): EffectivePolicy {
   if (policy.kind !== 'confined' || why === undefined) return policy;
   const note = phrase(
     'Its network is off, because it cannot be limited to some hosts here: {why}',
@@ -141,30 +141,36 @@ export function offlinePolicy(policy: EffectivePolicy, why: string | undefined):
   return { ...policy, network: false, notes: [...policy.notes, note] };
 }
 
-export function describeRoots(roots: readonly Folder[]): string {
+export function describeRoots(roots: readonly Folder[]): Words {
   return roots.map(({ name }) => name).join(', ') || phrase('no folder');
 }
 
-export function describePolicy(policy: EffectivePolicy): string {
+export function describePolicy(policy: EffectivePolicy): Words {
   if (policy.kind === 'remote') return phrase('remote: Rootbound does not run it');
   if (policy.kind === 'unconfined') return phrase('unconfined: everything that you can reach');
-  return [
-    describeWorkspaceAccess(policy),
-    describeNetwork(policy.network),
-    ...(policy.git ? [phrase('writes to git')] : []),
-    ...policy.read.map((file) => phrase('reads {fullPath}', { fullPath: file })),
-    ...policy.write.map((file) => phrase('writes {fullPath}', { fullPath: file })),
-    ...policy.hidden.map((file) => phrase('cannot read {fullPath}', { fullPath: file })),
-    ...policy.readOnly.map((file) => phrase('cannot write {fullPath}', { fullPath: file })),
-  ].join(', ');
+  return joinWords(
+    [
+      describeWorkspaceAccess(policy),
+      describeNetwork(policy.network),
+      ...(policy.git ? [phrase('writes to git')] : []),
+      ...policy.read.map((file) => phrase('reads {fullPath}', { fullPath: file })),
+      ...policy.write.map((file) => phrase('writes {fullPath}', { fullPath: file })),
+      ...policy.hidden.map((file) => phrase('cannot read {fullPath}', { fullPath: file })),
+      ...policy.readOnly.map((file) => phrase('cannot write {fullPath}', { fullPath: file })),
+    ],
+    ', ',
+  );
 }
 
-export function describeWorkspaceAccess({ roots, writable }: Reach): string {
+export function describeWorkspaceAccess({ roots, writable }: Reach): Words {
   if (roots.length === 0) return phrase('no workspace');
   if (roots.every(({ path }) => writable.includes(path)))
     return phrase('reads and writes its roots');
-  return [
-    phrase('reads its roots'),
-    ...writable.map((file) => phrase('writes {fullPath}', { fullPath: file })),
-  ].join(', ');
+  return joinWords(
+    [
+      phrase('reads its roots'),
+      ...writable.map((file) => phrase('writes {fullPath}', { fullPath: file })),
+    ],
+    ', ',
+  );
 }

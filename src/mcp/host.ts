@@ -23,6 +23,8 @@ import type { SandboxCall } from '../sandbox/confinement.ts';
 import type { JournalOwner } from '../sandbox/journal/client.ts';
 import type { Requester } from '../sandbox/network/approvals.ts';
 import type { Machine } from '../sandbox/machine.ts';
+import { WordedError } from '../base/errors/errors.ts';
+import type { Words } from '../base/l10n/phrase.ts';
 
 /**
  * Where a server's request comes from. The signal aborts when nobody waits for the answer any more.
@@ -55,7 +57,7 @@ export interface ClientFeatures {
   /** Shows the user the changes that the sandbox held back outside any call. */
   held(server: string, changes: HeldChange[]): void;
   /** Tells the user that a server was stopped or restarted, and why. */
-  announce(server: string, text: string, remedy?: 'log' | 'toolDiff'): void;
+  announce(server: string, text: Words, remedy?: 'log' | 'toolDiff'): void;
 }
 
 /** Keeps secrets from one window to the next. */
@@ -112,7 +114,7 @@ export interface Host {
   /** Whether the user trusts the workspace's code. */
   trusted(): boolean;
   /** Decides whether a server that cannot be confined, for this reason, may start all the same. */
-  acceptUnconfined(server: ServerConfig, why: string): Promise<boolean>;
+  acceptUnconfined(server: ServerConfig, why: Words): Promise<boolean>;
   secrets: SecretKeeper;
   /** The servers that the user has stopped, kept from one window to the next. */
   stops: { has(server: string): boolean; set(server: string, stopped: boolean): void };
@@ -149,9 +151,9 @@ export interface Listing {
   readable: boolean;
   instructions: string | undefined;
   /** A sentence for each thing that had to be left out. */
-  problems: string[];
+  problems: Words[];
   /** A sentence for each flaw that was tolerated. */
-  warnings: string[];
+  warnings: Words[];
 }
 
 /** Which handshake a server needs. `sse` is the legacy era over the transport of 2024-11-05. */
@@ -191,23 +193,23 @@ export interface Session {
 export interface SessionEvents {
   onListing(listing: Listing): void;
   onUpdated(uri: string): void;
-  onLost(cause: string): void;
-  onFlood(message: string): void;
+  onLost(cause: Words): void;
+  onFlood(message: Words): void;
   onEraNeeded(era: Era): void;
 }
 
 /** The server has forgotten the session. The request did not run, and can go to a new one. */
-export class SessionExpired extends Error {}
+export class SessionExpired extends WordedError {}
 
 /** The user turned down a step that a server needs. */
-export class Declined extends Error {
+export class Declined extends WordedError {
   constructor(
     readonly why: 'untrusted' | 'unconfinable' | 'unanswered' | 'signed-out',
-    message: string = why,
+    message: Words = why,
   ) {
     super(message);
   }
 }
 
 /** The call was sent and no answer came, so it may or may not have taken effect. */
-export class UnknownOutcome extends Error {}
+export class UnknownOutcome extends WordedError {}

@@ -1,10 +1,11 @@
 // Sends a request to a server, whichever of its runs is current by then.
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase } from '../base/l10n/phrase.ts';
 import { SessionExpired, type RequestContext, type Session } from './host.ts';
 import type { Run } from './run.ts';
 import type { Server } from './server.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 /** Runs `work` with the session, once there is one. A restart waits for that work to end. */
 export async function withSession<T>(
@@ -34,7 +35,9 @@ export function callServerTool(
     const isSame = (other: Tool): boolean =>
       other === tool || (other.name === tool.name && isDeepStrictEqual(other, tool));
     if (server.config.identity !== identity || !server.listing?.tools.some(isSame))
-      throw new Error(phrase('"{name}" has changed this tool, so the call did not run.', { name }));
+      throw new WordedError(
+        phrase('"{name}" has changed this tool, so the call did not run.', { name }),
+      );
     return run.call(tool, args, context);
   });
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ServerConfig } from './config/server-config.ts';
 import type { EffectivePolicy } from './effective-policy.ts';
 import { isInside } from '../base/folders.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 interface Setup {
   config: ServerConfig;
@@ -10,7 +10,7 @@ interface Setup {
 }
 
 /** Returns why a running server must restart to go from one setup to the next, if it must. */
-export function whyRestart(before: Setup, after: Setup): string | undefined {
+export function whyRestart(before: Setup, after: Setup): Words | undefined {
   const differs = (part: (setup: Setup) => unknown): boolean =>
     !isDeepStrictEqual(part(before), part(after));
   if (

@@ -3,7 +3,7 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { untilAborted } from '../base/abort.ts';
 import type { ServerConfig } from './config/server-config.ts';
 import { effectivePolicy, rootsToTell, type EffectivePolicy } from './effective-policy.ts';
-import { messageOf } from '../base/errors/errors.ts';
+import { WordedError, causeIn } from '../base/errors/errors.ts';
 import { Declined } from './host.ts';
 import type { Host, Listing, Session, SessionEvents } from './host.ts';
 import { loadListing, saveListing } from './listing-cache.ts';
@@ -12,7 +12,7 @@ import { whyRestart } from './restart-reason.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Run } from './run.ts';
 import { Followers } from './resource-followers.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { inEnglish, phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** A start that failed within this time is cheap enough to try again for every message. */
 const QUICK_FAILURE_MS = 3000;
@@ -34,8 +34,8 @@ export type ServerState =
   | { type: 'withheld'; why: Withheld }
   | { type: 'starting'; cancel: AbortController; settled: Promise<void> }
   | { type: 'ready'; run: Run }
-  | { type: 'recovering'; message: string; timer: NodeJS.Timeout }
-  | { type: 'failed'; message: string; retry: boolean }
+  | { type: 'recovering'; message: Words; timer: NodeJS.Timeout }
+  | { type: 'failed'; message: Words; retry: boolean }
   | { type: 'removed' };
 
 export type ToolChange = Record<'before' | 'after', readonly Tool[]>;
@@ -240,8 +240,8 @@ export class Server {
       await untilAborted(this.start(), signal);
     const { current } = this;
     if (current.type === 'ready') return current.run;
-    if ('message' in current) throw new Error(current.message);
-    throw new Error(
+    if ('message' in current) throw new WordedError(current.message);
+    throw new WordedError(
       phrase('"{name}" was stopped or reconfigured, so the call did not run.', {
         name: this.entry.name,
       }),
@@ -294,12 +294,12 @@ export class Server {
     return same && refused ? current : this.inactiveState();
   }
 
-  private announce(text: string): void {
-    this.host.log(this.entry.name, text);
+  private announce(text: Words): void {
+    this.host.log(this.entry.name, inEnglish(text));
     this.host.features.announce(this.entry.name, text);
   }
 
-  private halt(next: ServerState, why?: string): void {
+  private halt(next: ServerState, why?: Words): void {
     if (this.run && why)
       this.announce(phrase('"{name}" is stopped, because {why}.', { name: this.entry.name, why }));
     this.currentListing = undefined;
@@ -307,7 +307,7 @@ export class Server {
     this.end(next);
   }
 
-  private restartBecause(why: string): void {
+  private restartBecause(why: Words): void {
     const { name } = this.entry;
     if (this.run?.busy)
       this.announce(
@@ -348,7 +348,7 @@ export class Server {
       this.followers.resume();
     } catch (error) {
       if (signal.aborted) return;
-      const facts = { name: config.name, cause: messageOf(error) };
+      const facts = { name: config.name, cause: causeIn(error) };
       const message =
         config.launch.type === 'stdio'
           ? phrase('Cannot start "{name}": {cause}', facts)
@@ -358,7 +358,7 @@ export class Server {
       this.currentListing = undefined;
       if (error instanceof Declined) return this.enter({ type: 'withheld', why: error.why });
       saveListing(host.machine.storage, config, undefined);
-      host.log(config.name, message);
+      host.log(config.name, inEnglish(message));
       this.enter({ type: 'failed', message, retry: Date.now() - began < QUICK_FAILURE_MS });
     }
   }
@@ -400,8 +400,8 @@ export class Server {
     };
   }
 
-  private stateAfterLoss(message: string): ServerState {
-    this.host.log(this.entry.name, message);
+  private stateAfterLoss(message: Words): ServerState {
+    this.host.log(this.entry.name, inEnglish(message));
     const delay = BACK_OFF_MS[this.losses++];
     if (delay !== undefined)
       return { type: 'recovering', message, timer: setTimeout(() => this.restart(), delay) };

@@ -6,7 +6,8 @@ import type { Host } from './host.ts';
 import type { Folder } from '../base/folders.ts';
 import type { EditorServer } from '../sandbox/machine.ts';
 import type { DevWatch } from './dev-watch.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 export interface Source {
   read(): Promise<Configuration>;
@@ -23,7 +24,7 @@ export class Servers {
   private servers: Server[] = [];
   /** The servers of which the editor starts copies of its own. */
   editorServers: readonly EditorServer[] = [];
-  private configProblems: string[] = [];
+  private configProblems: Words[] = [];
   /** Reads go one at a time, so that a slow one cannot overwrite a later one. */
   private readonly refreshQueue = pLimit(1);
   /** Every server that this window has had, including those whose entry is gone. */
@@ -47,7 +48,7 @@ export class Servers {
   }
 
   /** Mistakes in the configuration. */
-  get problems(): readonly string[] {
+  get problems(): readonly Words[] {
     return this.configProblems;
   }
 
@@ -101,14 +102,14 @@ export class Servers {
     await this.start(new AbortController().signal, { name, signIn });
     const server = await this.settled(name);
     if (server?.state.type === 'ready') return server;
-    throw new Error(phrase('"{name}" was not started.', { name }));
+    throw new WordedError(phrase('"{name}" was not started.', { name }));
   }
 
   /** Waits while a server starts, and rejects with the cause when it has failed. */
   async settled(name: string): Promise<Server | undefined> {
     const server = this.named(name);
     if (server?.state.type === 'starting') await server.start();
-    if (server && 'message' in server.state) throw new Error(server.state.message);
+    if (server && 'message' in server.state) throw new WordedError(server.state.message);
     return server;
   }
 

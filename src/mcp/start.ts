@@ -1,7 +1,7 @@
 // From an entry to a session: its inputs, its sandbox or its sign-in, and the handshake.
 import { untilAborted } from '../base/abort.ts';
 import type { ServerConfig } from './config/server-config.ts';
-import { messageOf } from '../base/errors/errors.ts';
+import { WordedError, causeIn } from '../base/errors/errors.ts';
 import { secretsIn } from './config/launch-secrets.ts';
 import { Declined, type Era, type Host, type Session } from './host.ts';
 import { withInputs } from './config/inputs.ts';
@@ -21,7 +21,7 @@ import { proposedFolder } from './proposed-folder.ts';
 import { SilenceTimer } from './session/silence-timer.ts';
 import { Run } from './run.ts';
 import { outsideWorkspace } from './untrusted.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { asClause, isWords, mapStrings, phrase, words } from '../base/l10n/phrase.ts';
 
 const START_LIMIT_MS = 60_000;
 
@@ -100,7 +100,7 @@ async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
     machine,
     signal,
   });
-  if (typeof confinement === 'string')
+  if (isWords(confinement))
     return runUnconfined(launch, {
       ...start,
       policy: unconfinedPolicy(config, roots, confinement),
@@ -125,7 +125,7 @@ async function startStdio(written: StdioLaunch, start: Start): Promise<Run> {
           folder,
         })
       : phrase('It is confined. If it needs more, use Change Access.');
-    throw new Error(`${messageOf(error)}\n${advice}`, { cause: error });
+    throw new WordedError(words`${causeIn(error)}\n${advice}`, { cause: error });
   } finally {
     limit.pause();
   }
@@ -154,14 +154,12 @@ async function connectHttp(launch: HttpLaunch, start: Start): Promise<Session> {
       if (!(error instanceof NeedsSignIn) || signIns === MAX_SIGN_INS) throw error;
       await authorizer.signIn(start.signal, error).catch((cause: unknown) => {
         if (cause instanceof Declined) throw cause;
-        const why = start.host.secrets
-          .redact(messageOf(cause), start.config.name)
-          .slice(0, 500)
-          .replace(/\.$/, '');
-        throw new Error(
+        const redact = (text: string): string => start.host.secrets.redact(text, start.config.name);
+        const why = asClause(mapStrings(causeIn(cause), redact), 500);
+        throw new WordedError(
           phrase(
             '{cause}, and signing in failed: {why}. If it takes a key, put that in its "headers".',
-            { cause: error.message, why },
+            { cause: error.words, why },
           ),
         );
       });
@@ -181,7 +179,7 @@ async function initialize(
     openSession({ ...opening, era }, host, AbortSignal.any([signal, limit])).catch(
       (error: unknown) => {
         throw limit.aborted
-          ? new Error(
+          ? new WordedError(
               phrase('it did not answer within {limit} s.', { limit: START_LIMIT_MS / 1000 }),
             )
           : error;

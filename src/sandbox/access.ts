@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { issueMessage } from '../base/errors/zod-issues.ts';
 import { matchesHost, parsePattern, type HostRules } from './network/hosts.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 const paths = z.array(z.string());
 
@@ -14,12 +15,14 @@ export const networkShape = z.union(
         .check(
           z.refine(
             (text) => parsePattern(text) !== undefined,
-            phrase('expected a host, such as "*.example.com" or "localhost:5432", with no path'),
+            issueMessage(
+              phrase('expected a host, such as "*.example.com" or "localhost:5432", with no path'),
+            ),
           ),
         ),
     ),
   ],
-  phrase('expected true, false, "ask" or a list of hosts'),
+  issueMessage(phrase('expected true, false, "ask" or a list of hosts')),
 );
 
 /** What a stdio server may reach. This is also a stored format, because a grant includes it. */
@@ -70,7 +73,7 @@ export interface Restrictions {
   allowedHosts: string[] | undefined;
   deniedHosts: string[];
   /** A sentence for each restriction that cannot be enforced. */
-  unenforced: string[];
+  unenforced: Words[];
 }
 
 /** `shared` is the file's top-level `sandbox` key, of which only the denials apply. */
@@ -80,7 +83,7 @@ export function restrictionsOf(
   shared: SandboxKey,
   resolve: (path: string) => string,
 ): Restrictions {
-  const unenforced: string[] = [];
+  const unenforced: Words[] = [];
   const deniedPaths = (key: 'denyRead' | 'denyWrite'): string[] =>
     [own, shared]
       .flatMap(({ filesystem }) => filesystem?.[key] ?? [])

@@ -1,12 +1,12 @@
 import { isInside, isInsideAny } from '../base/folders.ts';
 import { linksTo, realPath } from '../base/real-paths.ts';
 import type { HostPaths } from './programs/program-paths.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** Decides which of the paths that a server asks for it gets, and resolves them to real paths. */
 export class PathAdmission {
   /** A sentence for each path that was refused, with the reason. */
-  readonly notes: string[] = [];
+  readonly notes: Words[] = [];
   /** The target of each symlink that leads to an admitted path, by the link's location. */
   readonly links = new Map<string, string>();
 
@@ -40,7 +40,7 @@ export class PathAdmission {
     );
   }
 
-  private refuse(file: string, why: string): [] {
+  private refuse(file: string, why: Words): [] {
     this.notes.push(phrase('It does not get {file}, {why}.', { file, why }));
     return [];
   }

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import type { Machine } from './machine.ts';
 import { findProgram } from '../base/real-paths.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** Returns why this command cannot be confined here, as far as that is known without trying. */
-export function whyUnavailable(command: string, machine: Machine): string | undefined {
+export function whyUnavailable(command: string, machine: Machine): Words | undefined {
   if (/^(docker|podman|nerdctl)(\.exe)?$/.test(path.basename(command)))
     return phrase(
       "A container runs outside any sandbox of Rootbound's. Limit it with the container's own mounts and network options.",

@@ -6,7 +6,8 @@ import { isInsideAny } from '../base/folders.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { isSecretFile } from '../base/secret-files.ts';
 import { outermost, type SandboxPlan } from './plan.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase } from '../base/l10n/phrase.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 const ISOLATION = [
   '--unshare-all',
@@ -131,13 +132,13 @@ export function underBubblewrap(
     ...Object.entries(launch.env).flatMap(([name, value]) => ['--setenv', name, value]),
   ];
   if (options.length > MAX_OPTIONS)
-    throw new Error(
+    throw new WordedError(
       phrase('its roots have {count} secret files, which are too many to hide. Narrow its roots.', {
         count: hidden.length,
       }),
     );
   if (options.some((option) => option.includes('\0')))
-    throw new Error(phrase('its "env" holds a null character.'));
+    throw new WordedError(phrase('its "env" holds a null character.'));
   // The options go through a pipe. As arguments, the server's secrets would show in `ps`, and in
   // bubblewrap's own environment a variable such as LD_PRELOAD would act outside the sandbox.
   const [command, ...args] = [...enter, bubblewrap.program, '--args', '3', '--'];

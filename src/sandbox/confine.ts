@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../base/errors/errors.ts';
+import { causeIn } from '../base/errors/errors.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { whyUnavailable } from './availability.ts';
 import { changeableIn } from './broker/job.ts';
@@ -22,6 +22,7 @@ import { OFFLINE, offlineFor } from './programs/prefetch.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
 import { sandboxFor } from './system-sandbox.ts';
+import { isWords, type Words } from '../base/l10n/phrase.ts';
 
 export interface ConfineOptions extends Task {
   /** Programs and libraries that the command may read besides its own. */
@@ -42,7 +43,7 @@ export interface ConfineOptions extends Task {
  * Returns the command in a sandbox that has passed its self-check, or else the reason why there is
  * no sandbox.
  */
-export async function confine(options: ConfineOptions): Promise<Confinement | string> {
+export async function confine(options: ConfineOptions): Promise<Confinement | Words> {
   const { launch, reach, network, machine } = options;
   const unavailable = whyUnavailable(launch.command, machine);
   if (unavailable) return unavailable;
@@ -52,19 +53,19 @@ export async function confine(options: ConfineOptions): Promise<Confinement | st
 
   const filter = new NetworkFilter(reach.network, network.idle, machine);
   // The sandbox is planned while the filter's helper starts.
-  const whyNotOpen = filter.open(network.ports).then(() => undefined, messageOf);
+  const whyNotOpen = filter.open(network.ports).then(() => undefined, causeIn);
   const filtered = await build(options, filter, whyNotOpen);
-  if (typeof filtered !== 'string') return filtered;
+  if (!isWords(filtered)) return filtered;
   filter.close();
   const offline = await build({ ...options, reach: { ...reach, network: false } }, undefined);
-  return typeof offline === 'string' ? offline : { ...offline, whyOffline: filtered };
+  return isWords(offline) ? offline : { ...offline, whyOffline: filtered };
 }
 
 async function build(
   options: ConfineOptions,
   filter: NetworkFilter | undefined,
-  whyNotOpen?: Promise<string | undefined>,
-): Promise<Confinement | string> {
+  whyNotOpen?: Promise<Words | undefined>,
+): Promise<Confinement | Words> {
   const { reach, store, machine, signal } = options;
   const releases = [() => filter?.close()];
   const release = (): void => releases.splice(0).forEach((each) => each());

@@ -3,6 +3,7 @@ import type { JournalClient, JournalOwner } from './journal/client.ts';
 import type { Requester } from './network/approvals.ts';
 import type { NetworkFilter } from './network/filter.ts';
 import type { Command, PauseTimers } from './process/command.ts';
+import type { Words } from '../base/l10n/phrase.ts';
 
 /** A tool call, or another request, that a sandbox works for. */
 export interface SandboxCall {
@@ -23,9 +24,9 @@ export interface Confinement {
   /** This is present when the network is limited to some hosts. */
   filter: NetworkFilter | undefined;
   /** Why the network is off, although it was to be filtered. */
-  whyOffline?: string;
+  whyOffline?: Words;
   /** Why a command that had any of the user's folders could not be confined here. */
-  whyNoBroker: string | undefined;
+  whyNoBroker: Words | undefined;
   /** Has the changes to runnable files that were held back. */
   mailbox: Mailbox;
   /** This is present on Linux, if the command can change the user's files. */

@@ -1,7 +1,7 @@
 // Runs the step that fetches a server's packages. It has a network, so it sees neither the workspace
 // nor the server's home. It reaches the registries, and asks before any other host.
 import fs from 'node:fs';
-import { messageOf } from '../base/errors/errors.ts';
+import { WordedError, messageOf } from '../base/errors/errors.ts';
 import { Mailbox } from './broker/mailbox.ts';
 import type { Requester } from './network/approvals.ts';
 import { NetworkFilter } from './network/filter.ts';
@@ -53,7 +53,7 @@ export async function install(
     for (const each of installers)
       registries.push(...(await registryHosts(each, (args) => outputOf({ ...each, args }))));
     await filter.open(portsOfPatterns(registries)).catch((error: unknown) => {
-      throw new Error(whyNotInstalled(messageOf(error)));
+      throw new WordedError(whyNotInstalled(messageOf(error)));
     });
     const installer: Requester = {
       granted: () => [...registries, ...requester.granted()],
@@ -66,7 +66,7 @@ export async function install(
       const { code, errors } = await filter.during(installer, [], () =>
         runToEnd(sandbox.wrap(filtered, command, mailbox), signal),
       );
-      if (code !== 0) throw new Error(whyNotInstalled(errors));
+      if (code !== 0) throw new WordedError(whyNotInstalled(errors));
     }
     fs.writeFileSync(marker, '');
   } finally {

@@ -1,5 +1,4 @@
 import os from 'node:os';
-import { phrase } from '../base/l10n/translate.ts';
 
 /** What one command or server may use, with all of its children. Only the Linux sandbox enforces this. */
 export interface Limits {
@@ -20,19 +19,11 @@ export function limitsInEffect({ tmpMegabytes, memoryMegabytes, processes }: Lim
   };
 }
 
+/** The broker prints these among the sandbox's own output, which is never translated. */
 export function limitMessages(limits: Limits): Record<keyof Limits, string> {
   return {
-    tmpMegabytes: phrase(
-      "The sandbox's temporary folder was full, at {limit} MB. The setting rootbound.sandbox.tmpMegabytes raises that.",
-      { limit: limits.tmpMegabytes },
-    ),
-    memoryMegabytes: phrase(
-      'The sandbox was ended, because it used over {limit} MB of memory. The setting rootbound.sandbox.memoryMegabytes raises that.',
-      { limit: limits.memoryMegabytes },
-    ),
-    processes: phrase(
-      'The sandbox was ended, because it ran over {limit} processes. The setting rootbound.sandbox.processes raises that.',
-      { limit: limits.processes },
-    ),
+    tmpMegabytes: `The sandbox's temporary folder was full, at ${limits.tmpMegabytes} MB. The setting rootbound.sandbox.tmpMegabytes raises that.`,
+    memoryMegabytes: `The sandbox was ended, because it used over ${limits.memoryMegabytes} MB of memory. The setting rootbound.sandbox.memoryMegabytes raises that.`,
+    processes: `The sandbox was ended, because it ran over ${limits.processes} processes. The setting rootbound.sandbox.processes raises that.`,
   };
 }

@@ -8,6 +8,7 @@ import type { Command } from './process/command.ts';
 import { whyNotStarted } from './process/spawn.ts';
 import type { HostPaths } from './programs/program-paths.ts';
 import { realProgramOf, withoutShims } from './programs/shims.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 export interface Task {
   launch: Command;
@@ -38,7 +39,7 @@ export async function withProgramFound(launch: Command, machine: Machine): Promi
   const found = findProgram(launch.command, searchPath, launch.cwd);
   if (!found || !statOf(launch.cwd)) {
     const code = statOf(path.resolve(launch.cwd, launch.command)) ? 'EACCES' : 'ENOENT';
-    throw new Error(whyNotStarted(code, launch));
+    throw new WordedError(whyNotStarted(code, launch));
   }
   // A shell chooses its own programs, with the version managers that its toolchains include.
   if (found === '/bin/sh') return { ...launch, command: found };

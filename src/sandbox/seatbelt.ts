@@ -8,7 +8,8 @@ import { realPath } from '../base/real-paths.ts';
 import type { SandboxPlan } from './plan.ts';
 import { rulesByName } from './seatbelt-names.ts';
 import { SECRET_FOLDERS } from '../base/secret-files.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase } from '../base/l10n/phrase.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 /**
  * All the places where users' files can be. The profile allows every read that it does not deny, so
@@ -108,5 +109,5 @@ function profileOf(plan: SandboxPlan): string {
   const words = splitWords(line);
   const profile = words[words.indexOf('-p') + 1];
   if (typeof profile === 'string' && profile.startsWith('(version 1)')) return profile;
-  throw new Error(phrase('the sandbox runtime wrote no profile.'));
+  throw new WordedError(phrase('the sandbox runtime wrote no profile.'));
 }

@@ -7,7 +7,8 @@ import { untilAborted } from '../base/abort.ts';
 import { statOf } from '../base/real-paths.ts';
 import { TimeSlices } from '../base/time-slices.ts';
 import { inodesOf, isRunnableName, isSecretEntry, UNSEARCHED } from './protected-paths.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase } from '../base/l10n/phrase.ts';
+import { WordedError } from '../base/errors/errors.ts';
 
 const MAX_FOLDERS = 500_000;
 /** A folder that changed this recently could change again and keep its time, even on FAT. */
@@ -84,7 +85,7 @@ async function search(root: string, everywhere: boolean): Promise<ProtectedPaths
     for (const [name, known] of next.folders) {
       if (!everywhere && next.folders !== top && UNSEARCHED.includes(name)) continue;
       if (++count > MAX_FOLDERS && !everywhere)
-        throw new Error(
+        throw new WordedError(
           phrase('its roots have over {limit} folders to search for secrets. Narrow them.', {
             limit: MAX_FOLDERS,
           }),

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from './process/command.ts';
 import { runToEnd } from './process/spawn.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 /**
  * Checks the sandbox under the command's own plan: a file in the private home must be readable, and
@@ -11,10 +11,10 @@ import { phrase } from '../base/l10n/translate.ts';
  */
 export async function selfCheck(
   wrap: (launch: Command) => Command,
-  advice: string,
+  advice: Words,
   store: string,
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<Words | undefined> {
   const name = `canary-${randomUUID()}`;
   const files = [path.join(store, 'home', name), path.join(store, name)];
   files.forEach((file, index) =>

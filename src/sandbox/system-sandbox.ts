@@ -12,7 +12,7 @@ import type { Machine } from './machine.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { Command } from './process/command.ts';
 import { runToEnd, spawnWaiting } from './process/spawn.ts';
-import { phrase } from '../base/l10n/translate.ts';
+import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 export interface Sandbox {
   wrap: (plan: SandboxPlan, launch: Command, mailbox: Mailbox) => Command;
@@ -26,9 +26,9 @@ export interface Sandbox {
   /** This leaves the broker out, for a check of the mounts alone. */
   wrapPlainly: (plan: SandboxPlan, launch: Command) => Command;
   /** Resolves to why the broker does not work here, if it does not. Await it before `wrap`. */
-  whyNoBroker: (plan: SandboxPlan, mailbox: Mailbox) => Promise<string | undefined>;
+  whyNoBroker: (plan: SandboxPlan, mailbox: Mailbox) => Promise<Words | undefined>;
   /** Advice for the user when the sandbox does not start. */
-  advice: string;
+  advice: Words;
   release: () => void;
 }
 
@@ -99,7 +99,7 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
   };
 
   let hasBroker = true;
-  async function whyNoBroker(plan: SandboxPlan, mailbox: Mailbox): Promise<string | undefined> {
+  async function whyNoBroker(plan: SandboxPlan, mailbox: Mailbox): Promise<Words | undefined> {
     const key = JSON.stringify([machine.brokerScript, program]);
     const probe = probes.get(key) ?? probeBroker((...run) => withBroker(...run, mailbox), plan);
     probes.set(key, probe);

@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { excel, paragraph, pdf, word } from '../support/documents.ts';
+import { excel, paragraph, pdf, word } from '../support/files/documents.ts';
 import { openWithClaude } from '../support/editor/workbench.ts';
 import { startHost } from '../support/host.ts';
 import { anthropic } from '../support/models/anthropic.ts';

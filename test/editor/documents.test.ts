@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { excel, paragraph, pdf, word } from '../support/documents.ts';
-import { shiftJis } from '../support/shift-jis.ts';
+import { excel, paragraph, pdf, word } from '../support/files/documents.ts';
+import { shiftJis } from '../support/files/shift-jis.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
 import { anthropic } from '../support/models/anthropic.ts';
 import { scripted, type Script } from '../support/models/script.ts';

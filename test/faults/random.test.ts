@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { getEventListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callsOf, textOf } from '../../src/core/chat/events.ts';
-import { Log } from '../../src/core/chat/log.ts';
+import { Log } from '../../src/core/chat/log/log.ts';
 import { startHost, type Host } from '../support/host.ts';
 import { Saboteur } from '../support/servers/saboteur.ts';
 import { cleanUp, listen, readJson, scratch, sendJson, until } from '../support/scratch.ts';

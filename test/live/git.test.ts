@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { inEnglish } from '../../src/base/l10n/phrase.ts';
 import { startHost } from '../support/host.ts';
 import { scratch } from '../support/scratch.ts';
 import { onlineMachine } from './runtimes.ts';
@@ -29,7 +30,10 @@ describe('uvx mcp-server-git, confined and with the network off', function () {
       host.log.join('\n'),
     );
     await host.call('git__git_add', { repo_path, files: ['a.txt'] });
-    assert.deepEqual([git('ls-files'), host.events('result').at(-1)?.lacked], ['', 'write to git']);
+    assert.deepEqual(
+      [git('ls-files'), inEnglish(host.events('result').at(-1)!.lacked!)],
+      ['', 'write to git'],
+    );
 
     host.settings.servers = entry(true);
     await host.call('git__git_add', { repo_path, files: ['a.txt'] });

@@ -1,8 +1,7 @@
-// Translation. `t` translates at once, for text that only the user sees. `phrase` always gives
-// English, for text that is stored or that the model reads too, and `localize` translates such a
-// text when it is shown.
+// Translation. `t` translates at once, for text that only the user sees. What is stored, or read by
+// the model too, is a phrase, which `localize` translates when it is shown.
 import * as l10n from '@vscode/l10n';
-import { Phrasebook } from './phrasebook.ts';
+import { render, type Words } from './phrase.ts';
 
 export type Arguments = Record<string, string | number>;
 
@@ -16,12 +15,9 @@ export interface Translations {
 export const ENGLISH: Translations = { language: 'en', strings: {}, phrases: {} };
 
 let current = ENGLISH;
-let phrasebook: Phrasebook | undefined;
 
 export function useTranslations(translations: Translations): void {
   current = translations;
-  phrasebook =
-    translations.language === 'en' ? undefined : new Phrasebook(translations.phrases, endSentence);
   l10n.config({ contents: translations.strings });
 }
 
@@ -33,15 +29,6 @@ export function t(message: string, args: Arguments = {}): string {
   return l10n.t(message, args);
 }
 
-export function phrase(message: string, args: Arguments = {}): string {
-  return message.replace(/\{(\w+)\}/g, (whole, name: string) => String(args[name] ?? whole));
-}
-
-/** Translates the phrases in a text, and leaves the rest as it is. */
-export function localize(text: string): string {
-  return phrasebook?.translate(text) ?? text;
-}
-
-function endSentence(clause: string): string {
-  return t('{clause}.', { clause });
+export function localize(given: Words): string {
+  return render(given, current.phrases);
 }

@@ -3,11 +3,12 @@ import { setMaxListeners } from 'node:events';
 import { Chat } from '../chat/chat.ts';
 import type { ActiveFile, Attachment, ChatEvent, Ending, MessageContext } from '../chat/events.ts';
 import type { Change } from '../chat/live.ts';
-import type { Log } from '../chat/log.ts';
+import type { Log } from '../chat/log/log.ts';
 import { callsCutShort, closingEvents, unansweredAppCalls } from '../chat/recovery.ts';
 import type { Actor, ChildTask } from './actor.ts';
 import type { Environment } from './environment.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export type StopReason = 'stopped' | 'interrupted';
 
@@ -122,7 +123,8 @@ export class Agent implements Actor {
     work = async (signal: AbortSignal): Promise<Ending> =>
       (await import('./turn.ts')).modelTurn(this, signal),
   ): Promise<void> {
-    if (this.running) throw new Error(phrase('A turn is running. Stop it, or wait until it ends.'));
+    if (this.running)
+      throw new WordedError(phrase('A turn is running. Stop it, or wait until it ends.'));
     const release = this.chat.log.hold();
     try {
       this.close({ reason: 'interrupted' });

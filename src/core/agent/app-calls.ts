@@ -9,7 +9,8 @@ import { runCalls } from '../tools/gate.ts';
 import type { Agent } from './agent.ts';
 import { gateContextOf, buildCatalog } from './toolbox.ts';
 import { CallOrder } from '../tools/call-order.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 const MAX_PENDING = 10;
 const MAX_PER_MINUTE = 300;
@@ -35,18 +36,23 @@ export class AppCalls {
     const { chat } = agent;
     closing.signal.throwIfAborted();
     if (pending.size >= MAX_PENDING)
-      throw new Error(phrase('An app may have {limit} calls waiting.', { limit: MAX_PENDING }));
+      throw new WordedError(
+        phrase('An app may have {limit} calls waiting.', { limit: MAX_PENDING }),
+      );
     if (this.spend() !== 'within')
-      throw new Error(phrase('An app may make {limit} calls a minute.', { limit: MAX_PER_MINUTE }));
+      throw new WordedError(
+        phrase('An app may make {limit} calls a minute.', { limit: MAX_PER_MINUTE }),
+      );
     if (isDeeperThan(MAX_ARGUMENT_DEPTH, args))
-      throw new Error(
+      throw new WordedError(
         phrase('The arguments are nested more than {limit} deep.', { limit: MAX_ARGUMENT_DEPTH }),
       );
 
     const catalog = buildCatalog(agent, 'app');
     const alias = aliasOf(server, name);
     const tool = catalog.get(alias);
-    if (tool?.server !== server) throw new Error(phrase('Its server has no such tool for apps.'));
+    if (tool?.server !== server)
+      throw new WordedError(phrase('Its server has no such tool for apps.'));
 
     const call = { type: 'call', id: `app_${randomUUID()}`, name: alias, args } as const;
     const signal = AbortSignal.any([withdrawn, closing.signal, agent.signal]);

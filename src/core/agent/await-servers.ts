@@ -3,7 +3,7 @@ import type { Server, Withheld } from '../../mcp/server.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Chat } from '../chat/chat.ts';
 import type { Notice, Remedy } from '../chat/events.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, words, type Words } from '../../base/l10n/phrase.ts';
 
 const SERVER_WAIT_MS = 15_000;
 
@@ -11,7 +11,7 @@ const SERVER_WAIT_MS = 15_000;
  * The notice for each reason why a server is withheld. A server that the user has declined or
  * stopped needs no notice.
  */
-const WITHHELD: Partial<Record<Withheld, [string, Remedy?]>> = {
+const WITHHELD: Partial<Record<Withheld, [Words, Remedy?]>> = {
   untrusted: [phrase('this workspace is not trusted')],
   unconfinable: [phrase('it cannot be confined'), 'restart'],
   unanswered: [phrase('one of its inputs has no answer'), 'restart'],
@@ -72,7 +72,7 @@ export function reportServers(chat: Chat, servers: Servers): void {
     // is ready or has failed again.
     if (state.type === 'starting') continue;
     const problems: Notice[] = [];
-    const addProblem = (text: string, remedy?: Remedy): void =>
+    const addProblem = (text: Words, remedy?: Remedy): void =>
       void problems.push({ text, remedy, server: config.name });
     const name = `"${config.name}"`;
 
@@ -86,8 +86,8 @@ export function reportServers(chat: Chat, servers: Servers): void {
     const [why, remedy] = (state.type === 'withheld' && WITHHELD[state.why]) || [];
     if (why) addProblem(phrase('{name} is not started, because {why}.', { name, why }), remedy);
     if (state.type === 'ready')
-      for (const note of policy.notes) addProblem(`${name}: ${note}`, 'access');
-    for (const problem of listing?.problems ?? []) addProblem(`${name}: ${problem}`);
+      for (const note of policy.notes) addProblem(words`${name}: ${note}`, 'access');
+    for (const problem of listing?.problems ?? []) addProblem(words`${name}: ${problem}`);
     chat.reportProblems(`server ${name}`, problems);
   }
 }

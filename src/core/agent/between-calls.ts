@@ -1,5 +1,5 @@
 // Shows in the open chat what a server does outside any call.
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
 import type { Requester } from '../../sandbox/network/approvals.ts';
@@ -9,7 +9,7 @@ import { hostRequester } from '../tools/access/host-requests.ts';
 import { logHeld, type HeldContext } from '../tools/receipts/held.ts';
 import type { Environment } from './environment.ts';
 import type { OpenChats } from './open-chats.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 /** The chat names this many of the hosts that one run of a server uses outside its calls. */
 const MAX_TOLD_HOSTS = 20;
@@ -43,6 +43,6 @@ export async function showHeld(
 ): Promise<void> {
   if (changes.length === 0) return;
   await logHeld(openChats.agent.chat, { server }, changes, context).catch((error: unknown) =>
-    openChats.announce({ text: messageOf(error), server }),
+    openChats.announce({ text: causeIn(error), server }),
   );
 }

@@ -1,7 +1,7 @@
 // A child agent has what its parent has at each moment, less what its task takes away.
 import { Chat } from '../chat/chat.ts';
 import { textOf, type ChatEvent } from '../chat/events.ts';
-import { Log } from '../chat/log.ts';
+import { Log } from '../chat/log/log.ts';
 import { EMPTY_METER } from '../chat/meter.ts';
 import type { Actor, ChildTask } from './actor.ts';
 import type { Settings } from './environment.ts';

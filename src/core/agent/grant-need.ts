@@ -6,7 +6,8 @@ import type { Scope } from '../chat/live.ts';
 import { BUILT_IN, holderOf } from '../permissions/fingerprint.ts';
 import type { Agent } from './agent.ts';
 import { runUserCall } from './user-call.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** What is granted comes from the log. A path or git always holds in the whole workspace. */
 export async function grantNeed(
@@ -17,8 +18,9 @@ export async function grantNeed(
   const server = offerOf(chat, call)?.server ?? '';
   const config = env.servers.named(server)?.config;
   const holder = server === BUILT_IN_SERVER ? BUILT_IN : config && holderOf(config);
-  if (!need || !holder) throw new Error(phrase('That server is not there any more.'));
-  if (need.target.includes(REDACTED)) throw new Error(phrase('That name has a secret in it.'));
+  if (!need || !holder) throw new WordedError(phrase('That server is not there any more.'));
+  if (need.target.includes(REDACTED))
+    throw new WordedError(phrase('That name has a secret in it.'));
   if (need.type === 'host') {
     const where = scope === 'chat' ? chat.log.id : undefined;
     env.ledger.grant({ ...holder, type: 'host', host: need.target }, where);
@@ -34,7 +36,7 @@ export async function grantNeed(
 export function retryCall(agent: Agent, id: string): Promise<void> {
   const { chat } = agent;
   const call = chat.callOf(id);
-  if (!call) throw new Error(phrase('That call is not there any more.'));
+  if (!call) throw new WordedError(phrase('That call is not there any more.'));
   const byModel = !chat.events.some((event) => 'offer' in event && event.call.id === id);
   return byModel
     ? agent.send(`I have allowed what ${call.name} lacked. Try that call again, and go on.`)

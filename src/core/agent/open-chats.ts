@@ -1,13 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import type { History } from '../chat/history.ts';
 import type { Change } from '../chat/live.ts';
-import { Log } from '../chat/log.ts';
+import { Log } from '../chat/log/log.ts';
 import { Agent, type StopReason } from './agent.ts';
 import type { Environment } from './environment.ts';
-import type { Notice } from '../chat/events.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { noticeEvent, type Notice } from '../chat/events.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** The shown chat is checked this often for what another process has added. */
 const FOLLOW_MS = 500;
@@ -82,14 +83,14 @@ export class OpenChats {
       for (const { chat } of recipients) {
         // Each save of a watched file restarts its server, and saying so once in a row is enough.
         const last = chat.log.outline.at(-1);
-        if (last?.type !== 'notice' || last.text !== notice.text)
-          chat.append({ type: 'notice', ...notice });
+        if (last?.type !== 'notice' || !isDeepStrictEqual(last.phrase ?? last.text, notice.text))
+          chat.append(noticeEvent(notice));
       }
       if (recipients.length > 0) return onTold?.();
     } catch {
       // A full disk must not make a server's restart fail, so the notice waits for the next turn.
     }
-    this.unannounced.set(notice.text, { notice, onTold });
+    this.unannounced.set(JSON.stringify(notice.text), { notice, onTold });
   }
 
   agentIn(file: string): Agent | undefined {
@@ -112,14 +113,14 @@ export class OpenChats {
     const file = this.find(name);
     if (openAgent) this.show(openAgent);
     else if (file) this.show(this.agentFor(Log.open(file)));
-    else throw new Error(phrase('That chat has been deleted.'));
+    else throw new WordedError(phrase('That chat has been deleted.'));
   }
 
   /**
    * Sends the message at `index` again in a new branch, so that the original chat is unchanged.
    * Calls `onSent` once the message is logged, and resolves when its turn has ended.
    */
-  async resend(index: number, text?: string, notice?: string, onSent?: () => void): Promise<void> {
+  async resend(index: number, text?: string, notice?: Words, onSent?: () => void): Promise<void> {
     const { chat } = this.agent;
     const old = chat.events[index];
     if (old?.type !== 'user') return;
@@ -210,7 +211,7 @@ export class OpenChats {
       return agent;
     } catch (error) {
       const log = Log.create(this.folders.chats);
-      log.stage({ type: 'notice', text: messageOf(error) });
+      log.stage(noticeEvent({ text: causeIn(error) }));
       return this.agentFor(log);
     }
   }

@@ -9,7 +9,7 @@ import { sizeOf } from '../models/tokens.ts';
 import { withoutSeals } from './context/messages.ts';
 import { redactBlocks } from '../chat/redact-event.ts';
 import { imagesLeftOut } from '../models/compat/images.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { joinWords, phrase } from '../../base/l10n/phrase.ts';
 
 /**
  * Streams one reply into the chat. If the reply fails, the part that had arrived is kept. A reply
@@ -98,8 +98,8 @@ function reportImagesLeftOut(chat: Chat, model: Model, { messages }: Request): v
           phrase("{name} did not get an image in a tool's result, because {why}.", { name, why }),
           phrase("{name} cannot see a tool's images, so it got the result without them.", { name }),
         ];
-    const count = at > 0 ? ` ${phrase('That makes {count} in this chat.', { count: at + 1 })}` : '';
-    const text = sees ? refused + count : blind;
+    const count = at > 0 && phrase('That makes {count} in this chat.', { count: at + 1 });
+    const text = sees ? joinWords([refused, count], ' ') : blind;
     return { text, remedy: 'model' } as const;
   });
   chat.reportProblems('images', problems);

@@ -12,7 +12,7 @@ import { logHeld } from '../tools/receipts/held.ts';
 import type { Caller, Tool } from '../tools/tool.ts';
 import type { Actor } from './actor.ts';
 import { recoverChanges } from './changes/idle-changes.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 const builtInsOf = memoize((agent: Actor): Tool[] =>
   builtInTools({

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { untilAborted } from '../../base/abort.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import type { Chat } from '../chat/chat.ts';
-import type { Call, Ending } from '../chat/events.ts';
+import { toStored, type Call, type Ending } from '../chat/events.ts';
 import { remedyOf } from '../chat/failure.ts';
 import type { Catalog } from '../tools/catalog.ts';
 import type { GateContext } from '../tools/gate-context.ts';
@@ -66,9 +66,11 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
     return ending;
   } catch (error) {
     if (signal.aborted) return { reason: 'stopped' };
+    const { text: message, ...data } = toStored(causeIn(error));
     return {
       reason: 'failed',
-      message: messageOf(error),
+      message,
+      ...data,
       remedy: remedyOf(error),
       ...(error instanceof MessageTooLarge && { refused: true }),
     };

@@ -12,7 +12,8 @@ import { isAlive } from '../../base/is-alive.ts';
 import { holdersOf } from './holders.ts';
 import { isEffective } from './manifest.ts';
 import { readJsonLines, type VersionStore } from './version-store.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 const SERVER = 'server-';
 /** The name of an epoch's folder has this much of a server's name. */
@@ -47,7 +48,9 @@ export async function takeEpoch(
   by?: Author,
 ): Promise<FileChange[]> {
   if (statOf(path.join(folder, PENDING)) ?? !statOf(path.join(folder, CHANGES)))
-    throw new Error(phrase('the disk is full. Make room, and they are listed at the next call'));
+    throw new WordedError(
+      phrase('the disk is full. Make room, and they are listed at the next call'),
+    );
   const first = earlier.reduce((last, { phase = 0 }) => Math.max(last, phase + 1), 0);
   // A database's row has all of its files, changed or not.
   const changed = new Set<string>();

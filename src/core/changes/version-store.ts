@@ -10,12 +10,13 @@ import { Copies, MAX_PACKED_BYTES, openPack, readPacked } from '../../sandbox/jo
 import { encodePath } from '../../sandbox/journal/file-names.ts';
 import type { FileChange, FileVersion } from '../../sandbox/journal/version.ts';
 import { describeFile } from './disk.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** A file has its hash as its name, unless it is a pack of small ones. */
 const NAME = /^([\da-f]{64}|[\da-f-]{36}\.pack)$/;
 
-export class NoLongerKept extends Error {
+export class NoLongerKept extends WordedError {
   constructor() {
     super(
       phrase(

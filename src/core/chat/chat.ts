@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import {
   callsIn,
+  noticeEvent,
   type Call,
   type ChatEvent,
   type EventOf,
@@ -17,13 +18,14 @@ import type {
   Live,
   Progress,
 } from './live.ts';
-import type { Log } from './log.ts';
+import type { Log } from './log/log.ts';
 import type { Answer, AnswerTo, Question } from './questions/question.ts';
 import type { QuestionQueue } from './questions/question-queue.ts';
 import { holdAll, queueAfter, type Queue } from './queue.ts';
-import { TraceFile, type WireRecord, type SentRequest } from './trace-file.ts';
+import { TraceFile, type WireRecord, type SentRequest } from './log/trace-file.ts';
 import { MAX_SECRET_LENGTH, redactJson, redactStart, type Redact } from '../../base/redact.ts';
 import { redactEvent } from './redact-event.ts';
+import { mapStrings, type Words } from '../../base/l10n/phrase.ts';
 
 /**
  * The most characters that the trace keeps of one string, and of one whole message. The log still
@@ -137,8 +139,8 @@ export class Chat {
   }
 
   /** Tells the user about an event. Unlike `reportProblems`, this repeats a notice every time. */
-  notice(text: string, remedy?: Remedy, server?: string): void {
-    this.append({ type: 'notice', text, remedy, server });
+  notice(text: Words, remedy?: Remedy, server?: string): void {
+    this.append(noticeEvent({ text, remedy, server }));
   }
 
   /**
@@ -147,10 +149,11 @@ export class Chat {
    */
   reportProblems(topic: string, problems: readonly Notice[]): void {
     const told = new Set(this.problems.get(topic));
-    this.problems.set(topic, new Set(problems.map(({ text }) => text)));
+    this.problems.set(topic, new Set(problems.map(({ text }) => JSON.stringify(text))));
     for (const problem of problems) {
-      if (!told.has(problem.text)) this.append({ type: 'notice', ...problem });
-      told.add(problem.text);
+      const key = JSON.stringify(problem.text);
+      if (!told.has(key)) this.append(noticeEvent(problem));
+      told.add(key);
     }
   }
 
@@ -171,7 +174,11 @@ export class Chat {
       this.update({
         progress: [
           ...others,
-          { ...progress, message: progress.message && this.redact(progress.message), call },
+          {
+            ...progress,
+            message: progress.message && mapStrings(progress.message, this.redact),
+            call,
+          },
         ],
       });
     else if (others.length < this.state.progress.length) this.update({ progress: others });

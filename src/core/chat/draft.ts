@@ -9,7 +9,7 @@ import { Failure } from './failure.ts';
 import { redactAttachment } from './redact-event.ts';
 import { migrateAttachment } from '../storage/migrations/chats.ts';
 import type { DraftText } from './live.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 export const MAX_ATTACHMENTS = 20;
 const MAX_CHARACTERS = 400_000;

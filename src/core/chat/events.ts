@@ -3,8 +3,13 @@
 import * as z from 'zod/mini';
 import { isJsonObject, type JsonObject } from '../../base/json.ts';
 import { reason } from './reasons.ts';
+import { inEnglish, isPhrase, type Words, type Phrase } from '../../base/l10n/phrase.ts';
 
 const jsonObject = z.custom<JsonObject>(isJsonObject);
+
+/** Our own words as data, for the panel to translate. A text beside one has them in English. */
+const phrase = z.custom<Phrase>(isPhrase);
+const reasonWords = z.union([z.string(), phrase]);
 
 const text = z.object({ type: z.literal('text'), text: z.string() });
 const image = z.object({ type: z.literal('image'), mediaType: z.string(), data: z.string() });
@@ -22,7 +27,10 @@ const source = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('structure') }),
 ]);
-const part = z.discriminatedUnion('type', [z.extend(text, { source: z.optional(source) }), image]);
+const part = z.discriminatedUnion('type', [
+  z.extend(text, { source: z.optional(source), phrase: z.optional(phrase) }),
+  image,
+]);
 
 export const attachment = z.object({
   kind: z.enum(['file', 'selection', 'problems', 'image', 'resource', 'prompt']),
@@ -60,7 +68,7 @@ const call = z.object({
   /** The arguments as the model wrote them, when they were not a JSON object. */
   unparsed: z.optional(z.string()),
   /** Why the call may not be what the model meant. It never runs, and the model is told this. */
-  fault: z.optional(z.string()),
+  fault: z.optional(reasonWords),
   seal,
 });
 
@@ -111,6 +119,7 @@ const ending = z.discriminatedUnion('reason', [
   z.object({
     reason: z.literal('failed'),
     message: z.string(),
+    phrase: z.optional(phrase),
     remedy: z.optional(remedy),
     /**
      * The user's message was too large, so it is left out of requests once a new message follows.
@@ -154,7 +163,7 @@ const need = z.object({ type: z.enum(['host', 'read', 'write', 'git']), target: 
 const contact = z.object({
   host: z.string(),
   outcome: z.enum(['contacted', 'unreachable', 'refused']),
-  why: z.optional(z.string()),
+  why: z.optional(reasonWords),
 });
 
 const chatEvent = z.discriminatedUnion('type', [
@@ -225,7 +234,7 @@ const chatEvent = z.discriminatedUnion('type', [
     /** The arguments that were judged, when they are not those that the model wrote. */
     args: z.optional(jsonObject),
     /** A sentence that says why the arguments were not checked against all of the schema. */
-    unchecked: z.optional(z.string()),
+    unchecked: z.optional(reasonWords),
   }),
   /**
    * This is written before a tool starts, so that after a crash the log shows which calls may have
@@ -241,7 +250,7 @@ const chatEvent = z.discriminatedUnion('type', [
      * The access that the call seems to have lacked, when confinement is the likely cause of its
      * failure.
      */
-    lacked: z.optional(z.string()),
+    lacked: z.optional(reasonWords),
     /** The grants that the user is offered. A `granted` event names one by its index. */
     needs: z.optional(z.array(need)),
     /** The hosts that the network filter saw, and whether it missed all or some of them. */
@@ -292,7 +301,7 @@ const chatEvent = z.discriminatedUnion('type', [
     /** Only an older chat has this sentence, which names what its snapshot left out. */
     uncovered: z.optional(z.string()),
     /** Why the receipt may lack changes. */
-    failure: z.optional(z.string()),
+    failure: z.optional(reasonWords),
     /** The host crashed during the call, and the disk was compared only when the chat was next opened. */
     recovered: z.optional(z.boolean()),
     /** The user has accepted held changes, and `call` is the id of their `held` event. */
@@ -330,7 +339,7 @@ const chatEvent = z.discriminatedUnion('type', [
     complete: z.optional(z.boolean()),
     rows: z.array(z.object({ call: z.string(), indexes: z.array(z.number()) })),
     /** The first of the paths that it left as they were, each with the reason. */
-    left: z.array(z.string()),
+    left: z.array(reasonWords),
     /** It could not restore the path in `left`, and so has put back the others. */
     failed: z.optional(z.boolean()),
   }),
@@ -353,6 +362,7 @@ const chatEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('notice'),
     text: z.string(),
+    phrase: z.optional(phrase),
     remedy: z.optional(remedy),
     server: z.optional(z.string()),
   }),
@@ -379,11 +389,20 @@ export type Usage = z.infer<typeof usage>;
 export type OfferedTool = z.infer<typeof offer>;
 export type Remedy = z.infer<typeof remedy>;
 export type Ending = z.infer<typeof ending>;
-export type Notice = Omit<EventOf<'notice'>, 'type'>;
+export type Notice = Pick<EventOf<'notice'>, 'remedy' | 'server'> & { text: Words };
 export type Result = Omit<EventOf<'result'>, 'type' | 'call'>;
 
-export function textResult(outcome: Result['outcome'], text: string): Result {
-  return { outcome, parts: [{ type: 'text', text }] };
+/** The model and the export read `text`, and the panel translates `phrase`. */
+export function toStored(given: Words): { text: string; phrase?: Phrase } {
+  return typeof given === 'string' ? { text: given } : { text: inEnglish(given), phrase: given };
+}
+
+export function textResult(outcome: Result['outcome'], text: Words): Result {
+  return { outcome, parts: [{ type: 'text', ...toStored(text) }] };
+}
+
+export function noticeEvent({ text, ...rest }: Notice): EventOf<'notice'> {
+  return { type: 'notice', ...toStored(text), ...rest };
 }
 
 export function callsOf(blocks: readonly Block[]): Call[] {

@@ -8,9 +8,10 @@ import {
 } from './events.ts';
 import { queueAfter } from './queue.ts';
 import { titleOf } from './title.ts';
-import type { Log } from './log.ts';
-import { TraceFile } from './trace-file.ts';
+import type { Log } from './log/log.ts';
+import { TraceFile } from './log/trace-file.ts';
 import { linesOfReceipt, listPaths } from './receipt-text.ts';
+import { inEnglish, joinWords, words } from '../../base/l10n/phrase.ts';
 
 /** Exports everything that is stored about a chat. */
 export function jsonOf(log: Log): string {
@@ -80,9 +81,12 @@ export function markdownOf({ events }: Log): string {
         return event.accepted ? ['## You accepted held changes', ...receiptSections(event)] : [];
       case 'undone':
         if (event.failed)
-          return ['That failed, and changed nothing:', codeBlock(event.left.join('\n'))];
+          return [
+            'That failed, and changed nothing:',
+            codeBlock(inEnglish(joinWords(event.left, '\n'))),
+          ];
         return event.left.length > 0
-          ? ['Left as they were:', codeBlock(event.left.join('\n'))]
+          ? ['Left as they were:', codeBlock(inEnglish(joinWords(event.left, '\n')))]
           : [];
       case 'end': {
         const { ending } = event;
@@ -116,15 +120,17 @@ function messageSections({ text, attachments = [] }: UserMessage): string[] {
 
 function receiptSections(receipt: Receipt | undefined): string[] {
   const lines = receipt ? linesOfReceipt(receipt, Infinity) : [];
-  return lines.length > 0 ? ['Changed on the disk:', codeBlock(lines.join('\n'))] : [];
+  return lines.length > 0
+    ? ['Changed on the disk:', codeBlock(inEnglish(joinWords(lines, '\n')))]
+    : [];
 }
 
 function hostSections({ hosts = [], unrecorded }: Partial<EventOf<'result'>> = {}): string[] {
   const lines = hosts.map(
-    ({ host, outcome, why }) => `${outcome} ${host}${why ? ` (${why})` : ''}`,
+    ({ host, outcome, why }) => words`${outcome} ${host}${why ? words` (${why})` : ''}`,
   );
   return [
-    ...(lines.length > 0 ? ['Hosts:', codeBlock(lines.join('\n'))] : []),
+    ...(lines.length > 0 ? ['Hosts:', codeBlock(inEnglish(joinWords(lines, '\n')))] : []),
     ...(unrecorded ? [`${unrecorded === 'all' ? 'Its' : 'Further'} hosts were not recorded.`] : []),
   ];
 }

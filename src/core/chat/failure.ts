@@ -1,11 +1,11 @@
-import { messageOf } from '../../base/errors/errors.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 import type { Remedy } from './events.ts';
 
 /** An error worded for the user: what failed, why, and what to do. */
-export class Failure extends Error {
+export class Failure extends WordedError {
   constructor(
-    message: string,
+    message: Words,
     readonly remedy?: Remedy,
   ) {
     super(message);
@@ -13,7 +13,7 @@ export class Failure extends Error {
 }
 
 export function cannotSave(error: unknown): Failure {
-  return new Failure(phrase('Cannot save the chat: {cause}', { cause: messageOf(error) }));
+  return new Failure(phrase('Cannot save the chat: {cause}', { cause: causeIn(error) }));
 }
 
 export function remedyOf(error: unknown): Remedy | undefined {

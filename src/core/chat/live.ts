@@ -1,6 +1,7 @@
 // What a chat is doing at the moment.
 import type { JsonObject } from '../../base/json.ts';
 import type { Attachment, Entry, Part } from './events.ts';
+import type { Words } from '../../base/l10n/phrase.ts';
 
 /** A piece of the reply that is streaming. */
 export interface Fragment {
@@ -10,7 +11,7 @@ export interface Fragment {
 
 /** A request to the model failed for the reason in `why`, and is sent again at `until`. */
 export interface Retry {
-  why: string;
+  why: Words;
   until: number;
 }
 
@@ -39,7 +40,7 @@ export interface SamplingRequest {
   /** The tools that the server offers the model, as JSON. */
   tools: string | undefined;
   /** The reason why the user is asked although the server has a sampling grant. */
-  whyAskedAgain: string | undefined;
+  whyAskedAgain: Words | undefined;
 }
 
 /** The text in the message box, and the time when it was typed, by the webview's clock. */
@@ -76,9 +77,9 @@ export interface CallQuestion {
   wider?: WiderGrants;
   diff?: Diff;
   /** What a command can reach, as a sentence. */
-  access?: string;
+  access?: Words;
   /** What was wrong with the user's `edit` of the arguments. */
-  problem?: string;
+  problem?: Words;
   edit?: JsonObject;
 }
 
@@ -103,7 +104,7 @@ export interface LossQuestion {
   path: string;
   /** The folder that the user can allow instead. */
   folder?: string;
-  cause: string;
+  cause: Words;
 }
 
 /** The kinds of `Question` that the panel can draw. They are plain data, which its page is sent. */
@@ -142,7 +143,7 @@ export type CardAnswer =
 export interface Progress {
   done: number;
   total?: number;
-  message?: string;
+  message?: Words;
   /** The end of what a running command has printed. */
   output?: string;
 }

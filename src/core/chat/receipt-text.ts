@@ -1,8 +1,8 @@
 // A receipt in words, for the model and for the export.
 import type { ChangedFile, EventOf, Receipt } from './events.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { joinWords, phrase, words, type Words } from '../../base/l10n/phrase.ts';
 
-const GAP_REASONS: Record<NonNullable<ChangedFile['gap']>, string> = {
+const GAP_REASONS: Record<NonNullable<ChangedFile['gap']>, Words> = {
   secret: phrase('holds secrets'),
   large: phrase('too large'),
   full: phrase('no room for a copy'),
@@ -12,11 +12,11 @@ const GAP_REASONS: Record<NonNullable<ChangedFile['gap']>, string> = {
   unreadable: phrase('unreadable'),
 };
 
-export function describeGap(files: string, gap: keyof typeof GAP_REASONS): string {
+export function describeGap(files: string, gap: keyof typeof GAP_REASONS): Words {
   return phrase('{cause} ({clause})', { cause: files, clause: GAP_REASONS[gap] });
 }
 
-export function whyNoCopy(gap: keyof typeof GAP_REASONS): string {
+export function whyNoCopy(gap: keyof typeof GAP_REASONS): Words {
   if (gap === 'secret') return phrase('no copy is made of a file that holds secrets');
   if (gap === 'regenerable')
     return phrase(
@@ -40,7 +40,7 @@ const KINDS = ['deleted', 'changed', 'renamed', 'created'] as const;
 export function linesOfReceipt(
   { files, total, totals, failure }: Pick<Receipt, 'files' | 'total' | 'totals' | 'failure'>,
   most: number,
-): string[] {
+): Words[] {
   const lines = files
     .slice(0, most)
     .map(({ kind, path, from, added, removed, count, replaced, by, gap }) => {
@@ -49,24 +49,24 @@ export function linesOfReceipt(
         count !== undefined && `${count} ${count === 1 ? 'file' : 'files'}`,
         replaced && 'replacing the file there',
         by && AUTHORS[by],
-        gap && `cannot be undone: ${GAP_REASONS[gap]}`,
+        gap && words`cannot be undone: ${GAP_REASONS[gap]}`,
       ].filter(Boolean);
       const names = [from, path].flatMap((name) => (name ? JSON.stringify(name) : [])).join(' to ');
-      return `${kind} ${names}${details.length > 0 ? ` (${details.join(', ')})` : ''}`;
+      return words`${kind} ${names}${details.length > 0 ? words` (${joinWords(details, ', ')})` : ''}`;
     });
   const sums = KINDS.flatMap((kind) => (totals?.[kind] ? `${totals[kind]} ${kind}` : []));
   const inAll = sums.length > 0 ? ` (files in all: ${sums.join(', ')})` : '';
   return [
     ...lines,
     ...(total > lines.length ? [`and ${total - lines.length} more${inAll}`] : []),
-    ...(failure ? [`changes were not recorded in full, because ${failure}`] : []),
+    ...(failure ? [words`changes were not recorded in full, because ${failure}`] : []),
   ];
 }
 
 /** The note that the model gets of what a call changed, if there is anything to tell. */
-export function noteOfReceipt(receipt: Receipt): string | undefined {
+export function noteOfReceipt(receipt: Receipt): Words | undefined {
   const lines = linesOfReceipt(receipt, 10);
-  return lines.length > 0 ? `[On disk: ${lines.join('; ')}.]` : undefined;
+  return lines.length > 0 ? words`[On disk: ${joinWords(lines, '; ')}.]` : undefined;
 }
 
 export function listPaths({ paths, total }: EventOf<'undo'>, separator: string): string {

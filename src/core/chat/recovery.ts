@@ -1,5 +1,5 @@
 import { callsIn, textResult, type ChatEvent, type Ending } from './events.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 /**
  * Returns the events that close the open turn, if there is one. After a crash, a reload or a full

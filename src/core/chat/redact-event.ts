@@ -3,9 +3,11 @@
 import { mapItems, redactBase64, redactJson, type Redact } from '../../base/redact.ts';
 import type { Attachment, Block, Call, ChatEvent, OfferedTool, Part } from './events.ts';
 import type { Danger, Reason } from './reasons.ts';
+import { mapStrings, type Words, inEnglish } from '../../base/l10n/phrase.ts';
 
 export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
   const json = <T>(value: T): T => redactJson(value, redact);
+  const data = <Given extends Words>(given: Given): Given => redactWords(given, redact);
   const redactTool = (given: OfferedTool): OfferedTool => mapFields(given, { description: redact });
   switch (event.type) {
     case 'user':
@@ -18,8 +20,9 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
       });
     case 'title':
     case 'summary':
-    case 'notice':
       return mapFields(event, { text: redact });
+    case 'notice':
+      return mapFields(event, { text: redact, phrase: data });
     case 'manual':
     case 'app':
       return mapFields(event, { call: (call) => redactCall(call, redact), offer: redactTool });
@@ -33,14 +36,14 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
         rule: redact,
         reason: redact,
         args: json,
-        unchecked: redact,
+        unchecked: data,
       });
     case 'result':
       return mapFields(event, {
         parts: (parts) => redactParts(parts, redact),
-        lacked: redact,
+        lacked: data,
         needs: (needs) => mapItems(needs, (need) => mapFields(need, { target: redact })),
-        hosts: (hosts) => mapItems(hosts, (each) => mapFields(each, { host: redact, why: redact })),
+        hosts: (hosts) => mapItems(hosts, (each) => mapFields(each, { host: redact, why: data })),
         raw: json,
       });
     case 'receipt':
@@ -48,7 +51,7 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
         files: (files) =>
           mapItems(files, (file) => mapFields(file, { path: redact, from: redact })),
         uncovered: redact,
-        failure: redact,
+        failure: data,
       });
     case 'held':
       return mapFields(event, {
@@ -58,12 +61,13 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
     case 'undo':
       return mapFields(event, { paths: json });
     case 'undone':
-      return mapFields(event, { left: json });
+      return mapFields(event, { left: (left) => mapItems(left, data) });
     case 'request':
       return mapFields(event, { detail: redact });
     case 'end':
       return mapFields(event, {
-        ending: (ending) => ('message' in ending ? mapFields(ending, { message: redact }) : ending),
+        ending: (ending) =>
+          'message' in ending ? mapFields(ending, { message: redact, phrase: data }) : ending,
       });
     case 'unqueued':
     case 'forked':
@@ -89,6 +93,14 @@ export function redactBlocks(blocks: Block[], redact: Redact): Block[] {
   );
 }
 
+/** A secret can show only when the words are put together. They are then kept in English alone. */
+function redactWords<Given extends Words>(given: Given, redact: Redact): Given {
+  const each = mapStrings(given, redact);
+  if (typeof each === 'string') return each;
+  const whole = redact(inEnglish(given));
+  return whole === inEnglish(each) ? each : ({ code: '{0}', args: { 0: whole } } as Words as Given);
+}
+
 function redactCall(call: Call, redact: Redact): Call {
   return mapFields(call, { args: (args) => redactJson(args, redact), unparsed: redact });
 }
@@ -99,6 +111,7 @@ function redactParts(parts: Part[], redact: Redact): Part[] {
     if (part.type === 'image') return mapFields(part, bytes);
     return mapFields(part, {
       text: redact,
+      phrase: (given) => redactWords(given, redact),
       source(source) {
         if ('data' in source) return mapFields(source, { ...bytes, uri: redact });
         return 'uri' in source ? mapFields(source, { uri: redact }) : source;

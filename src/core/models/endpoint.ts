@@ -2,7 +2,7 @@
 import { isJsonObject } from '../../base/json.ts';
 import { Failure } from '../chat/failure.ts';
 import { AZURE_HOST } from './model.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 type Env = Readonly<Record<string, string | undefined>>;
 
@@ -43,7 +43,7 @@ export function ownHeaders(
   );
 }
 
-function broken(origin: string, cause: string): Failure {
+function broken(origin: string, cause: Words): Failure {
   return new Failure(
     phrase('The entry for {origin} in rootbound.headers is broken: {cause}.', { origin, cause }),
     'settings',

@@ -2,7 +2,7 @@ import * as patterns from '../../base/errors/patterns.ts';
 import { Failure } from '../chat/failure.ts';
 import type { Feature } from './model.ts';
 import { isOutOfCredit, isOverflow, parseError } from './request-error.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { asClause, phrase, words, type Words } from '../../base/l10n/phrase.ts';
 
 /** The request is larger than the model's window. */
 export class Overflow extends Failure {}
@@ -12,11 +12,11 @@ export class BrokenSeal extends Failure {}
 
 export interface FailureContext {
   /** The endpoint as the user knows it, such as `Ollama at 127.0.0.1:11434`. */
-  host: string;
-  model: string;
+  host: Words;
+  model: Words;
   /** Advice for when the endpoint cannot be reached, and for when it does not have the model. */
-  ifDown: string;
-  ifMissing: string;
+  ifDown: Words;
+  ifMissing: Words;
 }
 
 /** The endpoint has no Responses API. */
@@ -52,12 +52,12 @@ export function requestFailure(
 ): Failure {
   if (error instanceof Failure) return error;
   const parsed = parseError(error);
-  const { status, text } = parsed;
-  const detail = text.slice(0, 600).replace(/\.$/, '');
+  const { status, textWithCode } = parsed;
+  const detail = asClause(parsed.text, 600);
 
   if (isOverflow(parsed)) return new Overflow(detail);
   if (status === undefined) {
-    return patterns.ENDPOINT_UNREACHABLE.test(detail)
+    return patterns.ENDPOINT_UNREACHABLE.test(textWithCode)
       ? new Failure(
           phrase('Cannot reach {host}: {cause}. {advice}', { host, cause: detail, advice: ifDown }),
           'settings',
@@ -69,12 +69,12 @@ export function requestFailure(
           }),
         );
   }
-  const answer = `(HTTP ${status}: ${detail})`;
-  if (status === 400 && patterns.BAD_SIGNATURE.test(text))
+  const answer = words`(HTTP ${status}: ${detail})`;
+  if (status === 400 && patterns.BAD_SIGNATURE.test(textWithCode))
     return new BrokenSeal(
       phrase('{host} refused the request {answer}. Start a new chat.', { host, answer }),
     );
-  if (patterns.WORKSPACE_REQUIRED.test(text))
+  if (patterns.WORKSPACE_REQUIRED.test(textWithCode))
     return new Failure(
       phrase('{host} refused the request {answer}. Set that header in rootbound.headers.', {
         host,
@@ -129,7 +129,7 @@ export function requestFailure(
   );
 }
 
-function describeWait(ms = 0): string {
+function describeWait(ms = 0): Words {
   const seconds = Math.round(ms / 1000);
   if (seconds === 0) return phrase('Wait, then retry.');
   return seconds < 120

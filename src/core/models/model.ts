@@ -1,6 +1,7 @@
 import { isDeeperThan, isJsonObject, parseJson, type JsonObject } from '../../base/json.ts';
 import type { Block, Call, Part, Usage } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 export interface ToolDefinition {
   name: string;
@@ -189,8 +190,9 @@ export function callOf(id: string, name: string, given: unknown): Call {
   return { type: 'call', id, name, args, ...(doubtful && { fault: ROUNDED }) };
 }
 
-const ROUNDED =
-  'A long number in its arguments may have lost digits on the way. Call it again, and write that number as a string, in quotes.';
+const ROUNDED = phrase(
+  'A long number in its arguments may have lost digits on the way. Call it again, and write that number as a string, in quotes.',
+);
 
 /**
  * Whether a value holds a long integer that has been a double. Ollama and the editor parse a

@@ -8,7 +8,7 @@ import type { Watchers } from './open-model.ts';
 import { overrideFor, type Override } from './overrides.ts';
 import { addressOf, ENDPOINTS, keySlot, kindOf, providerOf, PROVIDERS } from './providers.ts';
 import type { EndpointName, ProviderName } from './providers.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { asClause, phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** What opening a model needs from a front end. */
 export interface ModelHost {
@@ -92,7 +92,7 @@ export class Models {
       const failure =
         error instanceof Failure
           ? error
-          : requestFailure(error, this.failureContext(provider, 'its list of models'));
+          : requestFailure(error, this.failureContext(provider, phrase('its list of models')));
       return { provider, models: [], failure };
     }
   }
@@ -110,7 +110,7 @@ export class Models {
       throw new Failure(
         phrase('Cannot download {id}: {cause}. {advice}', {
           id,
-          cause: rootMessage(error).replace(/\.$/, ''),
+          cause: asClause(rootMessage(error)),
           advice,
         }),
       );
@@ -159,12 +159,16 @@ export class Models {
     return ENDPOINTS[provider].connect(await this.endpoint(provider, fetch));
   }
 
-  private failureContext(provider: ProviderName, model: string): FailureContext {
+  private failureContext(provider: ProviderName, model: Words): FailureContext {
     const { title, hosted, ifDown, ifMissing } = kindOf(provider);
     const address =
       provider !== 'vscode' && addressOf(this.modelHost.settings().baseUrlOf(provider)).host;
     return {
-      host: address ? (hosted ? address : `${title} at ${address}`) : "the editor's model",
+      host: address
+        ? hosted
+          ? address
+          : phrase('{title} at {address}', { title, address })
+        : phrase("the editor's model"),
       model,
       ifDown: ifDown ?? phrase('Check the address, and that the server is running.'),
       ifMissing: ifMissing ?? phrase('Check the address, or choose another model.'),

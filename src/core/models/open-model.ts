@@ -1,6 +1,6 @@
 // Adds to a provider's own model what every model needs: retries, tracing, fallbacks and a price.
 import { untilAborted } from '../../base/abort.ts';
-import type { SentRequest } from '../chat/trace-file.ts';
+import type { SentRequest } from '../chat/log/trace-file.ts';
 import { takesImages, withFallbacks } from './compat/adapt.ts';
 import { requestFailure, type FailureContext } from './failures.ts';
 import { ASSUMED_WINDOW } from './model.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { describeIssues } from '../../base/errors/zod-issues.ts';
 import { Failure } from '../chat/failure.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 const dollars = z.number().check(z.nonnegative());
 const score = z.optional(z.number().check(z.gte(0), z.lte(1)));

@@ -1,15 +1,15 @@
 import { Failure } from '../chat/failure.ts';
 import type { Endpoint, Provider } from './model.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export const DEFAULT_CLAUDE = 'anthropic/claude-sonnet-5-6';
 
 interface Kind {
-  title: string;
+  title: Words;
   /** The origin of the vendor's hosted API, which is never contacted without a key. */
   hosted?: string;
-  ifDown?: string;
-  ifMissing?: string;
+  ifDown?: Words;
+  ifMissing?: Words;
   /** Each client is loaded on first use. */
   connect(endpoint: Endpoint): Promise<Provider>;
 }

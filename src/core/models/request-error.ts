@@ -2,12 +2,12 @@
 // a stream.
 import * as z from 'zod/mini';
 import * as patterns from '../../base/errors/patterns.ts';
-import { messageOf, rootCause } from '../../base/errors/errors.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { causeIn, rootCause } from '../../base/errors/errors.ts';
+import { inEnglish, joinWords, phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export interface RequestError {
   status: number | undefined;
-  text: string;
+  text: Words;
   /** The text with the error's code, for matching patterns. */
   textWithCode: string;
   /** Whether the request got no response at all, as opposed to one that broke off. */
@@ -58,7 +58,7 @@ const sdkError = z.catch(
     error: z.catch(
       z.optional(
         z.object({
-          message: z.string(),
+          message: z.optional(z.string()),
           code: z.optional(z.unknown()),
           param: z.optional(z.unknown()),
           // OpenRouter's `message` is its own, and `metadata.raw` is the upstream provider's.
@@ -81,9 +81,10 @@ export function parseError(error: unknown): RequestError {
     errorCode,
     error: body,
   } = sdkError.parse(error);
-  const text = [apiMessage ?? body?.message ?? rootMessage(error), body?.metadata?.raw]
-    .filter(Boolean)
-    .join(': ');
+  const text = joinWords(
+    [apiMessage ?? body?.message ?? rootMessage(error), body?.metadata?.raw].filter(Boolean),
+    ': ',
+  );
   // OpenRouter and llama.cpp give the status itself as the code.
   const inStream =
     typeof body?.code === 'number'
@@ -94,7 +95,7 @@ export function parseError(error: unknown): RequestError {
   return {
     status: status ?? status_code ?? inStream,
     text,
-    textWithCode: `${text} ${String(errorCode ?? body?.code)} ${String(body?.param)}`,
+    textWithCode: `${inEnglish(text)} ${String(errorCode ?? body?.code)} ${String(body?.param)}`,
     unanswered: rootCause(error) instanceof NoResponse,
     retryAfterMs: headers && retryAfterMs(headers),
     shouldRetry: verdict ? verdict === 'true' : undefined,
@@ -109,12 +110,12 @@ export function isOutOfCredit({ status, textWithCode }: RequestError): boolean {
   return status === 402 || patterns.OUT_OF_CREDIT.test(textWithCode);
 }
 
-export function rootMessage(error: unknown): string {
+export function rootMessage(error: unknown): Words {
   const cause = rootCause(error);
   if (cause instanceof NoResponse) return rootMessage(cause.reason);
   return cause instanceof Error && cause.name === 'ZodError'
     ? phrase("its answer is not in this provider's format")
-    : messageOf(cause);
+    : causeIn(cause);
 }
 
 /** `Retry-After` holds seconds or a date. */

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Retry } from '../chat/live.ts';
 import type { ProviderName } from './providers.ts';
 import { isOutOfCredit, isOverflow, parseError, type RequestError } from './request-error.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 const BACK_OFF_MS = [500, 1000];
 /** If the endpoint asks for a longer wait than this, the request fails and says how long it is. */
@@ -16,7 +16,7 @@ export type OnRetry = (retry: Retry | undefined) => void;
 
 interface RetryOptions {
   provider: ProviderName;
-  host: string;
+  host: Words;
   onRetry: OnRetry;
   signal: AbortSignal;
 }
@@ -50,7 +50,7 @@ function isTransient(error: RequestError, provider: ProviderName): boolean {
   return shouldRetry ?? ([408, 409, 429].includes(status) || status >= 500);
 }
 
-function reasonOf(host: string, status: number | undefined): string {
+function reasonOf(host: Words, status: number | undefined): Words {
   if (status === undefined) return phrase('{host} could not be reached', { host });
   if (status === 429)
     return phrase('{host} is limiting your requests (HTTP {status})', { host, status });

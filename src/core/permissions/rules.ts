@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { describeIssues } from '../../base/errors/zod-issues.ts';
+import { describeIssues, issueMessage } from '../../base/errors/zod-issues.ts';
 import { isSimpleCommand } from './command-prefix.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { looksLikePath, restrictsPath, staysWithin, type PathBases } from './path-conditions.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 const action = z.enum(['allow', 'ask', 'deny']);
 export type Action = z.infer<typeof action>;
@@ -13,7 +13,9 @@ const expression = z.string().transform((source, context) => {
     return new RegExp(source);
   } catch {
     context.addIssue(
-      phrase('{source} is not a regular expression', { source: JSON.stringify(source) }),
+      issueMessage(
+        phrase('{source} is not a regular expression', { source: JSON.stringify(source) }),
+      ),
     );
     return z.NEVER;
   }
@@ -24,7 +26,10 @@ const ruleShape = z.strictObject({
   tool: z
     .string()
     .trim()
-    .regex(/[/*]/, phrase('expected <server>/<tool>, such as "git/*" or "workspace/read_file"')),
+    .regex(
+      /[/*]/,
+      issueMessage(phrase('expected <server>/<tool>, such as "git/*" or "workspace/read_file"')),
+    ),
   args: z.record(z.string(), expression).default({}),
   action,
 });
@@ -51,9 +56,9 @@ export interface Subject {
  * Reads `rootbound.rules`. A broken rule fails closed: a broken allow grants nothing, and any
  * other applies to everything that it could have meant.
  */
-export function parseRules(setting: unknown): { rules: Rule[]; problems: string[] } {
+export function parseRules(setting: unknown): { rules: Rule[]; problems: Words[] } {
   const rules: Rule[] = [];
-  const problems: string[] = [];
+  const problems: Words[] = [];
   const entries: unknown[] = Array.isArray(setting) ? setting : [setting];
   for (const [index, entry] of entries.entries()) {
     const source = JSON.stringify(entry);

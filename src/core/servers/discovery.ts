@@ -1,8 +1,8 @@
 // Finds the servers' entries: in the user's settings, and in the config files of each open folder.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf } from '../../base/errors/errors.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import { CONFIG_FILES, merge, readSettings } from '../../mcp/config/server-config.ts';
 import type { Configuration, Problem } from '../../mcp/config/server-config.ts';
 import type { Variables } from '../../mcp/config/variables.ts';
@@ -42,7 +42,7 @@ export function configFilesOf(workspace: Workspace): ConfigFile[] {
 export async function configText(workspace: Workspace, file: string): Promise<string | undefined> {
   try {
     // A repository can link this name to a pipe or a device, whose reading might never end.
-    if (!(await fs.stat(file)).isFile()) throw new Error(phrase('it is not a regular file'));
+    if (!(await fs.stat(file)).isFile()) throw new WordedError(phrase('it is not a regular file'));
     return await workspace.decode(await fs.readFile(file), file);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
@@ -99,7 +99,7 @@ export class Discovery {
         workspaceSetting: (name) => this.host.workspaceSetting?.(name, file.path),
       });
     } catch (error) {
-      const message = phrase('not read: {cause}', { cause: messageOf(error) });
+      const message = phrase('not read: {cause}', { cause: causeIn(error) });
       return { servers: [], problems: [{ file: file.label, message }] };
     }
   }

@@ -1,7 +1,7 @@
 // The values that an entry takes from the editor: a command's result, a setting of the user's, or an
 // extension's folder.
 import { untilAborted } from '../../base/abort.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import { isSecret } from '../../base/secret-names.ts';
 import type { EditorSource, Input } from '../../mcp/config/find-inputs.ts';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
@@ -11,6 +11,7 @@ import type { Machine } from '../../sandbox/machine.ts';
 import { consentTo } from '../permissions/consent.ts';
 import type { Ledger } from '../permissions/ledger.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 interface Context {
   lookUp: (source: EditorSource) => Promise<unknown>;
@@ -30,7 +31,7 @@ export async function editorValue(
   if (!source) return undefined;
   // Consent is checked here, because Sign Out fills in an entry without starting its server.
   if (proposal && !(workspace.trusted() && consentTo(ledger.here(), server, proposal) === 'given'))
-    throw new Error(
+    throw new WordedError(
       phrase('Start "{name}" first, because its entry needs your consent.', { name: server }),
     );
 
@@ -38,9 +39,10 @@ export async function editorValue(
   // The parser's objects have no prototype, which a command would not expect of its argument.
   const found = (await untilAborted(lookUp(structuredClone(source)), signal)) ?? undefined;
   if (found === undefined && source.type === 'command') return undefined;
-  if (found === undefined) throw new Error(phrase('{reference} has no value.', { reference }));
+  if (found === undefined)
+    throw new WordedError(phrase('{reference} has no value.', { reference }));
   if (typeof found !== 'string' && typeof found !== 'number' && typeof found !== 'boolean')
-    throw new Error(phrase('{reference} does not give a text.', { reference }));
+    throw new WordedError(phrase('{reference} does not give a text.', { reference }));
 
   const folders = workspace.folders();
   const variables = { ...system, folders, folder: source.folder ?? folders[0]?.path };

@@ -17,7 +17,7 @@ import type { Store } from '../storage/store.ts';
 import { keepIdentity } from './identities.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 interface Context {
   workspace: Workspace;
@@ -27,7 +27,7 @@ interface Context {
   workspaceState: Pick<Store, 'get'>;
   globalState: Pick<Store, 'get'>;
   readServers: () => Promise<Configuration>;
-  announce: (server: string, text: string) => void;
+  announce: (server: string, text: Words) => void;
 }
 
 export function serverSource(context: Context): Source {

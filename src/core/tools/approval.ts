@@ -10,16 +10,16 @@ import { withSecretsRestored } from './arguments/edited.ts';
 import { checkArguments, type Arguments } from './call-errors.ts';
 import type { Preview, Tool } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import type { CallQuestion, Diff } from '../chat/live.ts';
 import type { AnswerTo } from '../chat/questions/question.ts';
 import { grantsOnOffer, saveGrant } from './call-grants.ts';
 import { prepareSnapshot } from './receipts/call-recording.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 type PathFilter = ReturnType<typeof pathFilter>;
 
-const WITHHELD: Record<Withheld, string> = {
+const WITHHELD: Record<Withheld, Words> = {
   'read-only': phrase('The chat is in read-only mode.'),
   untrusted: phrase('The workspace is not trusted.'),
   'no folder': phrase('No folder is open.'),
@@ -35,7 +35,7 @@ export class Approval {
   args: JsonObject;
   edited = false;
   runnableTarget: string | undefined;
-  private unchecked: string | undefined;
+  private unchecked: Words | undefined;
   private logged: Decision | undefined;
   /** The decision that the card showed. It is set once the user has allowed the call. */
   private allowed: Decision | undefined;
@@ -102,7 +102,7 @@ export class Approval {
       ({ diff, basis: this.basis } = (await this.preview(isNext)) ?? {});
     } catch (error) {
       // The user is not asked about a call that can only fail.
-      return textResult('error', messageOf(error));
+      return textResult('error', causeIn(error));
     }
 
     // A grant does not override a rule that asks or a danger in the arguments, so the card offers
@@ -181,7 +181,7 @@ export class Approval {
   }
 
   /** Applies the user's edit of the arguments, or returns what is wrong with it. */
-  private edit(typed: JsonObject): string | undefined {
+  private edit(typed: JsonObject): Words | undefined {
     const restored = withSecretsRestored(typed, this.args, this.context.chat.redact);
     if (!restored)
       return phrase(

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BUILT_IN } from '../permissions/fingerprint.ts';
 import { textResult, type Result } from '../chat/events.ts';
 import type { RunContext, Tool } from './tool.ts';
+import { isWords, type Words } from '../../base/l10n/phrase.ts';
 
 /**
  * Defines a built-in tool, as one that reads. Its JSON schema and its argument types both come from
@@ -11,7 +12,7 @@ export function builtIn<Parameters extends z.ZodObject>(
   name: string,
   description: string,
   parameters: Parameters,
-  run: (args: z.output<Parameters>, context: RunContext) => string | Promise<string | Result>,
+  run: (args: z.output<Parameters>, context: RunContext) => Words | Promise<Words | Result>,
 ): Tool {
   const { $schema, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
@@ -30,7 +31,7 @@ export function builtIn<Parameters extends z.ZodObject>(
     effect: 'read',
     async run(args, context) {
       const given = await run(parameters.parse(args), context);
-      return typeof given === 'string' ? textResult('ok', given) : given;
+      return isWords(given) ? textResult('ok', given) : given;
     },
   };
 }

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../base/json.ts';
 import { skippedConstraints, validationMessages } from './arguments/validate.ts';
 import { coerceArguments } from './arguments/coerce.ts';
 import type { Tool } from './tool.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 const MAX_NAMES = 40;
 const MAX_SCHEMA = 1500;
@@ -31,7 +31,7 @@ export function unknownTool(
 export interface Arguments {
   args: JsonObject;
   /** A sentence for the user, when the arguments could not be checked against all of the schema. */
-  unchecked?: string;
+  unchecked?: Words;
 }
 
 /** `message` is worded for the model, and `faults` has the validator's findings by themselves. */
@@ -42,7 +42,12 @@ export function checkArguments(given: JsonObject, { schema }: Tool): CheckedArgu
   try {
     const args = coerceArguments(schema, given);
     const faults = validationMessages(schema, args).map((fault) => `- ${fault}`);
-    const skipped = skippedConstraints(schema).slice(0, MAX_SKIPPED).join(' or ');
+    const skipped = skippedConstraints(schema)
+      .slice(0, MAX_SKIPPED)
+      .reduce(
+        (first, second) => (first ? phrase('{first} or {second}', { first, second }) : second),
+        '',
+      );
     const unchecked = phrase(
       'The arguments were not checked against {why}, which cannot be read.',
       { why: skipped },

@@ -5,6 +5,7 @@ import type { Rule } from '../permissions/rules.ts';
 import type { Caller, Tool } from './tool.ts';
 import type { Changes } from '../changes/changes.ts';
 import type { Workspace } from './files/workspace.ts';
+import type { Words } from '../../base/l10n/phrase.ts';
 
 /** Everything that a call needs on its way through the gate, whoever has made it. */
 export interface GateContext {
@@ -19,7 +20,7 @@ export interface GateContext {
   logHeld: (
     source: { server: string; call: string },
     changes: HeldChange[],
-  ) => Promise<string | undefined>;
+  ) => Promise<Words | undefined>;
   rules: () => readonly Rule[];
   /**
    * Looks a tool up again, with its current definition, the user's current preferences and the

@@ -1,6 +1,6 @@
 import { untilAborted } from '../../base/abort.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
 import type { HeldChange } from '../../sandbox/broker/mailbox.ts';
@@ -15,7 +15,7 @@ import type { Effect } from './tool.ts';
 import type { GateContext } from './gate-context.ts';
 import { CallHosts } from './access/call-hosts.ts';
 import { CallRecording } from './receipts/call-recording.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { inEnglish, phrase, words } from '../../base/l10n/phrase.ts';
 
 const MAX_UNDECLARED = 8;
 
@@ -54,7 +54,8 @@ async function resultOfCall(
   context: GateContext,
 ): Promise<Result> {
   const { chat, signal } = context;
-  if (call.fault) return textResult('error', `The tool did not run. ${call.fault}`);
+  if (call.fault)
+    return textResult('error', phrase('The tool did not run. {why}', { why: call.fault }));
   if (call.unparsed !== undefined)
     return textResult('error', unreadableCall(chat.redact(call.unparsed)));
   const tool = catalog.get(call.name);
@@ -85,10 +86,12 @@ async function resultOfCall(
       edited && `[The user changed the arguments to ${JSON.stringify(args)}]`,
       // An app's page is the server's own code, and may send what it likes.
       context.caller !== 'app' && undeclaredNote(tool.schema, args),
-      held.length > 0 && (await context.logHeld(source, held).catch(messageOf)),
+      held.length > 0 && (await context.logHeld(source, held).catch(causeIn)),
       await recording.finish(!tool.acts && ['stopped', 'unknown'].includes(result.outcome)),
     ];
-    const parts = notes.flatMap((text): Part[] => (text ? [{ type: 'text', text }] : []));
+    const parts = notes.flatMap((text): Part[] =>
+      text ? [{ type: 'text', text: inEnglish(text) }] : [],
+    );
     return { ...result, parts: [...result.parts, ...parts], ms };
   } finally {
     await recording.releaseSnapshot();
@@ -137,7 +140,7 @@ async function getReady(
     return await recording.begin(tool, args);
   } catch (error) {
     signal.throwIfAborted();
-    return textResult('error', messageOf(error));
+    return textResult('error', causeIn(error));
   }
 }
 
@@ -189,13 +192,10 @@ async function runWithHosts(
       continue;
     }
     if (late.length === 0) return hosts.attachTo(result);
-    const text = phrase(
-      'The call had stopped waiting for {hosts}. The user then allowed that, so it ran again.',
-      { hosts: late.join(', ') },
-    );
+    const text = `[The call had stopped waiting for ${late.join(', ')}. The user then allowed that, so it ran again.]`;
     return hosts.attachTo({
       ...result,
-      parts: [...result.parts, { type: 'text', text: `[${text}]` }],
+      parts: [...result.parts, { type: 'text', text }],
     });
   }
 }
@@ -234,9 +234,9 @@ async function run(
     if (error instanceof UnknownOutcome) {
       return textResult(
         'unknown',
-        `${error.message}\n${phrase('The outcome is unknown: the call may have taken effect.')}`,
+        words`${error.words}\n${phrase('The outcome is unknown: the call may have taken effect.')}`,
       );
     }
-    return textResult('error', messageOf(error));
+    return textResult('error', causeIn(error));
   }
 }

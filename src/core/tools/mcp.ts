@@ -2,7 +2,7 @@ import os from 'node:os';
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
 import { appOf, isVisibleTo } from '../../mcp/apps.ts';
 import type { Server } from '../../mcp/server.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import { addedPaths, describePolicy } from '../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../sandbox/journal/client.ts';
 import { UnknownOutcome } from '../../mcp/host.ts';
@@ -27,7 +27,7 @@ import { mapEntries } from '../../base/redact.ts';
 import { splitName } from '../../base/secret-names.ts';
 import { realPath } from '../../base/real-paths.ts';
 import { previewMcpEdit } from './edits/mcp-preview.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { inEnglish, phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /**
  * The servers that have returned a resource link. They get the resource tools, because a server
@@ -110,7 +110,7 @@ async function callTool(
     (raw) => toResult(raw, tool, caller),
     (error: unknown) => {
       if (context.signal.aborted || error instanceof UnknownOutcome) throw error;
-      return textResult('error', messageOf(error));
+      return textResult('error', causeIn(error));
     },
   );
   const isOpen =
@@ -138,8 +138,8 @@ async function callTool(
   return { ...withNote(result, note), ...missing };
 }
 
-function withNote(result: Result, note: string): Result {
-  return { ...result, parts: [...result.parts, { type: 'text', text: `[${note}]` }] };
+function withNote(result: Result, note: Words): Result {
+  return { ...result, parts: [...result.parts, { type: 'text', text: `[${inEnglish(note)}]` }] };
 }
 
 function toResult(raw: CallToolResult, tool: Listed, caller: Caller): Result {

@@ -6,6 +6,7 @@ import type { Result } from '../chat/events.ts';
 import type { Diff, Progress } from '../chat/live.ts';
 import type { Withheld } from '../chat/reasons.ts';
 import type { PathBases } from '../permissions/path-conditions.ts';
+import type { Words } from '../../base/l10n/phrase.ts';
 
 export type Caller = 'model' | 'user' | 'app';
 
@@ -27,7 +28,7 @@ export interface RunContext extends Pick<
   runnableTarget?: string;
   onProgress(progress: Progress): void;
   /** Shows the user a notice, for something too important to appear only in the call's result. */
-  onNotice(text: string): void;
+  onNotice(text: Words): void;
   /**
    * Returns a test for the files that the rules let this call read, or undefined if no rule limits
    * them. `alsoAs` names other tools whose rules apply as well.
@@ -83,7 +84,7 @@ export interface Tool {
   /** Finds out what `reach` needs to know. The gate awaits it before it judges a call. */
   probe?(): Promise<void>;
   /** Describes what a command can reach. An unconfined one asks, whatever the rules say. */
-  reach?(): { description: string; confined: boolean };
+  reach?(): { description: Words; confined: boolean };
   /** Resolves when `run` would begin at once, and rejects with the reason when it cannot. */
   prepare?(signal: AbortSignal): Promise<unknown>;
   /** Only the gate calls this, with arguments that fit `schema`. */

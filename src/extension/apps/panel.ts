@@ -9,7 +9,7 @@ import type {
 import * as vscode from 'vscode';
 import { appIn, policyFor, type App } from '../../mcp/apps.ts';
 import { withSession } from '../../mcp/requests.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 import { frameMessage, type FrameMessage, type ToFrame } from '../../webview/protocol.ts';
 import { AppCalls } from '../../core/agent/app-calls.ts';
 import { bridgeFor } from './bridge.ts';
@@ -101,7 +101,7 @@ async function load({ servers }: EditorContext, serverName: string, uri: string)
     throw new Error(
       t('Cannot open the app of {name}: {cause}', {
         name: quoteServerName(serverName),
-        cause: localize(messageOf(error)),
+        cause: localize(causeIn(error)),
       }),
       {
         cause: error,

@@ -5,6 +5,7 @@ import { kindOf, providerOf, PROVIDERS } from '../../core/models/providers.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
 import { userSetting } from '../settings.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
+import { causeIn } from '../../base/errors/errors.ts';
 
 export type ModelPick =
   { type: 'use'; model: string } | { type: 'download' | 'key' | 'connect' | 'settings' };
@@ -84,7 +85,7 @@ function rowsOf(providers: ProviderModels[], typed: string): Row[] {
         heading(title),
         {
           ...action('warning', t('{title} is not available', { title }), pick),
-          detail: escapeQuickInput(localize(failure.message)),
+          detail: escapeQuickInput(localize(causeIn(failure))),
         },
       ];
     }

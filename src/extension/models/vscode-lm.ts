@@ -9,7 +9,8 @@ import type { SendRequest, Description, Message, Provider } from '../../core/mod
 import { replyEndedBy } from '../../core/models/compat/copilot-errors.ts';
 import { functionOf, PLAIN_DIALECT } from '../../core/models/compat/schema.ts';
 import { ReplyBuffer } from '../../core/models/reply-buffer.ts';
-import { phrase, t } from '../../base/l10n/translate.ts';
+import { t } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 /** APIs that exist only in editors newer than the oldest version that Rootbound supports. */
 const newerApi = vscode as {

@@ -16,7 +16,8 @@ import { displayPaths } from '../../core/tools/receipts/display-paths.ts';
 import { describeRow } from '../../core/tools/receipts/receipt.ts';
 import type { EditorContext } from '../context.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
-import { t } from '../../base/l10n/translate.ts';
+import { localize, t } from '../../base/l10n/translate.ts';
+import { joinWords } from '../../base/l10n/phrase.ts';
 
 async function rowsOf(editor: EditorContext, call: string): Promise<Row[]> {
   const { events, log } = editor.openChats.agent.chat;
@@ -35,8 +36,12 @@ export async function openAllChanges(editor: EditorContext, call: string): Promi
       row.whole ? row.changes.filter(isEffective).map((change) => ({ changes: [change] })) : [row],
     )
     .map((row) => describeRow(row, nameOf));
-  const text = linesOfReceipt({ files, total: files.length }, Infinity).join('\n');
-  await editor.virtualFiles.show(t('Changed files'), call, `${editor.secrets.redact(text)}\n`);
+  const text = joinWords(linesOfReceipt({ files, total: files.length }, Infinity), '\n');
+  await editor.virtualFiles.show(
+    t('Changed files'),
+    call,
+    `${editor.secrets.redact(localize(text))}\n`,
+  );
 }
 
 /** Opens one row of a call's receipt, or of a card of held changes, in the editor's own diff. */

@@ -3,7 +3,7 @@ import type { Chat } from '../../core/chat/chat.ts';
 import { textOf, type ChatEvent, type EventOf } from '../../core/chat/events.ts';
 import type { Change } from '../../core/chat/live.ts';
 import { meterAfter, EMPTY_METER } from '../../core/chat/meter.ts';
-import { RECENT_MESSAGES, turnBefore } from '../../core/chat/checkpoint.ts';
+import { RECENT_MESSAGES, turnBefore } from '../../core/chat/log/checkpoint.ts';
 import { undoStateOf } from '../../core/chat/undo-state.ts';
 
 /**

@@ -12,7 +12,8 @@ import {
 import { chooseAccess } from '../../core/permissions/choose-access.ts';
 import type { Ledger } from '../../core/permissions/ledger.ts';
 import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
-import { localize, phrase, t } from '../../base/l10n/translate.ts';
+import { localize, t } from '../../base/l10n/translate.ts';
+import { joinWords, phrase, sentence, type Words } from '../../base/l10n/phrase.ts';
 
 type Row = vscode.QuickPickItem & { change?: () => Partial<Access> | PromiseLike<Partial<Access>> };
 
@@ -120,7 +121,7 @@ function rowsOf(access: Access, policy: EffectivePolicy, proposed: string | unde
       t('Workspace'),
       overruled(
         { write: t('write'), read: t('read'), none: t('none') }[workspace],
-        inEffect === asChosen[workspace],
+        isDeepStrictEqual(inEffect, asChosen[workspace]),
         escapeQuickInput(localize(inEffect)),
       ),
       () => ({
@@ -164,7 +165,17 @@ function rowsOf(access: Access, policy: EffectivePolicy, proposed: string | unde
   return [
     {
       ...row('check', t('Save'), t('restarts the server')),
-      detail: escapeQuickInput(localize([describePolicy(policy), ...policy.notes].join('. '))),
+      detail: escapeQuickInput(
+        localize(
+          joinWords(
+            [
+              policy.notes.length > 0 ? sentence(describePolicy(policy)) : describePolicy(policy),
+              ...policy.notes,
+            ],
+            ' ',
+          ),
+        ),
+      ),
     },
     ...(reach ? limits : []),
     row(
@@ -216,7 +227,7 @@ async function chooseNetwork(current: Access['network']): Promise<Access['networ
   return typed === undefined ? current : hostsIn(typed);
 }
 
-export async function acceptUnconfined({ name }: ServerConfig, why: string): Promise<boolean> {
+export async function acceptUnconfined({ name }: ServerConfig, why: Words): Promise<boolean> {
   const choice = await vscode.window.showWarningMessage(
     t('The server {name} cannot be confined. Start it anyway?', { name: quoteServerName(name) }),
     {

@@ -1,5 +1,6 @@
 // The editor's side of config discovery: its folders, its workspace settings and its Problems view.
 import * as vscode from 'vscode';
+import { sentence } from '../../base/l10n/phrase.ts';
 import { localize } from '../../base/l10n/translate.ts';
 import { configFilesOf, configText, type ConfigFile } from '../../core/servers/discovery.ts';
 import type { Problem } from '../../mcp/config/server-config.ts';
@@ -30,9 +31,9 @@ export function markProblems(diagnostics: vscode.DiagnosticCollection, problems:
 }
 
 function diagnosticOf({ line = 1, message }: Problem): vscode.Diagnostic {
-  const shown = localize(`${message}.`);
-  const sentence = shown.charAt(0).toUpperCase() + shown.slice(1);
-  const diagnostic = new vscode.Diagnostic(new vscode.Range(line - 1, 0, line - 1, 1000), sentence);
+  const shown = localize(sentence(message));
+  const text = shown.charAt(0).toUpperCase() + shown.slice(1);
+  const diagnostic = new vscode.Diagnostic(new vscode.Range(line - 1, 0, line - 1, 1000), text);
   diagnostic.source = 'Rootbound';
   return diagnostic;
 }

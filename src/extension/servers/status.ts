@@ -30,7 +30,7 @@ export function statusOf({
         withheld: withheldOf(server, choices).map((name) => secrets.redact(name)),
       };
     }),
-    problems: servers.problems.map((problem) => localize(secrets.redact(problem))),
+    problems: servers.problems.map((problem) => secrets.redact(localize(problem))),
     activeFile: activeFile(),
     waitingForm: openForms.waiting.at(-1)?.title,
     attached: draft.attachments.map(({ kind, label }) => ({ kind, label })),
@@ -42,7 +42,7 @@ export function withheldOf(server: Server, choices: readonly Choice[]): string[]
 }
 
 export function rootsOf({ policy: { roots } }: Server): string {
-  return roots.length > 0 ? describeRoots(roots) : t('no folder');
+  return localize(describeRoots(roots));
 }
 
 export function confinementOf({ confinementStatus: status, config }: Server): string | undefined {

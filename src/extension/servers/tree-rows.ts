@@ -5,6 +5,7 @@ import { sizeOfTool } from '../../core/models/tokens.ts';
 import { confinementOf, isSignedIn, reachOf, rootsOf, stateOf, withheldOf } from './status.ts';
 import { markedTools } from '../../core/permissions/switches.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
+import type { Words } from '../../base/l10n/phrase.ts';
 
 type RowContext = Pick<Environment, 'ledger'>;
 
@@ -209,6 +210,6 @@ function listRows(
   ];
 }
 
-function warningRow(text: string): Row {
+function warningRow(text: Words): Row {
   return { label: localize(text), icon: 'warning' };
 }

@@ -2,9 +2,9 @@ import { createScanner, getNodeValue, parseTree, printParseErrorCode } from 'jso
 import type { Node, ParseError } from 'jsonc-parser';
 import { sandboxShape } from '../../sandbox/access.ts';
 import { readEntry, type Configuration } from './server-config.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import type { Variables } from './variables.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export const WRAPPERS = ['servers', 'mcpServers'];
 export const NOT_SERVERS = ['inputs', 'sandbox', '$schema'];
@@ -24,7 +24,7 @@ export function readConfigFile(file: string, text: string, variables: Variables)
   const { servers, problems }: Configuration = { servers: [], problems: [] };
   const lines = new Map<string, number>();
   const lineAt = lineFinder(text);
-  const report = (offset: number, message: string): void =>
+  const report = (offset: number, message: Words): void =>
     void problems.push({ file, line: lineAt(offset), message });
 
   const errors: ParseError[] = [];
@@ -50,16 +50,19 @@ export function readConfigFile(file: string, text: string, variables: Variables)
         // The parser recovers from a syntax error by guessing, and a guessed entry must not be run.
         const damaged = ({ offset }: ParseError): boolean =>
           offset >= node.offset && offset < node.offset + node.length;
-        if (errors.some(damaged)) throw new Error(phrase('its entry has a syntax error'));
-        if (!sandbox) throw new Error(phrase('the file\'s "sandbox" is not in VS Code\'s shape'));
+        if (errors.some(damaged)) throw new WordedError(phrase('its entry has a syntax error'));
+        if (!sandbox)
+          throw new WordedError(phrase('the file\'s "sandbox" is not in VS Code\'s shape'));
         if (lines.has(name))
-          throw new Error(phrase('line {line} has that name too', { line: lines.get(name) ?? 0 }));
+          throw new WordedError(
+            phrase('line {line} has that name too', { line: lines.get(name) ?? 0 }),
+          );
         servers.push(readEntry(name, getNodeValue(node), variables, context));
         lines.set(name, lineAt(node.offset));
       } catch (error) {
         report(
           node.offset,
-          phrase('cannot use "{name}": {cause}', { name, cause: messageOf(error) }),
+          phrase('cannot use "{name}": {cause}', { name, cause: causeIn(error) }),
         );
       }
     }
@@ -81,7 +84,7 @@ export function lineFinder(text: string): (offset: number) => number {
   };
 }
 
-export function excessOf(text: string): string | undefined {
+export function excessOf(text: string): Words | undefined {
   if (text.length > MAX_CHARACTERS) return phrase('larger than 1 MB');
   const scanner = createScanner(text, true);
   for (let depth = 0; scanner.getPosition() < text.length;) {
@@ -101,7 +104,7 @@ function membersOf(node: Node | undefined): [string, Node][] {
   );
 }
 
-export function describeSyntaxError({ error, offset }: ParseError, text: string): string {
+export function describeSyntaxError({ error, offset }: ParseError, text: string): Words {
   const fault = printParseErrorCode(error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();

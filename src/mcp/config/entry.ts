@@ -2,11 +2,12 @@
 import * as z from 'zod/mini';
 import { accessShape, networkShape, sandboxShape } from '../../sandbox/access.ts';
 import { mapEntries } from '../../base/redact.ts';
-import { describeIssues } from '../../base/errors/zod-issues.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { describeIssues, issueMessage } from '../../base/errors/zod-issues.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 const scalar = z.pipe(
-  z.union([z.string(), z.number(), z.boolean()], phrase('expected a string')),
+  z.union([z.string(), z.number(), z.boolean()], issueMessage(phrase('expected a string'))),
   z.transform(String),
 );
 const word = z.optional(z.string().check(z.trim()));
@@ -36,7 +37,7 @@ const protocol = z.pipe(
       z.toLowerCase(),
       z.regex(
         /^(auto|legacy|modern|\d{4}-\d\d-\d\d)$/,
-        phrase('expected "auto", "legacy" or "modern"'),
+        issueMessage(phrase('expected "auto", "legacy" or "modern"')),
       ),
     ),
   z.transform((written): Protocol | undefined => {
@@ -132,5 +133,5 @@ export function parseEntry(value: unknown): Entry {
   // Programs that write entries put null for a key that is not set.
   const parsed = entryShape.safeParse(mapEntries(value, (key, child) => [key, child ?? undefined]));
   if (parsed.success) return parsed.data;
-  throw new Error(describeIssues(parsed.error));
+  throw new WordedError(describeIssues(parsed.error));
 }

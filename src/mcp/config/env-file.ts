@@ -2,7 +2,8 @@ import fs from 'node:fs/promises';
 import { parseEnv } from 'node:util';
 import type { Configuration, ServerConfig } from './server-config.ts';
 import { proposalOf, quote, type Term } from './consent-terms.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { causeIn, WordedError } from '../../base/errors/errors.ts';
 
 export type Decode = (bytes: Uint8Array, file: string) => PromiseLike<string>;
 
@@ -20,8 +21,8 @@ export async function withEnvFiles(source: Configuration, decode: Decode): Promi
     try {
       servers.push(await withEnvFile(server, decode));
     } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      const cause = code === 'ENOENT' ? phrase('it does not exist') : message;
+      const { code } = error as NodeJS.ErrnoException;
+      const cause = code === 'ENOENT' ? phrase('it does not exist') : causeIn(error);
       problems.push({
         file: proposal?.file,
         line: source.lines?.get(name),
@@ -43,14 +44,16 @@ async function withEnvFile(server: ServerConfig, decode: Decode): Promise<Server
   const real = await fs.realpath(envFile);
   const stats = await fs.stat(real);
   if (!stats.isFile() || stats.size > MAX_BYTES)
-    throw new Error(phrase('it is not a file of up to 1 MB'));
+    throw new WordedError(phrase('it is not a file of up to 1 MB'));
 
   const env = variablesIn(await decode(await fs.readFile(real), real));
   const unset = [...launch.args.join(' ').matchAll(/\$\{(\w+)\}/g)].find(
     ([, name = '']) => !(name in env || name in launch.env),
   );
   if (unset)
-    throw new Error(phrase('it does not set {unset}, which "args" uses', { unset: unset[0] }));
+    throw new WordedError(
+      phrase('it does not set {unset}, which "args" uses', { unset: unset[0] }),
+    );
 
   const added: Term = ['envFile', `${quote(real)}: ${Object.keys(env).sort().join(', ')}`];
   return {
@@ -72,7 +75,7 @@ function variablesIn(written: string): Record<string, string> {
       if (name) return `${name}=${value ?? ''}\n`;
       if (!other || other.startsWith('#')) return '';
       const line = text.slice(0, index).split('\n').length;
-      throw new Error(phrase('its line {line} is not NAME=value', { line }));
+      throw new WordedError(phrase('its line {line} is not NAME=value', { line }));
     },
   );
   return parseEnv(lines.join('')) as Record<string, string>;

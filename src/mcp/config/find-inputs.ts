@@ -2,7 +2,8 @@
 import * as z from 'zod/mini';
 import type { Launch } from './launch.ts';
 import { DEFERRED } from './variables.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export interface Input {
   id: string;
@@ -58,7 +59,7 @@ export function inputsOf(launch: Launch, declared: unknown, folder?: string): In
     if (input?.type === 'command' && input.command)
       return { ...known, source: { type: input.type, name: input.command, args: input.args } };
     if (!input || input.type === 'command')
-      throw new Error(
+      throw new WordedError(
         phrase('its input "{id}" is not a valid promptString, pickString or command', { id }),
       );
     const { description, password: secret = false, options } = input;

@@ -2,12 +2,13 @@
 import path from 'node:path';
 import { parse, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import { mapEntries } from '../../base/redact.ts';
 import { describeSyntaxError, lineFinder } from './config-file.ts';
 import { inUsualSpelling } from './adding/foreign-entry.ts';
 import { inputIdsIn, inputList } from './parse-pasted.ts';
 import { withTimeoutInSeconds } from './timeout.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 type Written = Record<string, unknown>;
 
@@ -105,7 +106,7 @@ export function entriesIn(
       lineFinder(text)(errors[0].offset),
       describeSyntaxError(errors[0], text),
     ];
-    throw new Error(phrase('line {line}: {cause}', { line, cause }));
+    throw new WordedError(phrase('line {line}: {cause}', { line, cause }));
   }
   // On Windows the editor writes a path as c:\a, and Claude Code writes it as C:/a.
   const normalize = (folder: string): string =>

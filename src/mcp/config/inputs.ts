@@ -4,7 +4,8 @@
 import { idOf } from './find-inputs.ts';
 import { isSocketAddress, substitute, type Launch } from './launch.ts';
 import { DEFERRED } from './variables.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export function withInputs(launch: Launch, values: Map<string, string>, folder: string): Launch {
   const fill = (text: string): string =>
@@ -16,6 +17,6 @@ export function withInputs(launch: Launch, values: Map<string, string>, folder: 
     'url' in filled &&
     isSocketAddress(filled.url) !== isSocketAddress(launch.url)
   )
-    throw new Error(phrase('the address of a socket has to be written in the entry itself.'));
+    throw new WordedError(phrase('the address of a socket has to be written in the entry itself.'));
   return filled;
 }

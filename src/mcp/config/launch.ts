@@ -4,7 +4,8 @@ import { expandHome } from '../../base/folders.ts';
 import type { Entry } from './entry.ts';
 import { DEFERRED, type Variables } from './variables.ts';
 import type { Command } from '../../sandbox/process/command.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export interface StdioLaunch extends Command {
   type: 'stdio';
@@ -26,9 +27,9 @@ export function launchOf(entry: Entry): Launch {
   if (type === 'stdio' && command)
     return { type, command, args: entry.args, env: entry.env, cwd: entry.cwd ?? '.' };
   if (type === 'stdio')
-    throw new Error(phrase('it needs a "command" to run or a "url" to connect to'));
+    throw new WordedError(phrase('it needs a "command" to run or a "url" to connect to'));
   if (!/^(sse|(streamable[-_]?)?http)$/.test(type)) {
-    throw new Error(
+    throw new WordedError(
       phrase('its type is {type}, and not "stdio", "http" or "sse"', {
         type: JSON.stringify(type),
       }),
@@ -111,7 +112,9 @@ export function withPathAppended(launch: Launch, env: Variables['env']): Launch 
 function checkedAddress(text: string): string {
   const url = URL.parse(text);
   if (url && /^(https?:|unix:\/\/\/[^/]|pipe:\/\/\/pipe\/.)/.test(url.href)) return url.href;
-  throw new Error(phrase('its "url" must begin with http://, https://, unix:/// or pipe:///pipe/'));
+  throw new WordedError(
+    phrase('its "url" must begin with http://, https://, unix:/// or pipe:///pipe/'),
+  );
 }
 
 export function isSocketAddress(url: string): boolean {

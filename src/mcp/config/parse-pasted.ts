@@ -10,7 +10,8 @@ import { withCommentsEnded } from './adding/line-comments.ts';
 import { wordsOf } from './adding/shell-words.ts';
 import { withTimeoutInSeconds } from './timeout.ts';
 import { guessName } from './guess-name.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export interface Pasted {
   /** The entries, by server name. */
@@ -34,7 +35,7 @@ export function readPasted(input: string, platform = process.platform): Pasted {
     : ADDRESS.test(text)
       ? fromAddress(text)
       : fromCommandLine(wordsOf(text, platform));
-  if (Object.keys(pasted.entries).length === 0) throw new Error(phrase('it has no server'));
+  if (Object.keys(pasted.entries).length === 0) throw new WordedError(phrase('it has no server'));
   for (const entry of Object.values(pasted.entries)) launchOf(parseEntry(entry));
   return pasted;
 }
@@ -46,7 +47,7 @@ export function inputIdsIn(text: string): string[] {
 
 function fromAddress(url: string): Pasted {
   if (/\s/.test(url.replace(/<[^<>]*>/g, '')))
-    throw new Error(phrase('its address has a space in it'));
+    throw new WordedError(phrase('its address has a space in it'));
   return single({ type: 'http', url });
 }
 
@@ -91,7 +92,7 @@ function pastedObject(text: string): Record<string, unknown> {
     return objectIn(isWhole ? lines : `{${lines}\n}`);
   } catch (error) {
     if (lines === spaced) throw error;
-    throw new Error(
+    throw new WordedError(
       phrase('it is not a valid JSON object, or the end of a // comment is unclear on one line'),
       { cause: error },
     );
@@ -100,7 +101,7 @@ function pastedObject(text: string): Record<string, unknown> {
 
 function entryToRun(words: string[]): object {
   const at = words.findIndex((word) => !/^\w+=/.test(word));
-  if (at < 0) throw new Error(phrase('it has no command'));
+  if (at < 0) throw new WordedError(phrase('it has no command'));
   const env = words.slice(0, at).map((pair) => pair.split(/=(.*)/s, 2));
   // A variable that the line itself sets is the server's own, and not the editor's.
   const [command, ...args] = words
@@ -120,16 +121,16 @@ function single(entry: object, given?: string): Pasted {
 
 export function objectIn(text: string): Record<string, unknown> {
   const excess = excessOf(text);
-  if (excess) throw new Error(phrase('it is {clause}', { clause: excess }));
+  if (excess) throw new WordedError(phrase('it is {clause}', { clause: excess }));
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const object = table.safeParse(value ?? {}).data;
   if (errors[0])
-    throw new Error(
+    throw new WordedError(
       phrase('it is not a valid JSON object: {cause}', {
         cause: describeSyntaxError(errors[0], text),
       }),
     );
-  if (!object) throw new Error(phrase('it is not a valid JSON object'));
+  if (!object) throw new WordedError(phrase('it is not a valid JSON object'));
   return object;
 }

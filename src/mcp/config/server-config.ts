@@ -6,14 +6,14 @@ import type { Access, Restrictions, SandboxKey } from '../../sandbox/access.ts';
 import type { EditorServer } from '../../sandbox/machine.ts';
 import { digestOf } from '../../base/digest.ts';
 import { parseEntry, type Protocol } from './entry.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import { inputsOf, type Input } from './find-inputs.ts';
 import { substitute, launchOf, withHomeExpanded, withPathAppended, type Launch } from './launch.ts';
 import { proposalOf, termsOf, type Proposal } from './consent-terms.ts';
 import { readTimeout } from './timeout.ts';
 import { DEFERRED, expand, type Variables } from './variables.ts';
 import { expandHome } from '../../base/folders.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, sentence, words, type Words } from '../../base/l10n/phrase.ts';
 
 /** The files that are read in each workspace folder, in order of precedence. */
 export const CONFIG_FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'] as const;
@@ -42,9 +42,9 @@ export interface ServerConfig {
   /** Whether the server starts only by hand. */
   disabled: boolean;
   /** A sentence for each thing that the entry asks for and does not get. */
-  notes: string[];
+  notes: Words[];
   /** What is probably a mistake in an entry that is still used, as the end of a sentence. */
-  warning: string | undefined;
+  warning: Words | undefined;
   /** Present when a workspace file proposes the server, which then needs the user's consent. */
   proposal?: Proposal;
 }
@@ -54,7 +54,7 @@ export interface Problem {
   file?: string;
   /** The line number, counted from 1. */
   line?: number;
-  message: string;
+  message: Words;
 }
 
 /** The servers that could be read, and each thing that could not. */
@@ -85,7 +85,8 @@ export function readEntry(
   given: Variables,
   context?: FileContext,
 ): ServerConfig {
-  if (name === BUILT_IN_SERVER) throw new Error(phrase('that name belongs to the built-in tools'));
+  if (name === BUILT_IN_SERVER)
+    throw new WordedError(phrase('that name belongs to the built-in tools'));
   const entry = parseEntry(value);
   const settings = new Map<string, string>();
   const variables: Variables = {
@@ -111,7 +112,7 @@ export function readEntry(
     const file = expand(expandHome(written.trim(), '${userHome}'), variables);
     const [reference] = file.match(DEFERRED) ?? [];
     if (reference)
-      throw new Error(
+      throw new WordedError(
         phrase('"envFile", "access" and "sandbox" cannot use {reference}', { reference }),
       );
     return path.resolve(folder, file);
@@ -176,7 +177,7 @@ export function readSettings(setting: unknown, variables: Variables): Configurat
       servers.push(readEntry(name.trim(), value, variables));
     } catch (error) {
       problems.push({
-        message: phrase('cannot use "{name}": {cause}', { name, cause: messageOf(error) }),
+        message: phrase('cannot use "{name}": {cause}', { name, cause: causeIn(error) }),
       });
     }
   }
@@ -217,10 +218,10 @@ export function merge(sources: readonly Configuration[]): Configuration {
   return { servers: [...kept.values()], problems, editorServers };
 }
 
-export function describeProblem({ file = SETTING, line, message }: Problem): string {
+export function describeProblem({ file = SETTING, line, message }: Problem): Words {
   return line
     ? phrase('{file}, line {line}: {cause}.', { file, line, cause: message })
-    : `${file}: ${message}.`;
+    : sentence(words`${file}: ${message}`);
 }
 
 function identityOf(name: string, launch: Launch): string {

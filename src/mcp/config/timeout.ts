@@ -1,12 +1,12 @@
 // `timeout` is in seconds, as in Cline. Claude Code and most other hosts write milliseconds.
 import { isJsonObject } from '../../base/json.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, sentence, words, type Words } from '../../base/l10n/phrase.ts';
 
 const DAY = 86_400;
 /** Cline allows no more seconds than this, so a larger value from another host is milliseconds. */
 const HOUR = 3600;
 
-export function readTimeout(timeout: number): { ms: number; warning?: string } {
+export function readTimeout(timeout: number): { ms: number; warning?: Words } {
   const seconds = Math.min(timeout / 1000, DAY);
   const cause = phrase(
     'its "timeout" of {count} looks like milliseconds, but the key is in seconds',
@@ -15,7 +15,7 @@ export function readTimeout(timeout: number): { ms: number; warning?: string } {
   if (timeout > DAY)
     return {
       ms: seconds * 1000,
-      warning: `${cause}. ${phrase('It is taken as {seconds} s, so write {seconds}', { seconds })}`,
+      warning: words`${sentence(cause)} ${phrase('It is taken as {seconds} s, so write {seconds}', { seconds })}`,
     };
   // A value that was valid keeps its meaning, because someone may have meant it.
   const ms = timeout * 1000;
@@ -23,7 +23,7 @@ export function readTimeout(timeout: number): { ms: number; warning?: string } {
   const hours = (timeout / HOUR).toFixed(1);
   return {
     ms,
-    warning: `${cause}. ${phrase('It means {hours} hours, so write {seconds} for {seconds} s', { hours, seconds })}`,
+    warning: words`${sentence(cause)} ${phrase('It means {hours} hours, so write {seconds} for {seconds} s', { hours, seconds })}`,
   };
 }
 

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Folder } from '../../base/folders.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export interface Variables {
   /** The folder that `${workspaceFolder}` means. */
@@ -27,7 +28,7 @@ export function expand(
   return text.replace(/\$\{([^{}]+)\}/g, (whole, name: string) => {
     const value = valueOf(name, variables) ?? (isServersOwn(name) ? whole : undefined);
     if (value === undefined)
-      throw new Error(
+      throw new WordedError(
         phrase('{reference} {clause}', { reference: whole, clause: whyMissing(name) }),
       );
     return value;
@@ -54,7 +55,7 @@ function valueOf(name: string, { workspaceSetting, ...variables }: Variables): s
   return fallback === undefined ? env[variable] : env[variable] || fallback;
 }
 
-function whyMissing(name: string): string {
+function whyMissing(name: string): Words {
   if (/^(workspace|cwd)/.test(name)) return phrase('names no open folder');
   if (/^\w+$/.test(name)) return phrase("is not set in the editor's environment");
   return phrase('is not a variable that Rootbound can expand; use {form}', { form: '${env:NAME}' });

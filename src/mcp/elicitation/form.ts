@@ -4,7 +4,8 @@ import { isExactNumber, isJsonObject, parseJson } from '../../base/json.ts';
 import type { ExactNumber, JsonObject } from '../../base/json.ts';
 import { labels, readProperty, type Property } from './properties.ts';
 import { asksForSecret } from './secret-fields.ts';
-import { phrase, t } from '../../base/l10n/translate.ts';
+import { t } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export type Answer = string | number | ExactNumber | boolean | string[];
 
@@ -50,7 +51,7 @@ export type FormResult =
 /**
  * An answer or a validation error. An undefined answer means an optional field that was left empty.
  */
-export type ParsedAnswer = { answer: Answer | undefined; fault?: never } | { fault: string };
+export type ParsedAnswer = { answer: Answer | undefined; fault?: never } | { fault: Words };
 
 const FORMATS = {
   email: phrase('an email address, such as name@example.com'),
@@ -229,7 +230,7 @@ function within({ min = -Infinity, max = Infinity }: Bounds, value: number): boo
   return value >= min && value <= max;
 }
 
-function rangeOf({ min, max }: Bounds): string {
+function rangeOf({ min, max }: Bounds): Words {
   if (min !== undefined && max !== undefined)
     return min === max ? phrase('exactly {min}', { min }) : phrase('{min} to {max}', { min, max });
   if (min !== undefined) return phrase('at least {min}', { min });

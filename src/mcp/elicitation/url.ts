@@ -1,6 +1,6 @@
 // An elicitation in URL mode. The host never fetches the page, and never sees what happens on it.
 import { domainToUnicode } from 'node:url';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export interface Page {
   server: string;
@@ -8,7 +8,7 @@ export interface Page {
   /** The URL as the browser will read it, with every unusual character encoded. */
   url: string;
   host: string;
-  warnings: string[];
+  warnings: Words[];
 }
 
 /**
@@ -31,7 +31,7 @@ export function pageOf(server: string, message: string, address: string): Page |
     message,
     url: href,
     host,
-    warnings: warnings.filter((text): text is string => Boolean(text)),
+    warnings: warnings.filter((text) => typeof text === 'object'),
   };
 }
 

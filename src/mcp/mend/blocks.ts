@@ -3,7 +3,7 @@
 import { isSpecType, type ContentBlock } from '@modelcontextprotocol/client';
 import { isJsonObject, type JsonObject } from '../../base/json.ts';
 import { asText, firstString } from './values.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import type { Warn } from './warnings.ts';
 
 /** A string this long with no space in it is encoded bytes, which no model can read. */

@@ -1,7 +1,7 @@
 // Mends the items of a server's lists, so that an item is left out only if it has no name.
 import { isJsonObject, parseJson, type JsonObject } from '../../base/json.ts';
 import { asText, withoutNulls } from './values.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import { mendSchema } from './schema.ts';
 import { warnAbout, type Warn } from './warnings.ts';
 

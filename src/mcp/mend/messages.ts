@@ -5,7 +5,7 @@ import { isJsonObject, type JsonObject } from '../../base/json.ts';
 import type { Filter } from '../transport/filtered.ts';
 import { mendBlock, mendContents } from './blocks.ts';
 import { asText, withoutNulls } from './values.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import { warnAbout, type Warn } from './warnings.ts';
 
 type Mend = (result: JsonObject, warn: Warn) => JsonObject;

@@ -1,7 +1,7 @@
 // Rewrites a schema from the dialects that servers really use into one that the validator reads as
 // its author meant it. A constraint that cannot be rewritten is left out, and reported.
 import { isJsonObject, withDoubles, type JsonObject } from '../../base/json.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 import { isDeepStrictEqual } from 'node:util';
 import type { Reading } from './patterns/character-sets.ts';
 import { translatePattern } from './patterns/translate.ts';
@@ -15,15 +15,15 @@ const TYPE = /^(object|array|string|number|integer|boolean|null)$/;
 export interface MendedSchema {
   schema: JsonObject;
   /** The constraints that were left out, in words. */
-  skipped: string[];
+  skipped: Words[];
   /** A sentence for the server's author about each thing that was rewritten or left out. */
-  warnings: string[];
+  warnings: Words[];
 }
 
 /** With no `reading`, patterns are read as JavaScript's, which is what JSON Schema prescribes. */
 export function mendSchema(given: JsonObject, reading?: Reading): MendedSchema {
-  const skipped: string[] = [];
-  const warnings: string[] = [];
+  const skipped: Words[] = [];
+  const warnings: Words[] = [];
 
   function mend(node: unknown): void {
     if (Array.isArray(node)) return node.forEach(mend);
@@ -64,7 +64,7 @@ export function mendSchema(given: JsonObject, reading?: Reading): MendedSchema {
   return { schema, skipped, warnings };
 }
 
-function mendType(node: JsonObject): string[] {
+function mendType(node: JsonObject): Words[] {
   if (node.type === undefined) return [];
   const written = JSON.stringify(node.type);
   // Google's APIs write types in capitals.
@@ -77,7 +77,7 @@ function mendType(node: JsonObject): string[] {
   return [phrase('the type {type}', { type: written })];
 }
 
-function mendPatterns(node: JsonObject, reading: Reading | undefined): string[] {
+function mendPatterns(node: JsonObject, reading: Reading | undefined): Words[] {
   const unreadable: string[] = [];
   const translate = (pattern: string): string | undefined => {
     const translated = translatePattern(pattern, reading);

@@ -1,6 +1,6 @@
 import { isExactNumber, isJsonObject, withDoubles } from '../../base/json.ts';
 import { mapEntries } from '../../base/redact.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import type { Warn } from './warnings.ts';
 
 /** What these keys hold is the server's own data, in which null and every digit have a meaning. */

@@ -11,7 +11,8 @@ import { providerFor, slotOf, type Credentials, type Flow } from './credentials.
 import { withEntraMetadataMended } from './entra.ts';
 import { revocationRequest } from './revocation.ts';
 import { signInWithBrowser } from './sign-in.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** The most sign-ins for one request, after which the server's refusal stands. */
 export const MAX_SIGN_INS = 2;
@@ -23,7 +24,7 @@ interface Challenge {
 }
 
 /** The server refused a request, which therefore did not run, and only the user can help. */
-export class NeedsSignIn extends Error {
+export class NeedsSignIn extends WordedError {
   constructor(
     readonly challenge: Challenge,
     /** The token that the server refused. */
@@ -175,7 +176,7 @@ export class Authorizer {
     const url = new URL(address);
     const safe = isLoopback(url) ? isLoopback(new URL(this.launch.url)) : url.protocol === 'https:';
     if (safe) return url;
-    throw new Error(
+    throw new WordedError(
       phrase('its sign-in leads to {protocol}//{host}, which is not a public HTTPS address', {
         protocol: url.protocol,
         host: url.host,

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import type { Browser } from '../host.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 /** Using the same port each time lets a client registration be reused. */
 const USUAL_PORT = 33419;
@@ -41,10 +41,10 @@ export async function awaitRedirect(browser: Browser, port?: number): Promise<Re
     once(server.listen(port, '127.0.0.1'), 'listening');
   await listen(port ?? USUAL_PORT).catch((error: unknown) => {
     if (port === undefined) return listen(0);
-    throw new Error(
+    throw new WordedError(
       phrase('its "callbackPort" {port} cannot be used: {cause}', {
         port,
-        cause: messageOf(error),
+        cause: causeIn(error),
       }),
     );
   });

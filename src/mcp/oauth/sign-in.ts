@@ -7,13 +7,13 @@ import type {
 } from '@modelcontextprotocol/client';
 import { untilAborted } from '../../base/abort.ts';
 import { NO_REGISTRATION } from '../../base/errors/patterns.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, messageOf, withWords } from '../../base/errors/errors.ts';
 import type { HttpLaunch } from '../config/launch.ts';
 import { pageOf } from '../elicitation/url.ts';
 import { Declined, type Browser } from '../host.ts';
 import { providerFor, type Flow } from './credentials.ts';
 import { awaitRedirect, type Redirect } from './redirect.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
 const BROWSER_LIMIT_MS = 600_000;
 /** The error of RFC 8707 for a `resource` that the issuer does not accept. */
@@ -45,9 +45,12 @@ export async function signInWithBrowser(signIn: SignIn): Promise<void> {
     if (begun) await finish(signIn, redirect, begun);
   } catch (error) {
     if (!(error instanceof OAuthError) || error.code !== BAD_RESOURCE) throw error;
-    throw new Error(phrase('the sign-in was refused. {advice}', { advice: RESOURCE_ADVICE }), {
-      cause: error,
-    });
+    throw new WordedError(
+      phrase('the sign-in was refused. {advice}', { advice: RESOURCE_ADVICE }),
+      {
+        cause: error,
+      },
+    );
   } finally {
     redirect.close();
   }
@@ -80,7 +83,7 @@ async function askUser(signIn: SignIn, { uris, state }: Redirect): Promise<Begun
     signal,
   );
   if (!typed)
-    throw new Error(
+    throw new WordedError(
       phrase(
         'its issuer does not let Rootbound register, so it needs a token or the client id of an OAuth app. Use Sign In to enter one, or write "clientId" in its "oauth", with the redirect address {uris}',
         { uris: uris['127.0.0.1'] },
@@ -102,7 +105,7 @@ async function begin(signIn: SignIn, redirect: string, state: string): Promise<B
   const onPage: Flow['onPage'] = ({ href }, metadata) => {
     // The SDK would continue with an issuer that does not declare PKCE support.
     if (metadata && !metadata.code_challenge_methods_supported && !launch.oauth?.assumePkce)
-      throw new Error(
+      throw new WordedError(
         phrase(
           'its issuer does not declare PKCE, which MCP requires. If its documentation says that it supports PKCE, add "assumePkce": true to the server\'s "oauth"',
         ),
@@ -131,8 +134,11 @@ async function finish(signIn: SignIn, redirect: Redirect, begun: Begun): Promise
   // RFC 9207 holds a refusal to the same check of its issuer as the SDK makes for a code.
   const { issuer, authorization_response_iss_parameter_supported: promised } = begun.metadata ?? {};
   if ((promised || iss !== undefined) && iss !== issuer)
-    throw new Error(phrase('another issuer answered'));
+    throw new WordedError(phrase('another issuer answered'));
   // Only the error's code is shown, since anyone could have written the rest of the query.
   const refusal = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0] ?? 'no code';
-  throw new OAuthError(refusal, phrase('the sign-in was refused ({refusal})', { refusal }));
+  throw withWords(
+    new OAuthError(refusal, ''),
+    phrase('the sign-in was refused ({refusal})', { refusal }),
+  );
 }

@@ -7,14 +7,14 @@ import {
 import type { InputRequests, Progress, RequestOptions } from '@modelcontextprotocol/client';
 import { SilenceTimer } from './silence-timer.ts';
 import type { ServerConfig } from '../config/server-config.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { causeIn, withWords } from '../../base/errors/errors.ts';
 import { isRefusal, rpcErrorIn } from '../transport/classify-error.ts';
 import { NO_TIMEOUT_MS } from '../transport/handshake.ts';
 import { UnknownOutcome, type RequestContext } from '../host.ts';
 import { MAX_SIGN_INS, NeedsSignIn, type Authorizer } from '../oauth/authorizer.ts';
 import type { WithOrigin, Requests } from './server-requests.ts';
 import type { WatcherOf } from '../transport/wire-trace.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { asClause, phrase } from '../../base/l10n/phrase.ts';
 
 const MAX_ROUNDS = 100;
 /** Stderr is a pipe of its own, so what a tool wrote last can arrive just after its result. */
@@ -174,7 +174,7 @@ export class Calls {
           throw new UnknownOutcome(
             phrase('"{name}" lost track of the task: {cause}', {
               name: this.config.name,
-              cause: messageOf(error),
+              cause: causeIn(error),
             }),
           );
         if (!accepted && wantsPage(error))
@@ -189,7 +189,7 @@ export class Calls {
           throw new UnknownOutcome(
             phrase('"{name}" began the call, and then refused to go on: {cause}', {
               name: this.config.name,
-              cause: rpcErrorIn(error)?.message ?? messageOf(error),
+              cause: rpcErrorIn(error)?.message ?? causeIn(error),
             }),
           );
         else throw error;
@@ -243,7 +243,7 @@ function wantsPage(error: unknown): error is ProtocolError {
 
 function rethrowRefusal(refusal: NeedsSignIn): (error: unknown) => never {
   return (error) => {
-    refusal.message += `, and signing in failed: ${messageOf(error).replace(/\.$/, '')}`;
-    throw refusal;
+    const facts = { cause: refusal.words, why: asClause(causeIn(error)) };
+    throw withWords(refusal, phrase('{cause}, and signing in failed: {why}', facts));
   };
 }

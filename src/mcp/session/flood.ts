@@ -1,4 +1,4 @@
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 const MAX_WAITING = 10;
 const MAX_REQUESTS = 100;
@@ -22,7 +22,7 @@ export class FloodWatch {
   constructor(private readonly callsInFlight: () => number) {}
 
   /** Returns why `count` more requests for this call would be a flood, if they would. */
-  whyFlood(call: string | undefined, count = 1): string | undefined {
+  whyFlood(call: string | undefined, count = 1): Words | undefined {
     this.recent = this.recent.filter(({ at }) => at > Date.now() - PERIOD_MS);
     const own = this.recent.filter((request) => request.call === call);
     if (this.waiting + count > MAX_WAITING + this.callsInFlight())

@@ -5,8 +5,9 @@ import type { Listing } from '../host.ts';
 import { isDeeperThan } from '../../base/json.ts';
 import { mendItem, toolFields, type ItemKind } from '../mend/list-items.ts';
 import { listPage, LISTS, type ListMethod } from '../transport/lenient-lists.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 import type { Warnings } from '../mend/warnings.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 const MAX_PAGES = 1000;
 const MAX_ITEMS = 5000;
@@ -42,7 +43,7 @@ export class Lister {
     resources: [],
     templates: [],
   };
-  private readonly problems = new Map<string, string[]>();
+  private readonly problems = new Map<string, Words[]>();
   /** When each list expires, according to the `ttlMs` that a modern server gives. */
   private readonly freshUntil = new Map<string, number>();
 
@@ -123,7 +124,7 @@ export class Lister {
     return kind in capabilities || (kind === 'tools' && Object.keys(capabilities).length === 0);
   }
 
-  private faultOf(tool: Tool): string | undefined {
+  private faultOf(tool: Tool): Words | undefined {
     if (JSON.stringify(tool).length > MAX_TOOL_KB * 1000)
       return phrase('is larger than {limit} kB', { limit: MAX_TOOL_KB });
     return this.sendsHeaders && misusesHeaders(tool.inputSchema)
@@ -136,7 +137,7 @@ export class Lister {
     const seen = new Set<string>();
     for (let cursor: string | undefined; items.length <= MAX_ITEMS;) {
       if (seen.size === MAX_PAGES)
-        throw new Error(phrase('the list has more than {limit} pages', { limit: MAX_PAGES }));
+        throw new WordedError(phrase('the list has more than {limit} pages', { limit: MAX_PAGES }));
       const page = await listPage(this.client, method, cursor, signal);
       if (seen.size === 0) this.freshUntil.set(LISTS[method], Date.now() + page.ttlMs);
       const added = page.items.slice(0, MAX_ITEMS + 1);
@@ -154,7 +155,7 @@ export class Lister {
   private async listValid<T>(
     method: ListMethod,
     signal: AbortSignal,
-    faultOf?: (item: T) => string | undefined,
+    faultOf?: (item: T) => Words | undefined,
   ): Promise<T[]> {
     const items = await this.read(method, signal);
     const key = LISTS[method];

@@ -22,7 +22,8 @@ import { pageOf, type Page } from '../elicitation/url.ts';
 import type { Folder } from '../../base/folders.ts';
 import { samplingRequestError } from './check-sampling.ts';
 import { APPS_CAPABILITY } from '../apps.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { inEnglish, phrase, type Words } from '../../base/l10n/phrase.ts';
+import { withWords } from '../../base/errors/errors.ts';
 
 export const CAPABILITIES = {
   roots: { listChanged: true },
@@ -66,7 +67,7 @@ export interface Context {
   features: ClientFeatures;
   roots(): readonly Folder[];
   callsInFlight(): number;
-  onFlood(why: string): void;
+  onFlood(why: Words): void;
 }
 
 /** Answers one server's requests, in either era. */
@@ -144,8 +145,8 @@ export class Requests {
         action !== 'accept' ||
         !(await this.context.features.awaitPage(page, completed, origin))
       ) {
-        throw new ProtocolError(
-          USER_REJECTED,
+        throw withWords(
+          new ProtocolError(USER_REJECTED, ''),
           phrase(
             'The user did not complete a step at {host}, so the call did not run. The server said: {cause}',
             { host: page.host, cause: message },
@@ -280,7 +281,7 @@ export class Requests {
     const why = this.watch.whyFlood(call, count);
     if (!why) return;
     this.context.onFlood(why);
-    throw new ProtocolError(USER_REJECTED, `Too many requests: ${why}.`);
+    throw new ProtocolError(USER_REJECTED, `Too many requests: ${inEnglish(why)}.`);
   }
 }
 

@@ -15,7 +15,7 @@ import { limitedLog, limitMessages } from '../transport/message-limits.ts';
 import { lenientLists } from '../transport/lenient-lists.ts';
 import { adviceOnEra, eraNeededBy, errorTextOf, prefersLegacy } from './choose-era.ts';
 import { mendMessages } from '../mend/messages.ts';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn, messageOf } from '../../base/errors/errors.ts';
 import { Lister } from './listing.ts';
 import { NeedsSignIn, type Authorizer } from '../oauth/authorizer.ts';
 import { CAPABILITIES, Requests } from './server-requests.ts';
@@ -24,7 +24,7 @@ import { WireTracer } from '../transport/wire-trace.ts';
 import { toolCall } from './tool-call.ts';
 import { redactOutput } from '../transport/redact-output.ts';
 import { Warnings } from '../mend/warnings.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { inEnglish, phrase, words, type Words } from '../../base/l10n/phrase.ts';
 
 /** The error code which says that the server's tool now wants other arguments sent as headers. */
 const HEADER_MISMATCH = -32_020;
@@ -64,7 +64,7 @@ export async function openSession(
     { name: 'rootbound', title: 'Rootbound', version: host.version },
     { capabilities: CAPABILITIES, extensions: [tasks] },
   );
-  function onFlood(why: string): void {
+  function onFlood(why: Words): void {
     const message = phrase(
       '"{name}" was stopped, because {why}. Restart Servers starts it again.',
       { name, why },
@@ -104,7 +104,7 @@ export async function openSession(
   const tracer = new WireTracer(launch, calls.watcherOf, requests.maskedFields);
   let onWarning = (): void => undefined;
   const warnings = new Warnings(redact, (warning) => {
-    log(`[Warning: ${warning}]`);
+    log(`[Warning: ${inEnglish(warning)}]`);
     onWarning();
   });
   const warn = warnings.add;
@@ -155,14 +155,16 @@ export async function openSession(
     await transport.close();
     throw error instanceof NeedsSignIn
       ? error
-      : new Error(phrase('it did not list its tools: {cause}', { cause }));
+      : new WordedError(phrase('it did not list its tools: {cause}', { cause }));
   });
   onWarning = () => emit((events) => events.onListing(lister.listing));
   const capabilities = client.getServerCapabilities() ?? {};
   if (!modern && capabilities.logging) client.setLoggingLevel('info').catch(onError);
   client.onclose = () => {
     ended.abort();
-    emit((events) => events.onLost(causeOf(phrase('the connection closed'), transport, redact)));
+    emit((events) =>
+      events.onLost(causeOf(new WordedError(phrase('the connection closed')), transport, redact)),
+    );
   };
 
   let expired = false;
@@ -178,8 +180,8 @@ export async function openSession(
       }
       if (ended.signal.reason instanceof UnknownOutcome) throw ended.signal.reason;
       if (error instanceof NeedsSignIn)
-        throw new Error(
-          phrase('"{name}" did not run the call: {cause}.', { name, cause: error.message }),
+        throw new WordedError(
+          phrase('"{name}" did not run the call: {cause}.', { name, cause: causeIn(error) }),
           { cause: error },
         );
       if (rpcErrorIn(error)?.code === HEADER_MISMATCH) void subscriptions.relist('tools');
@@ -190,7 +192,7 @@ export async function openSession(
         redact,
       );
       if (isRefusal(error))
-        throw new Error(phrase('"{name}" did not run the call: {cause}', { name, cause }), {
+        throw new WordedError(phrase('"{name}" did not run the call: {cause}', { name, cause }), {
           cause: error,
         });
       // HTTP has no connection to watch: a failed request is the only sign of a lost server.
@@ -224,7 +226,9 @@ export async function openSession(
       const result = await call(toolCall(client, tasks, tool, args), context).catch(
         (error: unknown) => {
           const advice = isAnswer(error) && adviceAfter(messageOf(error));
-          throw advice ? new Error(`${messageOf(error)}\n${advice}`, { cause: error }) : error;
+          throw advice
+            ? new WordedError(words`${causeIn(error)}\n${advice}`, { cause: error })
+            : error;
         },
       );
       const text = adviceAfter(errorTextOf(result));

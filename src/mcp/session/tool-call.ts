@@ -18,7 +18,8 @@ import * as z from 'zod';
 import type { Round, Send } from './calls.ts';
 import { isAnswer, isRefusal } from '../transport/classify-error.ts';
 import { NeedsSignIn } from '../oauth/authorizer.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
+import { withWords } from '../../base/errors/errors.ts';
 
 const POLL_MS = { least: 50, usual: 1000, most: 30_000 };
 const RETRY_MS = [200, 1000, 4000];
@@ -161,6 +162,6 @@ function checkedResult(result: unknown): CallToolResult {
   throw taskError(phrase('The task ended with something that is not a tool result.'));
 }
 
-function taskError(message: string): ProtocolError {
-  return new ProtocolError(ProtocolErrorCode.InternalError, message);
+function taskError(reason: Words): ProtocolError {
+  return withWords(new ProtocolError(ProtocolErrorCode.InternalError, ''), reason);
 }

@@ -2,12 +2,19 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { BAD_CERTIFICATE, UNKNOWN_SESSION } from '../../base/errors/patterns.ts';
-import { messageOf, rootCause } from '../../base/errors/errors.ts';
+import { causeIn, messageOf, rootCause } from '../../base/errors/errors.ts';
 import { HttpTransport, STREAM_ENDED, type SseTransport } from './http.ts';
 import { parseJson } from '../../base/json.ts';
 import type { ProcessTransport } from './stdio.ts';
 import type { Redact } from '../../base/redact.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import {
+  asClause,
+  joinWords,
+  mapStrings,
+  phrase,
+  sentence,
+  type Words,
+} from '../../base/l10n/phrase.ts';
 
 export type ServerTransport = ProcessTransport | HttpTransport | SseTransport;
 
@@ -52,8 +59,10 @@ export function isExpiry(error: unknown, transport: ServerTransport): boolean {
 }
 
 /** Returns why talking to a server failed, worded as the end of a sentence. */
-export function causeOf(error: unknown, transport: ServerTransport, redact: Redact): string {
+export function causeOf(error: unknown, transport: ServerTransport, redact: Redact): Words {
   if (transport.cause && !(error instanceof ProtocolError)) return transport.cause;
+  if (error instanceof ProtocolError && error.code === STREAM_ENDED)
+    return sentence(phrase('the connection closed'));
   const status = error instanceof SdkHttpError ? error.status : undefined;
   if (status === 401 || status === 403)
     return phrase('it refused access (HTTP {status}). Check the token in its "headers".', {
@@ -62,12 +71,15 @@ export function causeOf(error: unknown, transport: ServerTransport, redact: Reda
 
   const message =
     status === undefined
-      ? messageOf(rootCause(error))
-      : [phrase('it answered with HTTP {status}', { status }), rpcErrorIn(error)?.message]
-          .filter(Boolean)
-          .join(': ');
-  const advice = BAD_CERTIFICATE.test(message)
-    ? ` ${phrase("Add its authority to the system's certificates, or to NODE_EXTRA_CA_CERTS.")}`
-    : '';
-  return `${redact(message).slice(0, 600).replace(/\.$/, '')}.${advice}`;
+      ? causeIn(rootCause(error))
+      : joinWords(
+          [phrase('it answered with HTTP {status}', { status }), rpcErrorIn(error)?.message].filter(
+            Boolean,
+          ),
+          ': ',
+        );
+  const advice =
+    BAD_CERTIFICATE.test(messageOf(rootCause(error))) &&
+    phrase("Add its authority to the system's certificates, or to NODE_EXTRA_CA_CERTS.");
+  return joinWords([sentence(asClause(mapStrings(message, redact), 600)), advice], ' ');
 }

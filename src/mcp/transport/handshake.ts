@@ -14,7 +14,8 @@ import type { Redact } from '../../base/redact.ts';
 import type { Command } from '../../sandbox/process/command.ts';
 import { filteredTransport, type Filter } from './filtered.ts';
 import type { Warn } from '../mend/warnings.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** A time-out that switches the SDK's timers off. `Infinity` would fire at once. */
 export const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -105,11 +106,12 @@ export async function handshake(
       await transport.close();
       signal.throwIfAborted();
       if (refusal) throw refusal;
-      if (kind !== 'sse' || !failure) failure = new Error(causeOf(error, transport, route.redact));
+      if (kind !== 'sse' || !failure)
+        failure = new WordedError(causeOf(error, transport, route.redact));
       kind = fallbacksAfter(kind, error).find(isWorthTrying);
     }
   }
-  throw failure ?? new Error(phrase('it could not be greeted.'));
+  throw failure ?? new WordedError(phrase('it could not be greeted.'));
 }
 
 /** Returns the handshakes that are worth trying next, the likeliest first. */

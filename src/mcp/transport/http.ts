@@ -14,14 +14,15 @@ import { withCookies } from './cookies.ts';
 import { endpointOf } from './endpoint.ts';
 import type { Filter } from './filtered.ts';
 import type { BodyReader } from './http-bodies.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import type { Words } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** The error code, never sent anywhere, for a request whose stream ended with no answer. */
 export const STREAM_ENDED = -31_000;
 
 export class HttpTransport extends StreamableHTTPClientTransport {
   /** Why the connection was given up, once that has happened. */
-  cause: string | undefined;
+  cause: Words | undefined;
 
   constructor(launch: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
     super(...connectionTo(launch, fetcher, bodies, () => this));
@@ -56,7 +57,7 @@ export const failEndedStreams: Filter = (next) => {
       const { id } = message;
       unanswered.add(id);
       const onRequestStreamEnd = (): void => {
-        const error = { code: STREAM_ENDED, message: phrase('the connection closed') };
+        const error = { code: STREAM_ENDED, message: 'the connection closed' };
         if (unanswered.delete(id)) next.receive({ jsonrpc: '2.0', id, error });
       };
       return next.send(message, { ...options, onRequestStreamEnd });
@@ -66,7 +67,7 @@ export const failEndedStreams: Filter = (next) => {
 
 /** The transport of 2024-11-05, whose one stream is the session. */
 export class SseTransport extends SSEClientTransport {
-  cause: string | undefined;
+  cause: Words | undefined;
 
   constructor(launch: HttpLaunch, fetcher: typeof fetch, bodies: BodyReader) {
     super(...connectionTo(launch, fetcher, bodies, () => this));
@@ -115,7 +116,7 @@ function withSizeLimit(
         if (size <= MAX_MESSAGE_BYTES) return stream.enqueue(chunk);
         transport().cause = TOO_LARGE;
         void transport().close();
-        stream.error(new Error(TOO_LARGE));
+        stream.error(new WordedError(TOO_LARGE));
       },
     });
     return new Response(response.body.pipeThrough(counter), response);

@@ -3,7 +3,8 @@
 import type { Client } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import type { Filter } from './filtered.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** Each method, and the key of its items. */
 export const LISTS = {
@@ -55,6 +56,7 @@ export async function listPage(
   const params = cursor === undefined ? {} : { cursor };
   const { whole } = await client.request({ method, params }, emptied, { signal });
   const parsed = page.safeParse(whole()).data;
-  if (!parsed) throw new Error(phrase('its answer has no list of {kind}', { kind: LISTS[method] }));
+  if (!parsed)
+    throw new WordedError(phrase('its answer has no list of {kind}', { kind: LISTS[method] }));
   return parsed;
 }

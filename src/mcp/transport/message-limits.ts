@@ -2,7 +2,7 @@
 import { isDeeperThan } from '../../base/json.ts';
 import { MAX_SECRET_LENGTH, REDACTED, redactStart, type Redact } from '../../base/redact.ts';
 import type { Filter } from './filtered.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { inEnglish, phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 export const TOO_LARGE = phrase('it sent a message larger than 64 MB.');
@@ -50,7 +50,7 @@ export function limitedLog(log: (line: string) => void, redact: Redact): (line: 
 }
 
 /** Drops messages that are too many or too deeply nested, before anything else reads them. */
-export function limitMessages(log: (line: string) => void, onFlood: (why: string) => void): Filter {
+export function limitMessages(log: (line: string) => void, onFlood: (why: Words) => void): Filter {
   const [dispensable, others] = [
     rateLimit(MESSAGES_PER_SECOND, 1000),
     rateLimit(MESSAGES_PER_SECOND, 1000),
@@ -64,20 +64,16 @@ export function limitMessages(log: (line: string) => void, onFlood: (why: string
         const why = phrase('it sent more than {limit} messages in a second', {
           limit: MESSAGES_PER_SECOND,
         });
-        if (verdict === 'passed')
-          (isDispensable ? log : onFlood)(
-            isDispensable ? `[Notifications are left out: ${why}.]` : why,
-          );
+        if (verdict === 'passed' && isDispensable)
+          log(`[Notifications are left out: ${inEnglish(why)}.]`);
+        else if (verdict === 'passed') onFlood(why);
         if (verdict !== 'within') return;
       }
       if (!isDeeperThan(MAX_DEPTH, message)) return next.receive(message, extra);
 
       const error = {
         code: INVALID_REQUEST,
-        message: phrase(
-          "The server's message is nested more than {limit} deep, and was not read.",
-          { limit: MAX_DEPTH },
-        ),
+        message: `The server's message is nested more than ${MAX_DEPTH} deep, and was not read.`,
       };
       log(error.message);
       if (!('id' in message)) return;

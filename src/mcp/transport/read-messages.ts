@@ -2,7 +2,7 @@
 // envelope, which leaves its call waiting, and rounds long numbers.
 import { ProtocolErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/client';
 import { isJsonObject, parseJson, type JsonObject } from '../../base/json.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 import type { Warn } from '../mend/warnings.ts';
 
 /** Returns no message for any other text, such as a banner or a line of a JSON log. */
@@ -13,7 +13,7 @@ export function messagesIn(text: string, warn: Warn): JSONRPCMessage[] {
   if (text.startsWith('\ufeff'))
     warn(phrase('A message begins with a byte order mark. Write UTF-8 without one.'));
   return [parseJson(json)].flat().flatMap((value) => {
-    const message = messageOf(value);
+    const message = asMessage(value);
     const keys = message ? mendedKeys(value as JsonObject, message).join(', ') : '';
     if (keys) warn(phrase('A message breaks JSON-RPC 2.0. Correct or leave out: {keys}', { keys }));
     return message ?? [];
@@ -30,7 +30,7 @@ function mendedKeys(given: JsonObject, mended: JsonObject): string[] {
   return Object.keys(given).filter((key) => differs(key) && !(key === 'id' && mended.error));
 }
 
-function messageOf(value: unknown): JSONRPCMessage | undefined {
+function asMessage(value: unknown): JSONRPCMessage | undefined {
   if (!isJsonObject(value) || !value.jsonrpc) return undefined;
   const { id, method, params, result, error } = value;
   const hasId = typeof id === 'string' || Number.isSafeInteger(id);

@@ -11,7 +11,7 @@ import { readLines } from '../../base/read-lines.ts';
 import { whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
 import { ProcessTree } from '../../sandbox/process/tree.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, sentence, words, type Words } from '../../base/l10n/phrase.ts';
 import type { Warn } from '../mend/warnings.ts';
 
 /** The specification's order is the end of input, then SIGTERM, then SIGKILL. */
@@ -27,7 +27,7 @@ export class ProcessTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
 
   /** Why the server is gone, once it has gone. */
-  cause: string | undefined;
+  cause: Words | undefined;
   private tree: ProcessTree | undefined;
   private stderrTail = '';
 
@@ -59,8 +59,8 @@ export class ProcessTransport implements Transport {
         : phrase('it exited with code {code}', { code: code ?? 0 });
       const output = errorExcerpt(this.redact(this.stderrTail));
       this.cause ??= output
-        ? `${how}. ${phrase('Its last output:\n{output}', { output })}`
-        : `${how}.`;
+        ? words`${sentence(how)} ${phrase('Its last output:\n{output}', { output })}`
+        : sentence(how);
       this.onclose?.();
     });
     // A process that has an id has started, and one that has none is about to report why.

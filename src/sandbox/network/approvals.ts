@@ -2,7 +2,7 @@
 // running calls what came of it.
 import { formatTarget, judgeHost, type HostRules, type Target } from './hosts.ts';
 import type { PauseTimers } from '../process/command.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** Further hosts are refused while this many questions wait. */
 const MAX_QUESTIONS = 10;
@@ -11,7 +11,7 @@ export interface Contact {
   /** The host with its port. */
   host: string;
   outcome: 'contacted' | 'unreachable' | 'refused';
-  why?: string;
+  why?: Words;
   /** The pattern that the user would have to allow. It is absent where no grant would help. */
   needs?: string;
 }

@@ -6,7 +6,8 @@ import net, { type Socket } from 'node:net';
 import os from 'node:os';
 import tls from 'node:tls';
 import { canonicalHost, formatTarget, matchesHost, withoutBrackets, type Target } from './hosts.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** Resolves to a host's addresses, or to none if it has none. */
 export async function addressesOf(host: string): Promise<string[]> {
@@ -25,7 +26,7 @@ export function isOwnAddress(host: string): boolean {
 
 /** Connects only to the addresses that were checked, because a second look-up could give others. */
 export async function dialDirectly(addresses: string[], port: number): Promise<Socket> {
-  if (addresses.length === 0) throw new Error(phrase('its name was not found'));
+  if (addresses.length === 0) throw new WordedError(phrase('its name was not found'));
   const all = addresses.map((address) => ({ address, family: net.isIP(address) }));
   const socket = net.connect({
     host: 'checked.invalid',
@@ -68,7 +69,7 @@ export function upstreamProxyFor(
     return undefined;
   const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
   if (url && /^https?:$/.test(url.protocol) && canonicalHost(url.hostname)) return url;
-  throw new Error(phrase('your proxy is not an HTTP proxy'));
+  throw new WordedError(phrase('your proxy is not an HTTP proxy'));
 }
 
 /**
@@ -109,7 +110,9 @@ export async function dialThrough(proxy: URL, target: Target): Promise<Socket> {
   ];
   if (response.statusCode !== 200) {
     socket.destroy();
-    throw new Error(phrase('your proxy answered {status}', { status: response.statusCode ?? 0 }));
+    throw new WordedError(
+      phrase('your proxy answered {status}', { status: response.statusCode ?? 0 }),
+    );
   }
   socket.unshift(head);
   return socket;

@@ -15,7 +15,8 @@ import { Names } from './names.ts';
 import { NetworkNamespace } from './namespace.ts';
 import { portsOfPatterns, SYSTEM_PORTS } from './ports.ts';
 import { Relay } from './relay.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 const MAX_CONNECTIONS = 1000;
 /** This many more are kept open for a moment, to learn which hosts they were for. */
@@ -86,7 +87,7 @@ export class NetworkFilter {
     ]);
     if (!server) {
       namespace.close();
-      throw new Error(
+      throw new WordedError(
         (await namespace.ended).trim().slice(0, 300) || phrase('its helper did not start'),
       );
     }

@@ -1,6 +1,6 @@
 // Host patterns, such as `*.example.com:443`, and the rules that are made of them.
 import { BlockList, isIP } from 'node:net';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** `host` is in the form that `canonicalHost` gives. */
 export interface Target {
@@ -96,7 +96,7 @@ export function judgeHost(
   return ask ? 'ask' : 'allow';
 }
 
-export function describeNetwork(network: boolean | HostRules): string {
+export function describeNetwork(network: boolean | HostRules): Words {
   if (typeof network === 'boolean') return network ? phrase('network on') : phrase('network off');
   const { lists, denied, ask } = network;
   const only = lists.map((list) => list.join(' and ')).join(', within ');

@@ -5,7 +5,8 @@ import type { Socket as UdpSocket } from 'node:dgram';
 import type { Server } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { findSystemProgram } from '../availability.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 /** It answers each request with the same id, and with the socket unless that could not be opened. */
 const HELPER = `
@@ -35,7 +36,7 @@ export class NetworkNamespace {
   constructor(bubblewrap: string) {
     const nsenter = findSystemProgram('nsenter');
     if (!nsenter)
-      throw new Error(phrase('nsenter is not installed. It is in the package util-linux'));
+      throw new WordedError(phrase('nsenter is not installed. It is in the package util-linux'));
     this.nsenter = nsenter;
     const options =
       '--unshare-user --uid 0 --gid 0 --unshare-net --cap-add ALL --dev-bind / / --die-with-parent';
@@ -64,7 +65,7 @@ export class NetworkNamespace {
   enter(): string[] {
     // The id of a helper that has ended could be another process's, in the user's own network.
     if (this.pid === undefined || !this.helper.connected)
-      throw new Error(phrase('its network filter has ended.'));
+      throw new WordedError(phrase('its network filter has ended.'));
     return [this.nsenter, '--preserve-credentials', '--user', '--net', '--target', `${this.pid}`];
   }
 

@@ -1,13 +1,13 @@
 // Carries a sandbox's connections to the hosts that it is allowed.
 import { Socket } from 'node:net';
 import type { Duplex, Writable } from 'node:stream';
-import { messageOf } from '../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import type { HostApprovals } from './approvals.ts';
 import { addressesOf, dialDirectly, dialThrough, isOwnAddress, upstreamProxyFor } from './dial.ts';
 import { canonicalHost, formatTarget, isInward, type Target } from './hosts.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
 
-export class Refused extends Error {}
+export class Refused extends WordedError {}
 
 export type Route = { proxy: URL } | { addresses: string[] };
 
@@ -38,7 +38,7 @@ export class Relay {
       return connection;
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
-      approvals.report({ host, outcome: 'unreachable', why: code ?? messageOf(error) });
+      approvals.report({ host, outcome: 'unreachable', why: code ?? causeIn(error) });
       throw error;
     }
   }

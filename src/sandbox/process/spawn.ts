@@ -6,7 +6,8 @@ import { text } from 'node:stream/consumers';
 import spawn from 'cross-spawn';
 import type { Command } from './command.ts';
 import { forWindows } from './spawn-windows.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
+import { WordedError } from '../../base/errors/errors.ts';
 
 export function spawnLaunch(launch: Command, signal?: AbortSignal): ChildProcessWithoutNullStreams {
   const child = launch.waiting ?? spawnWaiting(launch, signal);
@@ -21,7 +22,7 @@ export function spawnWaiting(
   signal?: AbortSignal,
 ): ChildProcessWithoutNullStreams {
   const launch = process.platform === 'win32' ? forWindows(original) : original;
-  if (!launch) throw new Error(whyNotStarted('ENOENT', original));
+  if (!launch) throw new WordedError(whyNotStarted('ENOENT', original));
 
   const { command, args, env, cwd, pipe, attach } = launch;
   const child = spawn(command, args, {
@@ -45,7 +46,7 @@ const INSTALLED_WITH: Record<string, string> = {
   docker: 'Docker',
 };
 
-export function whyNotStarted(code: string, { command, cwd }: Command): string {
+export function whyNotStarted(code: string, { command, cwd }: Command): Words {
   // Node reports a missing directory and a missing program with the same code.
   if (!existsSync(cwd))
     return phrase('its working directory {cwd} does not exist. Correct its "cwd".', { cwd });

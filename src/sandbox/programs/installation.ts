@@ -10,7 +10,7 @@ import type { Command } from '../process/command.ts';
 import { cachesIn, installArguments } from './prefetch.ts';
 import type { HostPaths } from './program-paths.ts';
 import { parseUvRun, type UvRun } from './uv-run.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** The installer gets these of an entry's variables. It gets no others, since it has the network. */
 const FOR_INSTALLER =
@@ -141,7 +141,7 @@ export function installerVariables({ env }: Command): Record<string, string> {
   return Object.fromEntries(Object.entries(env).filter(([name]) => FOR_INSTALLER.test(name)));
 }
 
-export function whyNotInstalled(errors: string): string {
+export function whyNotInstalled(errors: string): Words {
   const [, npm, uv] = PACKAGE_NOT_FOUND.exec(errors) ?? [];
   const name = npm ?? uv;
   return name

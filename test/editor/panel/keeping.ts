@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import type { Panel } from '../../support/editor/panel.ts';
 import { scratch, until } from '../../support/scratch.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { diskAttachment } from '../../../src/core/agent/context/attachments.ts';
 import { workspaceOf } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { onlyOn, scratch } from '../../support/scratch.ts';
 
 describe('attaching a file', () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { clientFeatures } from '../../../src/core/agent/server-requests.ts';
 import type { SamplingRequest } from '../../../src/core/chat/live.ts';
 import type { Answer } from '../../../src/core/chat/questions/question.ts';
@@ -9,7 +10,7 @@ import { stdioFixture } from '../../support/servers/entries.ts';
 import { handmade, streamTo } from '../../support/servers/handmade.ts';
 import { until } from '../../support/scratch.ts';
 import type { ServerResponse } from 'node:http';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { permissionsIn, revokeAll } from '../../support/choices.ts';
 
 const HAIKU = {
@@ -162,7 +163,7 @@ describe('sampling', () => {
       await grant({ scope: 'chat', ...terms });
       const results = await Promise.all([sample(), sample(), sample(), sample()]);
       assert.deepEqual(results.map(Boolean), [true, true, false, false]);
-      assert.match(user.asked.at(-1)!.whyAskedAgain!, lapse);
+      assert.match(inEnglish(user.asked.at(-1)!.whyAskedAgain!), lapse);
     });
   }
 

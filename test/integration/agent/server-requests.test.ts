@@ -10,7 +10,7 @@ import { untilAborted } from '../../../src/base/abort.ts';
 import type { Page } from '../../../src/mcp/elicitation/url.ts';
 import { callServerTool } from '../../../src/mcp/requests.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { forSuite, scratch, until } from '../../support/scratch.ts';
 import type { Line } from '../../support/models/script.ts';
 import { fixture, WIRES } from '../../support/servers/entries.ts';

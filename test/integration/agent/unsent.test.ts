@@ -1,9 +1,10 @@
 // Nothing that the user has typed or attached is lost, or sent unasked.
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import type { Attachment } from '../../../src/core/chat/events.ts';
 import { answering } from '../../support/servers/answering.ts';
 import { startHost, type Host } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { listen, sendJson, until } from '../../support/scratch.ts';
 import type { Step } from '../../support/models/script.ts';
 import { stdioFixture } from '../../support/servers/entries.ts';
@@ -188,7 +189,10 @@ describe('a provider that limits the rate', () => {
             ? host.agent.chat.live.activity
             : undefined,
         );
-        assert.match(activity.why, /^127\.0\.0\.1:\d+ is limiting your requests \(HTTP 429\)$/);
+        assert.match(
+          inEnglish(activity.why),
+          /^127\.0\.0\.1:\d+ is limiting your requests \(HTTP 429\)$/,
+        );
         assert.ok(activity.until >= began + 300_000 && activity.until <= Date.now() + 301_000);
         await host.agent.stop();
         assert.deepEqual(await turn, { reason: 'stopped' });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import {
   ALLOW_ACTING,
   answering,
@@ -219,7 +220,7 @@ describe('what undo covers', () => {
       const running = command('rm disk.img small');
       assert.doesNotMatch(JSON.stringify(await host.respond({ type: 'call' })), /undo/i);
       const card = await host.respond({ type: 'deny' });
-      assert.deepEqual(card.type === 'loss' && [card.path, card.cause], [
+      assert.deepEqual(card.type === 'loss' && [card.path, inEnglish(card.cause)], [
         'disk.img',
         'it is larger than rootbound.undo.maxFileMegabytes',
       ]);

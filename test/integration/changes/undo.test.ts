@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { effectsFrom } from '../../../src/core/agent/changes/dropped-turns.ts';
 import type { Conflict } from '../../../src/core/chat/questions/question.ts';
 import { undoCalls } from '../../../src/core/agent/changes/undo.ts';
@@ -136,7 +137,9 @@ describe('undo', () => {
     fs.symlinkSync(outside, at('d'));
     await undoAll(host);
     assert.deepEqual(fs.readdirSync(outside), []);
-    assert.deepEqual(host.events('undone')[0]!.left, ['d/a: a folder above it has become a link']);
+    assert.deepEqual(host.events('undone')[0]!.left.map(inEnglish), [
+      'd/a: a folder above it has become a link',
+    ]);
   });
 
   it('works after a reload, and tells the model', async () => {
@@ -156,7 +159,7 @@ describe('undo', () => {
     await shell('echo 1 > b');
     const { calls, paths, lasting } = effectsFrom(host.agent.chat.events, second);
     assert.deepEqual([calls, paths], [[host.events('receipt')[1]!.call], ['b']]);
-    assert.match(lasting.join(), /any effect of s\/shell outside your folders/);
+    assert.match(lasting.map(inEnglish).join(), /any effect of s\/shell outside your folders/);
   });
 
   it("deletes a chat's copies with it, and leaves those of its branch", async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import type { Agent } from '../../../src/core/agent/agent.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import type { SCRIPTED } from '../../support/models/providers.ts';
 import { until } from '../../support/scratch.ts';

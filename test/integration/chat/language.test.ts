@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import path from 'node:path';
+import { phrase } from '../../../src/base/l10n/phrase.ts';
+import { describePolicy } from '../../../src/mcp/effective-policy.ts';
 import { localize } from '../../../src/base/l10n/translate.ts';
 import { startHost } from '../../support/host.ts';
 import { useJapanese } from '../../support/language.ts';
@@ -28,7 +31,53 @@ describe('a chat in Japanese', () => {
     );
     assert.doesNotMatch(JSON.stringify([host.agent.chat.events, host.model.bodies]), /[ぁ-ヶ]/);
     assert.ok(host.notices().length >= 3);
-    for (const notice of host.notices()) assert.match(localize(notice), /[ぁ-ヶ]/);
+    for (const notice of host.events('notice')) assert.match(localize(notice.phrase!), /[ぁ-ヶ]/);
+  });
+
+  it('shows a path as it is, whatever punctuation it has', async () => {
+    useJapanese();
+    const names = ['Acme, Inc. reports', '01. App', 'network off', '{fullPath}'];
+    const outside = scratch(Object.fromEntries(names.map((name) => [`${name}/a`, ''])));
+    const read = names.map((name) => path.join(outside, name));
+    const host = await startHost({ servers: { s: { command: 'true', access: { read } } } });
+    await host.turn({ text: 'Done.' });
+    const shown = localize(describePolicy(host.servers.named('s')!.policy));
+    for (const file of read) assert.ok(shown.includes(file), shown);
+    assert.doesNotMatch(
+      read.reduce((rest, file) => rest.replace(file, ''), shown),
+      /[a-z]/,
+    );
+  });
+
+  it('leaves no English in the error for a file that cannot be read', async () => {
+    useJapanese();
+    const files = {
+      '旧.doc': Buffer.from(`d0cf11e0a1b11ae1${'00'.repeat(504)}`, 'hex'),
+      '壊.docx': Buffer.from(`504b0506${'00'.repeat(18)}`, 'hex'),
+    };
+    const host = await startHost({ folders: [scratch(files)] });
+    for (const file of ['どこにもない', ...Object.keys(files)]) {
+      await host.call('read_file', { path: file });
+      const [part] = host.events('result').at(-1)!.parts;
+      assert.ok(part?.type === 'text' && part.phrase, JSON.stringify(part));
+      assert.doesNotMatch(localize(part.phrase), /[a-z]+ [a-z]+/);
+    }
+  });
+
+  it('leaves no English in the result of a missing call', async () => {
+    useJapanese();
+    const host = await startHost({ provider: 'openai', override: { tools: false } });
+    await host.turn({ text: 'I cannot access your files.' }, { text: 'Done.' });
+    const [part] = host.events('result')[0]!.parts;
+    assert.ok(part?.type === 'text' && part.phrase);
+    assert.doesNotMatch(localize(part.phrase), /[a-z]/);
+  });
+
+  it("keeps only English where a secret spans a phrase's words and its argument", async () => {
+    const host = await startHost();
+    host.secrets.add('reads hunter2-hunter2');
+    host.agent.chat.notice(phrase('reads {fullPath}', { fullPath: 'hunter2-hunter2' }));
+    assert.doesNotMatch(JSON.stringify(host.events('notice')), /hunter2/);
   });
 
   it('reaches the right tool among 1,000 with a query as it was typed', async () => {

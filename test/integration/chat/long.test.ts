@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { checkpointFileOf } from '../../../src/core/chat/checkpoint.ts';
+import { checkpointFileOf } from '../../../src/core/chat/log/checkpoint.ts';
 import type { ChatEvent } from '../../../src/core/chat/events.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { titleOf } from '../../../src/core/chat/title.ts';
 import { Feed } from '../../../src/extension/panel/feed.ts';
 import { startHost } from '../../support/host.ts';

@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { ROOT } from '../../../scripts/processes.ts';
 import { MessageDraft } from '../../../src/core/chat/draft.ts';
 import { callsIn, textOf } from '../../../src/core/chat/events.ts';
 import { jsonOf } from '../../../src/core/chat/export.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { keySlot } from '../../../src/core/models/providers.ts';
 import { Storage } from '../../../src/core/storage/storage.ts';
 import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
@@ -91,7 +92,7 @@ describe('what the first release stored', () => {
       assert.deepEqual(
         [
           policy.roots.map((root) => root.path),
-          describePolicy(policy),
+          inEnglish(describePolicy(policy)),
           ...markedTools(host.ledger.here(), 'off', 'notes'),
           ...markedTools(host.ledger.here(), 'favourite', 'notes'),
         ],

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ROOT } from '../../../scripts/processes.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { chatsAsCrashed } from '../../support/apart/crash.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { defer, scratch, until } from '../../support/scratch.ts';

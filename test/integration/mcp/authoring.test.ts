@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { isWatched } from '../../../src/mcp/dev-watch.ts';
 import { startHost, type Options } from '../../support/host.ts';
@@ -183,7 +184,7 @@ describe('warnings for the author', () => {
         ['ok', 'done'],
       ],
     );
-    assert.deepEqual(server.listing?.warnings, [
+    assert.deepEqual(server.listing?.warnings.map(inEnglish), [
       'greet: "title" is null. Leave out a field that has no value.',
       'greet: Its schema has "type": "STRING", which is not valid in JSON Schema 2020-12.',
       'greet: Its schema has "nullable", which JSON Schema lacks. Add "null" to the "type" instead.',
@@ -199,6 +200,6 @@ describe('warnings for the author', () => {
   it('are none for a server that keeps to the specification', async () => {
     const { server, run } = await authoring([GREET], `return text('done');`);
     await run();
-    assert.deepEqual(server.listing?.warnings, []);
+    assert.deepEqual(server.listing?.warnings.map(inEnglish), []);
   });
 });

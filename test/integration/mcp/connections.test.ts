@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { startHost } from '../../support/host.ts';
 import { defer, listen, onlyOn, readJson, scratch, sendJson } from '../../support/scratch.ts';
 import { bareAnswer, methodNotFound, type Rpc } from '../../support/servers/bare.ts';
@@ -100,9 +101,9 @@ describe('a socket', () => {
     const [missing, refused, hidden] = host.servers.all.map(({ state }) =>
       'message' in state ? state.message : state.type,
     );
-    assert.match(missing!, /gone\.sock/);
-    assert.match(refused!, /HTTP 401.*put that in its "headers"/);
-    assert.match(hidden!, /socket.*has to be written in the entry/);
+    assert.match(inEnglish(missing!), /gone\.sock/);
+    assert.match(inEnglish(refused!), /HTTP 401.*put that in its "headers"/);
+    assert.match(inEnglish(hidden!), /socket.*has to be written in the entry/);
   });
 });
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { startHost } from '../../support/host.ts';
 import { onlyOn, scratch } from '../../support/scratch.ts';
 
@@ -59,6 +60,8 @@ describe('config discovery', () => {
     const host = await startHost();
     execFileSync('mkfifo', [path.join(host.folders[0]!, '.mcp.json')]);
     await host.servers.refresh();
-    assert.deepEqual(host.servers.problems, ['.mcp.json: not read: it is not a regular file.']);
+    assert.deepEqual(host.servers.problems.map(inEnglish), [
+      '.mcp.json: not read: it is not a regular file.',
+    ]);
   });
 });

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { startHost } from '../../support/host.ts';
 import { listen, onlyOn, readJson, scratch, sendJson } from '../../support/scratch.ts';
 import { authoredServer } from '../../support/servers/authored.ts';
@@ -136,7 +137,7 @@ describe("the user's own entry that takes values from the editor", () => {
     await host.servers.startAll();
     assert.deepEqual(
       host.servers.all.map(({ state }) =>
-        'message' in state ? state.message.replace(/.*": /, '') : state,
+        'message' in state ? inEnglish(state.message).replace(/.*": /, '') : state,
       ),
       [
         '${config:unset} has no value.',

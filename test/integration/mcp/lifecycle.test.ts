@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { BACK_OFF_MS } from '../../../src/mcp/server.ts';
 import { startHost } from '../../support/host.ts';
 import {
@@ -189,7 +190,10 @@ describe('a server that goes away', () => {
       await host.run('s__die', {});
       await until(() => server.state !== before && server.state.type === next);
     }
-    assert.match(server.state.type === 'failed' ? server.state.message : '', /out of cheese/);
+    assert.match(
+      server.state.type === 'failed' ? inEnglish(server.state.message) : '',
+      /out of cheese/,
+    );
   });
 
   it('is reconnected when it answers 404 to the old session, also for parallel calls', async () => {

@@ -1,11 +1,12 @@
 // What real servers send although the specification forbids it.
 import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { parseJson } from '../../../src/base/json.ts';
 import type { Answer, Field } from '../../../src/mcp/elicitation/form.ts';
 import { withSession } from '../../../src/mcp/requests.ts';
 import { startHost, type Options } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { bareStdio } from '../../support/servers/entries.ts';
 import { DONE, handmade, streamTo, TOOL, type Heard } from '../../support/servers/handmade.ts';
 import { until } from '../../support/scratch.ts';
@@ -193,7 +194,7 @@ describe('a flawed tool', () => {
       const { call, host } = await withTools(taking(schema), { rules: [] });
       const called = call({ a: 'a' });
       await host.question();
-      assert.match(host.events('decision')[0]!.unchecked!, /were not checked/);
+      assert.match(inEnglish(host.events('decision')[0]!.unchecked!), /were not checked/);
       await host.respond({ type: 'call' });
       assert.equal((await called).text, 'done');
     });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { ROOT } from '../../../scripts/processes.ts';
 import { DEFAULT_ACCESS } from '../../../src/sandbox/access.ts';
 import type { Server } from '../../../src/mcp/server.ts';
@@ -92,7 +93,7 @@ describe('the policy that is shown', function () {
         const servers = { s: { ...rogue, cwd: '/', ...entry } };
         const shown: string[] = [];
         const consent = ({ policy }: Server) => (
-          shown.push(describePolicy(policy)),
+          shown.push(inEnglish(describePolicy(policy))),
           Promise.resolve('start' as const)
         );
         const host = await startHost({
@@ -109,7 +110,7 @@ describe('the policy that is shown', function () {
             ...chosen,
           });
         await host.servers.refresh();
-        const words = describePolicy(server(host).policy);
+        const words = inEnglish(describePolicy(server(host).policy));
 
         const probe = PLACES.map(
           (place) =>
@@ -131,7 +132,7 @@ describe('the policy that is shown', function () {
         const notes =
           JSON.stringify(host.model.bodies).match(/(?<=Its access: ).*?(?=\.(\]|\\n|"))/g) ?? [];
         assert.deepEqual(
-          new Set([words, ...shown, describePolicy(server(host).policy), ...notes]).size,
+          new Set([words, ...shown, inEnglish(describePolicy(server(host).policy)), ...notes]).size,
           1,
         );
         assert.equal(shown.length > 0, proposed);
@@ -147,7 +148,7 @@ describe('the policy that is shown', function () {
       servers: { s: { command: 'docker', args: ['run', 'x'] } },
     });
     await host.servers.refresh();
-    assert.match(describePolicy(server(host).policy), /^unconfined/);
+    assert.match(inEnglish(describePolicy(server(host).policy)), /^unconfined/);
   });
 });
 
@@ -238,7 +239,7 @@ describe('a restriction', () => {
     chooseAccess(host.ledger, server(host).config, { ...DEFAULT_ACCESS, network: false });
     host.settings.servers = { s: { ...NOTES, access: { workspace: 'read' } } };
     await host.servers.refresh();
-    assert.equal(describePolicy(server(host).policy), 'reads its roots, network off');
+    assert.equal(inEnglish(describePolicy(server(host).policy)), 'reads its roots, network off');
   });
 
   it("that a workspace's file drops is asked about", async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { anthropic, CLAUDE, KEY } from '../../support/models/anthropic.ts';
 import { startHost } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { deadAddress, listen } from '../../support/scratch.ts';
 import { scripted } from '../../support/models/script.ts';
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { userMessage } from '../../../src/core/models/model.ts';
 import { startHost } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { listen, sendJson } from '../../support/scratch.ts';
 
 describe("a provider's documented behaviour", () => {

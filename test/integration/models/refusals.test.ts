@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { lmStudioModels } from '../../../src/core/models/openai/catalog.ts';
 import { startHost } from '../../support/host.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 import { undescribed } from '../../support/models/openai.ts';
 import { defer, listen } from '../../support/scratch.ts';
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { httpFetch } from '../../../src/base/http-fetch.ts';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost } from '../../support/host.ts';
@@ -49,7 +50,7 @@ describe('an error inside a stream', () => {
     const waits: string[] = [];
     host.openChats.listen((change) => {
       if (change.type !== 'live' || change.live.activity.type !== 'retry') return;
-      if (waits.push(change.live.activity.why) === 1) void host.agent.stop();
+      if (waits.push(inEnglish(change.live.activity.why)) === 1) void host.agent.stop();
     });
     void host.turn({ text: 'Half', ...OVERLOADED });
     assert.deepEqual(await until(() => host.ending()), { reason: 'stopped' });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { describePolicy } from '../../../src/mcp/effective-policy.ts';
 import { acceptChanges, changeAccess, removeServer, revokeAll } from '../../support/choices.ts';
 import { contentsOf } from '../../support/disk.ts';
@@ -16,7 +17,7 @@ const tool = (name: string, description = '') => ({
   inputSchema: { type: 'object' },
 });
 
-const accessOf = (host: Host) => describePolicy(host.servers.named('s')!.policy);
+const accessOf = (host: Host) => inEnglish(describePolicy(host.servers.named('s')!.policy));
 
 function allowAlways(
   host: Host,

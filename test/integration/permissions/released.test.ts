@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { changedTools } from '../../../src/core/permissions/pins.ts';
 import { markedTools } from '../../../src/core/permissions/switches.ts';
 import { FileStore } from '../../../src/core/storage/file-store.ts';
@@ -59,7 +60,10 @@ describe('the choices of the second release', () => {
   it('all hold after the upgrade', async () => {
     const { host, top, named } = await upgraded();
     assert.deepEqual(
-      [describePolicy(named('notes').policy), named('notes').policy.roots.map(({ name }) => name)],
+      [
+        inEnglish(describePolicy(named('notes').policy)),
+        named('notes').policy.roots.map(({ name }) => name),
+      ],
       [
         `reads its roots, network only to api.example unless you grant more, reads ${top}/data, writes ${top}/more`,
         ['project/docs'],
@@ -99,7 +103,7 @@ describe('the choices of the second release', () => {
     assert.deepEqual(permissionsIn(host), []);
     await host.switchTo([scratch()]);
     assert.deepEqual(
-      [describePolicy(named('notes').policy), named('idle').policy.roots],
+      [inEnglish(describePolicy(named('notes').policy)), named('idle').policy.roots],
       ['reads its roots, network to the hosts that you allow', []],
     );
   });

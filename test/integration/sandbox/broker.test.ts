@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { inTerminal } from '../../support/git.ts';
 import { startHost, type Options } from '../../support/host.ts';
 import { isRunningWith, onlyOn, scratch, until, writeFiles } from '../../support/scratch.ts';
@@ -156,7 +157,8 @@ describe('the broker', function () {
     const host = await startHost({
       servers: { s: rogue, none: { ...rogue, access: { workspace: 'none' } } },
       machine: { brokerScript },
-      acceptUnconfined: ({ name }, why) => Promise.resolve(asked.push(`${name}: ${why}`) < 0),
+      acceptUnconfined: ({ name }, why) =>
+        Promise.resolve(asked.push(`${name}: ${inEnglish(why)}`) < 0),
     });
     assert.equal((await host.call('none__shell', { target: 'touch ~/a && echo ran' })).text, 'ran');
     assert.match(
@@ -165,7 +167,10 @@ describe('the broker', function () {
     );
     const calling = host.call('run_command', { command: 'true' });
     const card = await host.respond({ type: 'deny' });
-    assert.match(card.type === 'call' ? card.access! : '', /cannot be confined here.*EBUSY/);
+    assert.match(
+      card.type === 'call' ? inEnglish(card.access!) : '',
+      /cannot be confined here.*EBUSY/,
+    );
     await calling;
   });
 });

@@ -308,7 +308,11 @@ describe('asking about hosts', () => {
     assert.deepEqual(
       [hosts?.[1], needs],
       [
-        { host: target, outcome: 'refused', why: 'nothing in the sandbox listens on that port' },
+        {
+          host: target,
+          outcome: 'refused',
+          why: { code: 'nothing in the sandbox listens on that port' },
+        },
         [{ type: 'host', target }],
       ],
     );

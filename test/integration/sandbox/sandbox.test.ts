@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { inEnglish, type Words } from '../../../src/base/l10n/phrase.ts';
 import { which } from '../../../scripts/processes.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
 import {
@@ -162,7 +163,10 @@ describe('confinement', function () {
     const place = homeWith({ 'ws/.git/config': '', 'docs/d': '', 'data/d': '' });
     const listener = await listen((_, response) => response.end('reached'));
     const host = await confined(place, { access: { workspace: 'read', network: true } });
-    const lacked = () => host.events('result').at(-1)?.lacked;
+    const lacked = () => {
+      const words = host.events('result').at(-1)?.lacked;
+      return words && inEnglish(words);
+    };
     const set = (access: object) => (host.settings.servers = { s: { ...rogue, access } });
 
     assert.deepEqual(
@@ -269,7 +273,7 @@ describe('confinement', function () {
     fs.appendFileSync(path.join(place.ws, '.npmrc'), '\nfund=false');
     const host = await confined(place);
     await can(host, 'shell', 'git diff');
-    assert.match(host.events('result').at(-1)!.lacked!, /^see \.npmrc/);
+    assert.match(inEnglish(host.events('result').at(-1)!.lacked!), /^see \.npmrc/);
 
     host.settings.servers = { s: { ...rogue, access: { read: ['.npmrc'] } } };
     assert.deepEqual(
@@ -420,7 +424,8 @@ describe('confinement', function () {
     it(`says why it is unavailable ${when}, and starts nothing without consent`, async () => {
       const place = homeWith();
       const asked: string[] = [];
-      const acceptUnconfined = (_: unknown, why: string) => Promise.resolve(asked.push(why) < 0);
+      const acceptUnconfined = (_: unknown, why: Words) =>
+        Promise.resolve(asked.push(inEnglish(why)) < 0);
       const host = await confined(place, entry, { machine: machine(place.home), acceptUnconfined });
       await host.turn({ text: 'A.' });
       await host.turn({ text: 'B.' });

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { jsonOf } from '../../../src/core/chat/export.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { answering, says } from '../../support/servers/answering.ts';
 import { startHost, type Host } from '../../support/host.ts';
 import { cleanUp, scratch } from '../../support/scratch.ts';

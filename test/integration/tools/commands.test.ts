@@ -12,7 +12,7 @@ import {
   until,
   type Files,
 } from '../../support/scratch.ts';
-import { setToShiftJis, shiftJis } from '../../support/shift-jis.ts';
+import { setToShiftJis, shiftJis } from '../../support/files/shift-jis.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
 
 async function commanding(files: Files = {}, options: Options = {}) {

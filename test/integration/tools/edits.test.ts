@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { contentsOf, hostOn, undoAll } from '../../support/disk.ts';
-import { setToShiftJis, shiftJis } from '../../support/shift-jis.ts';
+import { setToShiftJis, shiftJis } from '../../support/files/shift-jis.ts';
 import { ALLOW_ALL } from '../../support/host.ts';
 import { onlyOn, scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';

@@ -1,7 +1,8 @@
 // Work that needs a process of its own, such as under a memory cap. Prints what came of it as JSON.
 import fs from 'node:fs';
 import path from 'node:path';
-import { Log } from '../../../src/core/chat/log.ts';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { startHost } from '../host.ts';
 import { cleanUp } from '../scratch.ts';
 
@@ -40,7 +41,7 @@ const JOBS = {
         said: [
           text,
           ...host.notices(),
-          ...host.events('decision').map(({ unchecked }) => unchecked),
+          ...host.events('decision').map(({ unchecked = '' }) => inEnglish(unchecked)),
           ...host.log.filter((line) => line.includes('left out')),
         ].join('\n'),
       };

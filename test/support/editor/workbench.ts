@@ -6,7 +6,7 @@ import type { Locator, Page } from 'playwright-core';
 import { ROOT } from '../../../scripts/processes.ts';
 import { TOOLS } from '../../../scripts/programs.ts';
 import type { Entry } from '../../../src/core/chat/events.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { CLAUDE, KEY } from '../models/anthropic.ts';
 import { launchEditor, writeSettings, type Launch } from './launch.ts';
 import { scratch, until, writeFiles } from '../scratch.ts';

@@ -4,7 +4,7 @@ import { textOf } from '../../../src/core/chat/events.ts';
 import type { Fragment } from '../../../src/core/chat/live.ts';
 import type { Request } from '../../../src/core/models/model.ts';
 import type { Host, Options } from '../host.ts';
-import { png } from '../images.ts';
+import { png } from '../files/images.ts';
 import { scratch, until } from '../scratch.ts';
 import type { ScriptedCall } from './script.ts';
 

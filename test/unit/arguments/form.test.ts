@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { readTyped, type FieldOf } from '../../../src/mcp/elicitation/form.ts';
 import { argumentsFrom, fieldsFor } from '../../../src/core/tools/arguments/form.ts';
 
@@ -23,7 +24,7 @@ describe('the form for a tool that is run by hand', () => {
         ['text', 'files, as JSON', false],
       ],
     );
-    assert.match(readTyped(fields[3] as FieldOf<'text'>, '[a]').fault!, /Enter JSON/);
+    assert.match(inEnglish(readTyped(fields[3] as FieldOf<'text'>, '[a]').fault!), /Enter JSON/);
     assert.deepEqual(argumentsFrom(fields, { count: 2, note: '[1]', files: '["ａ"]' }), {
       count: 2,
       note: '[1]',

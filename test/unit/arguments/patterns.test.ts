@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import {
   skippedConstraints,
   validationMessages,
@@ -74,7 +75,7 @@ describe("a pattern that was written for the server's own engine", () => {
   ] as const) {
     it(`is left to the server in ${JSON.stringify(schema)}, and named`, () => {
       assert.ok(accepts(schema, value));
-      assert.match(skippedConstraints(schema).join(), /^the pattern /);
+      assert.match(skippedConstraints(schema).map(inEnglish).join(), /^the pattern /);
     });
   }
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Attachment, ChatEvent } from '../../../src/core/chat/events.ts';
 import { markdownOf } from '../../../src/core/chat/export.ts';
 import { History } from '../../../src/core/chat/history.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { search } from '../../../src/core/chat/search.ts';
 import { renderMarkdown } from '../../../src/webview/markdown.ts';
 import { scratch } from '../../support/scratch.ts';

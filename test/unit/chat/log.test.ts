@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import type { ChatEvent } from '../../../src/core/chat/events.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { closingEvents } from '../../../src/core/chat/recovery.ts';
 import { scratch } from '../../support/scratch.ts';
 

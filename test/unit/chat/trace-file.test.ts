@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { FILE_BYTES, TraceFile, WORKSPACE_BYTES } from '../../../src/core/chat/trace-file.ts';
+import { FILE_BYTES, TraceFile, WORKSPACE_BYTES } from '../../../src/core/chat/log/trace-file.ts';
 import { scratch } from '../../support/scratch.ts';
 
 const traceIn = (folder: string, id = 'chat') =>

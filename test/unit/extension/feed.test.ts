@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Chat } from '../../../src/core/chat/chat.ts';
-import { Log } from '../../../src/core/chat/log.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
 import { QuestionQueue } from '../../../src/core/chat/questions/question-queue.ts';
 import { bodiesOf, previewsOf } from '../../../src/extension/panel/bodies.ts';
 import { Feed } from '../../../src/extension/panel/feed.ts';

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
 import { describeProblem, merge, readSettings } from '../../../src/mcp/config/server-config.ts';
 import { withEnvFiles } from '../../../src/mcp/config/env-file.ts';
@@ -19,7 +20,7 @@ const variables = {
 
 const read = (text: string) => {
   const { servers, problems } = readConfigFile('mcp.json', text, variables);
-  return { servers, problems: problems.map(describeProblem) };
+  return { servers, problems: problems.map(describeProblem).map(inEnglish) };
 };
 const one = (entry: object) => read(JSON.stringify({ servers: { s: entry } }));
 const names = (text: string) => read(text).servers.map(({ name }) => name);
@@ -138,7 +139,7 @@ describe('mcp.json', () => {
       [undefined],
     );
     assert.match(
-      describeProblem(problems[0]!),
+      inEnglish(describeProblem(problems[0]!)),
       /^mcp.json, line 2: "s" is not used, because rootbound.servers/,
     );
   });
@@ -238,7 +239,7 @@ describe('envFile', () => {
     return {
       env: server?.launch.type === 'stdio' && server.launch.env,
       summary: server?.proposal?.terms.join('\n'),
-      problems: problems.map(describeProblem).join(),
+      problems: problems.map(describeProblem).map(inEnglish).join(),
     };
   };
 
@@ -292,7 +293,7 @@ describe('a time-out', () => {
         readSettings({ s: { command: 'a', timeout } }, variables),
       ]);
       assert.equal(servers[0]!.timeoutMs, ms);
-      assert.match(problems.map(describeProblem).join(), said);
+      assert.match(problems.map(describeProblem).map(inEnglish).join(), said);
     });
   }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import {
   displayOf,
   formOf,
@@ -38,7 +39,8 @@ describe('form fields', () => {
   ];
   for (const [property, typed, reading] of TYPED) {
     it(`reads "${typed}" for ${JSON.stringify(property)}`, () => {
-      assert.deepEqual(readTyped(fieldOf(property) as FieldOf<'text'>, typed), reading);
+      const read = readTyped(fieldOf(property) as FieldOf<'text'>, typed);
+      assert.deepEqual(read.fault ? { fault: inEnglish(read.fault) } : read, reading);
     });
   }
 
@@ -125,6 +127,6 @@ describe('form fields', () => {
       maxItems: 1,
     }) as FieldOf<'choices'>;
     assert.deepEqual(readChosen(field, ['a']), { answer: ['a'] });
-    assert.deepEqual(readChosen(field, ['a', 'b']), { fault: 'Choose exactly 1.' });
+    assert.equal(inEnglish(readChosen(field, ['a', 'b']).fault!), 'Choose exactly 1.');
   });
 });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { pageOf } from '../../../src/mcp/elicitation/url.ts';
 
 describe('a page that a server wants opened', () => {
@@ -13,7 +14,7 @@ describe('a page that a server wants opened', () => {
     it(`names the host of ${address}, with any warning`, () => {
       const page = pageOf('s', '', address)!;
       assert.equal(page.host, host);
-      assert.match(page.warnings.join(), warning);
+      assert.match(page.warnings.map(inEnglish).join(), warning);
     });
   }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { decide } from '../../../src/core/permissions/decision.ts';
 import { parseRules } from '../../../src/core/permissions/rules.ts';
 
@@ -121,7 +122,7 @@ describe('rules', () => {
   for (const [fault, rule, action, message] of BROKEN) {
     it(`fails closed on a rule with ${fault}, and says so`, () => {
       assert.equal(actionOf([rule], 'git/push', { a: 'x' }), action);
-      assert.match(parseRules([rule]).problems.join(), message);
+      assert.match(parseRules([rule]).problems.map(inEnglish).join(), message);
     });
   }
 });

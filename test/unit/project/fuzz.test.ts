@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { Log } from '../../../src/core/chat/log.ts';
-import { TraceFile } from '../../../src/core/chat/trace-file.ts';
+import { WordedError } from '../../../src/base/errors/errors.ts';
+import { Log } from '../../../src/core/chat/log/log.ts';
+import { TraceFile } from '../../../src/core/chat/log/trace-file.ts';
 import { parseRules } from '../../../src/core/permissions/rules.ts';
 import { PLAIN_DIALECT, portableSchema } from '../../../src/core/models/compat/schema.ts';
 import { keywordCallsIn } from '../../../src/core/models/compat/keyword-calls.ts';
@@ -130,7 +131,8 @@ describe('damaged input', () => {
           try {
             parse(text);
           } catch (error) {
-            if ((error as Error).constructor !== Error) throw error;
+            if (!(error instanceof WordedError) && (error as Error).constructor !== Error)
+              throw error;
           }
         }),
       ));

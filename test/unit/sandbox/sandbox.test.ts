@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { mock } from 'node:test';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
 import { findProtectedPaths } from '../../../src/sandbox/secret-search.ts';
 import { installArguments } from '../../../src/sandbox/programs/prefetch.ts';
@@ -293,12 +294,12 @@ describe("a workspace's entry", () => {
         true,
       ],
     );
-    assert.match(server!.notes.join(), /more access than a workspace can give/);
+    assert.match(server!.notes.map(inEnglish).join(), /more access than a workspace can give/);
   });
 
   it('does not start with a misspelt access', () => {
     assert.match(
-      read({ s: { command: 'a', access: { netwrok: false } } }).problems[0]!.message,
+      inEnglish(read({ s: { command: 'a', access: { netwrok: false } } }).problems[0]!.message),
       /netwrok/,
     );
   });
@@ -317,7 +318,7 @@ describe("a workspace's entry", () => {
       allowedHosts: [],
       deniedHosts: [],
     });
-    assert.match(unenforced.join(), /\*\.db .* not enforced/);
+    assert.match(unenforced.map(inEnglish).join(), /\*\.db .* not enforced/);
   });
 });
 

@@ -11,7 +11,7 @@ import {
   workbook,
   xfaForm,
   type Cell,
-} from '../../support/documents.ts';
+} from '../../support/files/documents.ts';
 import { openFileTools as open } from '../../support/tools.ts';
 
 const read = (name: string, bytes: Uint8Array) => open({ [name]: bytes }).read(name);

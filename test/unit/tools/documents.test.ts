@@ -10,9 +10,9 @@ import {
   run,
   word,
   type Cell,
-} from '../../support/documents.ts';
-import { shiftJis } from '../../support/shift-jis.ts';
-import { png } from '../../support/images.ts';
+} from '../../support/files/documents.ts';
+import { shiftJis } from '../../support/files/shift-jis.ts';
+import { png } from '../../support/files/images.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
 import { openFileTools as open } from '../../support/tools.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { textOf, type Part } from '../../../src/core/chat/events.ts';
 import { withAcceptedImages } from '../../../src/core/models/compat/images.ts';
 import { resultOf } from '../../../src/core/tools/content.ts';
-import { png } from '../../support/images.ts';
+import { png } from '../../support/files/images.ts';
 
 describe("a server's result", () => {
   const text = (text: string) => ({ type: 'text' as const, text });

@@ -4,7 +4,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { matcherOf } from '../../../src/core/tools/search/matches.ts';
 import { queryOf } from '../../../src/core/tools/search/query.ts';
-import { shiftJis } from '../../support/shift-jis.ts';
+import { shiftJis } from '../../support/files/shift-jis.ts';
 import { defer, scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
 import { openFileTools } from '../../support/tools.ts';

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { runOnThread, stopThread } from '../../../src/core/tools/files/thread-client.ts';
 import { defer, scratch } from '../../support/scratch.ts';
 
@@ -29,7 +30,7 @@ describe('a document that was too much for the thread', () => {
         { sources, secrets: [] },
         new AbortController().signal,
       );
-      assert.match(workbook!.why!, /needs more than 1024 MB/);
+      assert.match(inEnglish(workbook!.why!), /needs more than 1024 MB/);
       assert.equal(other!.text, 'read');
       return fs.readFileSync(at('tries'), 'utf8');
     }

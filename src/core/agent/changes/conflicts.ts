@@ -9,7 +9,7 @@ import { fileOf, isNewFolder, pathsOf } from '../../changes/manifest.ts';
 import type { Conflict } from '../../chat/questions/question.ts';
 import type { Action, History } from './history.ts';
 import type { Step } from '../../changes/undo/plan.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 /** The result is keyed by the real path. The files of a repository or a database have its name. */
 export async function conflictsIn(
@@ -59,8 +59,8 @@ function momentOf({ source, row }: Action): string {
 export function unchangeableIn(
   steps: readonly Step[],
   nameOf: (file: string) => string,
-): Map<string, string> {
-  const reasons = new Map<string, string>();
+): Map<string, Words> {
+  const reasons = new Map<string, Words>();
   for (const { file, before, moved, blocked, diverged } of steps) {
     if (blocked && moved)
       reasons.set(

@@ -3,14 +3,14 @@ import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import { callsIn, offersIn, type ChatEvent } from '../../chat/events.ts';
 import { describeGap } from '../../chat/receipt-text.ts';
 import { undoneRowsOf, undoStateOf } from '../../chat/undo-state.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 export interface DroppedEffects {
   /** The calls that have changes left to undo, and the files that those are in. */
   calls: string[];
   paths: string[];
   /** A phrase for each effect that no undo reaches. */
-  lasting: string[];
+  lasting: Words[];
 }
 
 export function effectsFrom(events: readonly ChatEvent[], index: number): DroppedEffects {
@@ -20,7 +20,7 @@ export function effectsFrom(events: readonly ChatEvent[], index: number): Droppe
   const offered = new Map(events.flatMap(offersIn).map((tool) => [tool.name, tool]));
   const calls = new Set<string>();
   const paths = new Set<string>();
-  const lasting = new Set<string>();
+  const lasting: Words[] = [];
   const outside = new Set<string>();
 
   for (const event of dropped) {
@@ -32,18 +32,22 @@ export function effectsFrom(events: readonly ChatEvent[], index: number): Droppe
     if (event.type !== 'receipt') continue;
     const undone = undoneRowsOf(state, event.call);
     if (undone.size < event.undoable) calls.add(event.call);
-    if (event.failure) lasting.add(phrase('changes that were not recorded'));
+    if (event.failure) lasting.push(phrase('changes that were not recorded'));
     for (const [row, { path, gap, by }] of event.files.entries()) {
       if (by === 'user' || undone.has(row)) continue;
       if (!gap) paths.add(path);
-      else if (gap !== 'regenerable') lasting.add(describeGap(path, gap));
+      else if (gap !== 'regenerable') lasting.push(describeGap(path, gap));
     }
   }
   if (outside.size > 0)
-    lasting.add(
+    lasting.push(
       phrase('any effect of {names} outside your folders, such as on a remote service', {
         names: [...outside].join(', '),
       }),
     );
-  return { calls: [...calls], paths: [...paths], lasting: [...lasting] };
+  return {
+    calls: [...calls],
+    paths: [...paths],
+    lasting: [...new Map(lasting.map((each) => [JSON.stringify(each), each])).values()],
+  };
 }

@@ -7,7 +7,8 @@ import type { EventOf } from '../../chat/events.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Agent } from '../agent.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, words } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** A second click can arrive before the first has been logged. */
 const deciding = new Set<string>();
@@ -27,7 +28,7 @@ export function acceptHeld(agent: Agent, id: string): Promise<void> {
     const unsaved = env.workspace.unsaved();
     const outdated = steps.find(({ file, diverged }) => diverged || unsaved.includes(file));
     if (outdated)
-      throw new Error(
+      throw new WordedError(
         phrase(
           '{file} has been edited since, so this diff is out of date. Discard it, and ask for the change again.',
           { file: nameOf(outdated.file) },
@@ -42,8 +43,8 @@ export function acceptHeld(agent: Agent, id: string): Promise<void> {
       )
       .catch((error: unknown) => {
         if (!(error instanceof StepFailed)) throw error;
-        throw new Error(
-          phrase('Not written: {cause}.', { cause: `${nameOf(error.file)}: ${error.message}` }),
+        throw new WordedError(
+          phrase('Not written: {cause}.', { cause: words`${nameOf(error.file)}: ${error.words}` }),
         );
       });
     const written = rows.flatMap(({ changes }) => changes);

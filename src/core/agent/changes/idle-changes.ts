@@ -1,7 +1,7 @@
 // Gives a receipt to what a server changes outside any call: when it starts, after it has answered,
 // and when it stops.
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { sealIfPending, type JournalOwner } from '../../../sandbox/journal/client.ts';
 import type { Author, FileChange } from '../../../sandbox/journal/version.ts';
 import {
@@ -18,7 +18,7 @@ import type { Notice } from '../../chat/events.ts';
 import { askAboutLoss } from '../../tools/receipts/loss-request.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 type Context = Pick<Environment, 'changes' | 'workspace' | 'commandMachine'>;
 
@@ -35,7 +35,7 @@ export async function idleJournalOwner(
       server,
       text: phrase('What "{server}" changed outside any call is not known, because {cause}.', {
         server,
-        cause: messageOf(error),
+        cause: causeIn(error),
       }),
     });
   await recoverChanges(chat(), env);

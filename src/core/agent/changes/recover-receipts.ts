@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { sealIfPending } from '../../../sandbox/journal/client.ts';
 import type { FileChange } from '../../../sandbox/journal/version.ts';
 import { claimLeftovers, ownerOfCall, removeEpoch, takeEpoch } from '../../changes/epochs.ts';
@@ -9,7 +9,8 @@ import { redactEvent } from '../../chat/redact-event.ts';
 import { FileStore } from '../../storage/file-store.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Environment } from '../environment.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { noticeEvent } from '../../chat/events.ts';
+import { mapStrings, phrase } from '../../../base/l10n/phrase.ts';
 
 /** Gives receipts to the calls that were running when the host crashed. Never rejects. */
 export async function recoverReceipts(
@@ -28,9 +29,9 @@ export async function recoverReceipts(
   } catch (error) {
     try {
       const text = phrase('What the interrupted call changed is not known, because {cause}.', {
-        cause: chat.redact(messageOf(error)),
+        cause: mapStrings(causeIn(error), chat.redact),
       });
-      add(chat, { type: 'notice', text });
+      add(chat, noticeEvent({ text }));
     } catch {
       // The chat cannot be written at all, which the next message will report.
     }

@@ -1,4 +1,4 @@
-import { phrase } from '../../../base/l10n/translate.ts';
+import { joinWords, phrase } from '../../../base/l10n/phrase.ts';
 import type { OpenChats } from '../open-chats.ts';
 import { effectsFrom } from './dropped-turns.ts';
 import { undoCalls } from './undo.ts';
@@ -34,7 +34,7 @@ export async function resendAfterUndo(
   }
   const notice =
     stays.length > 0
-      ? phrase('Not undone from the turns left behind: {cause}.', { cause: stays.join('; ') })
+      ? phrase('Not undone from the turns left behind: {cause}.', { cause: joinWords(stays, '; ') })
       : undefined;
   if (openChats.agent !== agent) openChats.open(agent.chat.log.file);
   await openChats.resend(message, text, notice, onSent);

@@ -6,7 +6,8 @@ import { holdersOf } from '../../changes/holders.ts';
 import { Region } from '../../changes/undo/region.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import type { Environment } from '../environment.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /**
  * Stops the servers that have one of the rows' files open, and starts them again after `until`.
@@ -40,7 +41,7 @@ async function serversHolding(
     const main = mainFileOf(file) ?? file;
     if (server) holding.add(server);
     else if (isDatabase(main))
-      throw new Error(
+      throw new WordedError(
         phrase(
           'Nothing was changed, because {program} has the database {file} open. Close it there, and try again.',
           {

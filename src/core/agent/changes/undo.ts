@@ -16,7 +16,8 @@ import { conflictsIn, occupiedFoldersIn, unchangeableIn } from './conflicts.ts';
 import { recoverChanges } from './idle-changes.ts';
 import { undoneRowsAfter } from './row-states.ts';
 import { stopHolders } from './stop-holders.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, words, type Words } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const MAX_LISTED = 20;
 
@@ -45,12 +46,13 @@ type Direction = Pick<EventOf<'undo'>, 'of' | 'redo'>;
 interface Reversal {
   steps: Step[];
   rows: EventOf<'undone'>['rows'];
-  left: Map<string, string>;
+  left: Map<string, Words>;
 }
 
 async function reverse(agent: Agent, request: Request, direction: Direction): Promise<boolean> {
   const { chat, env } = agent;
-  if (agent.busy) throw new Error(phrase('A turn is running. Stop it, or wait until it ends.'));
+  if (agent.busy)
+    throw new WordedError(phrase('A turn is running. Stop it, or wait until it ends.'));
   const changes = await env.changes();
   const store = changes.storeOf(chat.log.id);
   await recoverChanges(chat, env);
@@ -74,7 +76,7 @@ async function reverse(agent: Agent, request: Request, direction: Direction): Pr
     return reversal !== undefined;
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error;
-    throw new Error(describeFailure(agent, error), { cause: error });
+    throw new WordedError(describeFailure(agent, error), { cause: error });
   } finally {
     startServers();
   }
@@ -98,9 +100,9 @@ async function agreeOn(
   let steps = await plan(all);
   let reversed = all;
   let kept: Action[] = [];
-  const left = new Map<string, string>();
+  const left = new Map<string, Words>();
   async function keep(
-    reasons: Map<string, string>,
+    reasons: Map<string, Words>,
     names = new Map<string, Conflict>(),
   ): Promise<void> {
     if (reasons.size === 0) return;
@@ -157,7 +159,9 @@ async function carryOut(
   const restored = [...new Set((await manifestOf(changes)).rows.map(fileOf))];
   const id = randomUUID();
   const paths = restored.slice(0, MAX_LISTED).map(nameOf);
-  const reasons = [...left].slice(0, MAX_LISTED).map(([file, why]) => `${nameOf(file)}: ${why}`);
+  const reasons = [...left]
+    .slice(0, MAX_LISTED)
+    .map(([file, why]) => words`${nameOf(file)}: ${why}`);
   if (left.size > MAX_LISTED)
     reasons.push(phrase('and {count} more', { count: left.size - MAX_LISTED }));
   const { recorder } = await env.changes();
@@ -182,7 +186,7 @@ async function carryOut(
         type: 'undone',
         id,
         rows: [],
-        left: [`${nameOf(error.file)}: ${error.message}`],
+        left: [words`${nameOf(error.file)}: ${error.words}`],
         failed: true,
       });
     }
@@ -190,7 +194,7 @@ async function carryOut(
   });
 }
 
-function describeFailure({ env }: Agent, { file, message: why, isIntact }: StepFailed): string {
+function describeFailure({ env }: Agent, { file, words: why, isIntact }: StepFailed): Words {
   const facts = { file: displayPaths(env.workspace)(file), why };
   return isIntact
     ? phrase('Nothing was changed, because {file} cannot be replaced: {why}.', facts)

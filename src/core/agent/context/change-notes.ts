@@ -1,18 +1,19 @@
 // Tells the model of changes to the disk that no result of its own reports.
 import type { ChatEvent } from '../../chat/events.ts';
 import { listPaths, noteOfReceipt } from '../../chat/receipt-text.ts';
+import { joinWords, words, type Words } from '../../../base/l10n/phrase.ts';
 
 const MAX_NAMED = 10;
 
-export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): string | undefined {
+export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): Words | undefined {
   if (event.type === 'receipt' && event.recovered && event.server === undefined) {
     const note = noteOfReceipt(event);
-    return note && `[The interrupted call may have changed files.] ${note}`;
+    return note && words`[The interrupted call may have changed files.] ${note}`;
   }
   if (event.type === 'receipt' && event.server !== undefined)
-    return `[Files changed outside any call, while ${JSON.stringify(event.server)} ran.] ${noteOfReceipt(event) ?? ''}`;
+    return words`[Files changed outside any call, while ${JSON.stringify(event.server)} ran.] ${noteOfReceipt(event) ?? ''}`;
   if (event.type === 'receipt' && event.accepted)
-    return `[The user accepted changes that were held back.] ${noteOfReceipt(event) ?? ''}`;
+    return words`[The user accepted changes that were held back.] ${noteOfReceipt(event) ?? ''}`;
   if (event.type === 'discarded') {
     const held = events.find((other) => other.type === 'held' && other.id === event.id);
     const names = held?.type === 'held' ? held.files.map(({ path }) => JSON.stringify(path)) : [];
@@ -29,7 +30,7 @@ export function changeNoteOf(event: ChatEvent, events: readonly ChatEvent[]): st
     end?.type !== 'undone'
       ? ' That was interrupted, so read them before you rely on it.'
       : end.left.length > 0
-        ? ` These were left as they are: ${end.left.join('; ')}.`
+        ? words` These were left as they are: ${joinWords(end.left, '; ')}.`
         : '';
-  return `[The user ${verb} changes that calls had made. These paths are now ${state}: ${listPaths(event, ', ')}.${caveat}]`;
+  return words`[The user ${verb} changes that calls had made. These paths are now ${state}: ${listPaths(event, ', ')}.${caveat}]`;
 }

@@ -9,7 +9,7 @@ import { BYTES_PER_TOKEN, sizeOf, sizeOfMessages, sizeOfParts } from '../../mode
 import { messageFrom, prepareRequest, viewOf, type Exchange, type Setup } from './messages.ts';
 import { askModel } from '../reply.ts';
 import { summarise } from './summary.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 // These are fractions of the window. Compaction goes well below the limit, so that the prompt cache
 // then stays valid for many steps.
@@ -48,7 +48,7 @@ export async function askWithinWindow(
   signal: AbortSignal,
 ): Promise<Reply> {
   let room = model.window / calibration(chat.events, model.name);
-  let refused = {
+  let refused: { size: number; why: Words } = {
     size: Infinity,
     why: phrase('its window has {window} tokens', { window: model.window.toLocaleString('en') }),
   };
@@ -91,7 +91,7 @@ export async function askWithinWindow(
         continue;
       }
       if (!(error instanceof Overflow)) throw error;
-      refused = { ...refused, why: error.message };
+      refused = { ...refused, why: error.words };
       room = Math.min(room, sizeOf(request)) * COMPACT_AT;
       if (room < MIN_FOLD_TOKENS) throw tooLarge(model, request, refused.why);
     }
@@ -186,7 +186,7 @@ function resultsIn(exchanges: Exchange[]): ToolResult[] {
   );
 }
 
-function tooLarge(model: Model, request: Request, why: string): Failure {
+function tooLarge(model: Model, request: Request, why: Words): Failure {
   const setupDominates = sizeOf({ ...request, messages: [] }) > sizeOfMessages(request.messages);
   const larger = phrase('choose a model with a larger window');
   if (setupDominates) {

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import type { Chat } from '../../chat/chat.ts';
 import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
 import { readLines } from '../../tools/files/lines.ts';
@@ -9,7 +9,7 @@ import {
   type WorkspacePath,
 } from '../../tools/files/workspace.ts';
 import { prefixOf } from '../../tools/results.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 /** Only the first of these that a folder has is read. */
 const FILES = ['AGENTS.md', 'CLAUDE.md', '.github/copilot-instructions.md'];
@@ -29,7 +29,7 @@ export async function loadInstructions(
   const folders = workspace.trusted() ? workspace.folders() : [];
   const limit = Math.min(MAX_BYTES, window * SHARE_OF_WINDOW * BYTES_PER_TOKEN) / folders.length;
   const sections: string[] = [];
-  const problems: string[] = [];
+  const problems: Words[] = [];
   for (const { name } of folders) {
     const { file, place } = await firstOf(
       workspace,
@@ -52,7 +52,7 @@ export async function loadInstructions(
         );
       if (given) sections.push(`Instructions from ${file}:\n${given}`);
     } catch (error) {
-      problems.push(phrase('{file} is not used: {cause}', { file, cause: messageOf(error) }));
+      problems.push(phrase('{file} is not used: {cause}', { file, cause: causeIn(error) }));
     }
   }
   chat.reportProblems(

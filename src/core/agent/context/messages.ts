@@ -16,6 +16,7 @@ import { userMessage, type Message, type Request, type ToolResult } from '../../
 import { excerptOf, RESULT_TOOLS, bytesPerResult } from '../../tools/results.ts';
 import { describeContext } from './message-context.ts';
 import { changeNoteOf } from './change-notes.ts';
+import { inEnglish, joinWords, type Words } from '../../../base/l10n/phrase.ts';
 
 export interface Setup {
   model: string;
@@ -50,7 +51,7 @@ interface View {
   /** The last message that was refused as too large. */
   refused?: Exchange;
   /** What the model will be told of undos and late receipts, when its next turn begins. */
-  notes: string[];
+  notes: Words[];
   /** The number of events that the view has processed. */
   read: number;
   /** The log indexes of the first event that the view shows, and of the last that rewrote it. */
@@ -141,7 +142,10 @@ function addToView(view: View, event: ChatEvent, at: number): void {
     if (latest && latest === view.refused) exchanges.pop();
   }
   if ((event.type === 'user' || event.type === 'resume') && view.notes.length > 0)
-    exchanges.push({ at: at - 1, messages: [userMessage(view.notes.splice(0).join('\n'))] });
+    exchanges.push({
+      at: at - 1,
+      messages: [userMessage(inEnglish(joinWords(view.notes.splice(0), '\n')))],
+    });
   if (event.type === 'user') exchanges.push({ at, messages: [messageFrom(event)] });
   // Current models refuse a request that ends with an assistant message.
   const last = exchanges.at(-1)?.messages;

@@ -4,7 +4,7 @@ import { Failure } from '../../chat/failure.ts';
 import { userMessage, type Message, type Model, type Reply } from '../../models/model.ts';
 import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
 import { prefixOf } from '../../tools/results.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 const MAX_TOKENS = 2000;
 

@@ -6,6 +6,7 @@ import { describePolicy } from '../../../mcp/effective-policy.ts';
 import type { Ledger } from '../../permissions/ledger.ts';
 import { withholdsInstructions } from '../../permissions/pins.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
+import { inEnglish } from '../../../base/l10n/phrase.ts';
 
 const MAX_SERVER_INSTRUCTIONS = 2000;
 /** This leaves room for the whole excerpt of a server's output, whose last line is often the cause. */
@@ -49,7 +50,7 @@ function accessOf(servers: readonly Server[]): string[] {
   const names = new Map<string, string[]>();
   for (const { config, listing, policy } of servers) {
     // A small model takes "Rootbound does not run it" to mean that the server is down.
-    const access = policy.kind === 'remote' ? 'remote' : describePolicy(policy);
+    const access = policy.kind === 'remote' ? 'remote' : inEnglish(describePolicy(policy));
     if (listing) names.set(access, [...(names.get(access) ?? []), JSON.stringify(config.name)]);
   }
   return [...names].map(([access, sharing]) =>
@@ -65,7 +66,7 @@ function absenceOf({ config, state }: Server, secrets: Secrets): string[] {
   if (state.type === 'withheld')
     return [`${server} is not running (${state.why}), so its tools are missing.`];
   if (state.type !== 'failed') return [];
-  const message = firstFailures.get(config) ?? state.message;
+  const message = firstFailures.get(config) ?? inEnglish(state.message);
   firstFailures.set(config, message);
   const cause = JSON.stringify(
     secrets.redact(message, config.name).slice(0, MAX_CAUSE).toWellFormed(),

@@ -8,7 +8,7 @@ import { callsOf, textOf } from '../../chat/events.ts';
 import { Failure } from '../../chat/failure.ts';
 import type { Reply } from '../../models/model.ts';
 import { portableName } from './request.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 /** A reply on its way back to the server, whose text the user may still edit. */
 export interface SampledReply {

@@ -2,7 +2,7 @@ import type {
   CreateMessageRequestParams as Params,
   CreateMessageResultWithTools,
 } from '@modelcontextprotocol/client';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../../base/errors/errors.ts';
 import type { RequestOrigin } from '../../../mcp/host.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { EventOf } from '../../chat/events.ts';
@@ -18,7 +18,7 @@ import { transcriptOf } from '../context/summary.ts';
 import type { Environment } from '../environment.ts';
 import { approvedRequest, shownRequest, approveUnedited, type Approval } from './request.ts';
 import { BY_HAND, sampledReplyOf, resultOf, type SampledReply } from './result.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 /** This is filled in while a request is handled, so that its usage is logged however it ends. */
 export type RequestRecord = Pick<
@@ -59,7 +59,7 @@ export class Sampler {
     const request = approvedRequest(params, approval);
     const model = shown.models.find((model) => model === approval.model);
     if (model && request.messages.length === 0)
-      throw new Error(phrase('The sampling request has no message with any content.'));
+      throw new WordedError(phrase('The sampling request has no message with any content.'));
     const chargedGrant = this.grant(approval, allowance, chat, origin) ?? granted;
     record.detail = `${granted ? 'Allowed without asking, by your grant.\n\n' : ''}${promptOf(request)}`;
     let sampled = model
@@ -94,7 +94,7 @@ export class Sampler {
     allowance: Allowance,
     request: Request,
     chat: Chat,
-  ): string | undefined {
+  ): Words | undefined {
     const { id, tokens, perMinute } = allowance;
     const recent = (this.uses.get(id) ?? []).filter((at) => at > Date.now() - 60_000);
     this.uses.set(id, recent);
@@ -180,7 +180,7 @@ export class Sampler {
         chat.notice(
           phrase('Sampling for "{name}" failed. {cause}', {
             name: server.name,
-            cause: messageOf(error),
+            cause: causeIn(error),
           }),
           remedyOf(error),
         );

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { digestOf } from '../../../base/digest.ts';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
 import { Coverage } from './coverage.ts';
 import { MEGABYTE, type UndoLimits } from '../limits.ts';
@@ -17,6 +17,7 @@ import { StampThreads } from './stamp-threads.ts';
 import type { Watch } from '../../../sandbox/journal/client.ts';
 import type { Author } from '../../../sandbox/journal/version.ts';
 import { readVersion } from '../disk.ts';
+import type { Words } from '../../../base/l10n/phrase.ts';
 
 /** Where a snapshot stood when a call began. It is on disk while the call runs, for after a crash. */
 export interface OpenMark {
@@ -78,13 +79,13 @@ export class Recorder {
   }
 
   /** Scans for the last time. Resolves to why the recording is incomplete, if it is. */
-  end(recording: Recording): Promise<string | undefined> {
+  end(recording: Recording): Promise<Words | undefined> {
     return this.oneAtATime(async () => {
       try {
         for (const snapshot of recording.snapshots) await this.scan(snapshot);
         return undefined;
       } catch (error) {
-        return messageOf(error);
+        return causeIn(error);
       } finally {
         this.open.delete(recording);
       }

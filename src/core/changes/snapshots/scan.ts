@@ -11,7 +11,8 @@ import { SMALL_BYTES, type Entry } from './snapshot-file.ts';
 import { isFolderMode, type Snapshot } from './snapshot.ts';
 import { MIN_PATHS_FOR_THREADS, type StampThreads, type Unsettled } from './stamp-threads.ts';
 import { stampOf, type Gap } from '../../../sandbox/journal/version.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** This bounds the memory of a snapshot, at about 200 bytes for each path. */
 const MAX_PATHS = 500_000;
@@ -182,13 +183,13 @@ class Scan {
   private async pause(): Promise<void> {
     const { maxSeconds } = this.options.limits;
     if (Date.now() - this.began > maxSeconds * 1000)
-      throw new Error(
+      throw new WordedError(
         phrase('the snapshot took over {maxSeconds} s. Raise rootbound.undo.maxSeconds', {
           maxSeconds,
         }),
       );
     if (this.snapshot.count > MAX_PATHS)
-      throw new Error(
+      throw new WordedError(
         phrase('{top} has over {limit} files', {
           top: this.snapshot.top,
           limit: MAX_PATHS,

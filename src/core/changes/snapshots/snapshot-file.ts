@@ -8,7 +8,8 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { encodePath } from '../../../sandbox/journal/file-names.ts';
 import type { Gap, Stamp } from '../../../sandbox/journal/version.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const [read, write] = [promisify(fs.read), promisify(fs.write)];
 
@@ -116,7 +117,7 @@ export class SnapshotFile {
       size <= SMALL_BYTES
         ? fs.readSync(this.pack, bytes, 0, size, offset)
         : (await read(this.pack, bytes, 0, size, offset)).bytesRead;
-    if (count !== size) throw new Error(phrase('the snapshot is damaged'));
+    if (count !== size) throw new WordedError(phrase('the snapshot is damaged'));
     return bytes;
   }
 

@@ -3,7 +3,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { decodePath, encodePath, exists } from '../../../sandbox/journal/file-names.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const O_PATH = 0o10000000;
 
@@ -26,7 +27,7 @@ export class PinnedFolder {
     if (decodePath(fs.realpathSync.native(encodePath(this.pinned.path), 'buffer')) === folder)
       return this.pinned.path;
     this.release();
-    throw new Error(phrase('a folder above it has become a link'));
+    throw new WordedError(phrase('a folder above it has become a link'));
   }
 
   release(): void {

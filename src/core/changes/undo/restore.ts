@@ -2,7 +2,7 @@
 // this is interrupted, and after a failure the steps so far are taken back.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { WordedError, causeIn, messageOf } from '../../../base/errors/errors.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { MAX_PACKED_BYTES, readSmall } from '../../../sandbox/journal/copies.ts';
 import {
@@ -19,9 +19,9 @@ import { PinnedFolder } from './pinned-folder.ts';
 import { isUnchangedSincePlan, planReversal, type Step } from './plan.ts';
 import type { VersionStore } from '../version-store.ts';
 import { writeVersion } from './write-version.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
-export class StepFailed extends Error {
+export class StepFailed extends WordedError {
   constructor(
     readonly file: string,
     cause: unknown,
@@ -29,7 +29,7 @@ export class StepFailed extends Error {
     public isIntact = true,
   ) {
     // Node's messages read "ENOSPC: no space left on device, copyfile '…'", and the middle is enough.
-    super(/^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? messageOf(cause));
+    super(/^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? causeIn(cause));
   }
 }
 
@@ -43,7 +43,7 @@ export function backUp(steps: readonly Step[], store: VersionStore): Promise<voi
       const { before, found } = step;
       try {
         if (before?.type === 'gap')
-          throw new Error(phrase('it cannot be read, so no copy of it can be kept'));
+          throw new WordedError(phrase('it cannot be read, so no copy of it can be kept'));
         if (before?.type !== 'file' || !found?.stats || store.has(before)) continue;
         const { size, nlink } = found.stats;
         if (size <= MAX_PACKED_BYTES) step.before = copies.addBytes(before, readSmall(found.file));
@@ -188,7 +188,7 @@ class Restoration {
     for (const file of pathsOf(step)) this.unlockParentOf(file);
     try {
       const [from, to] = [source.pathTo(step.moved?.from ?? ''), this.folder.pathTo(step.file)];
-      if (exists(to)) throw new Error(phrase('its old name is taken'));
+      if (exists(to)) throw new WordedError(phrase('its old name is taken'));
       fs.renameSync(encodePath(from), encodePath(to));
       this.taken.add(step);
     } finally {
@@ -203,7 +203,7 @@ class Restoration {
     // A step for another name of the same file has restored this one too.
     const isExpected = [step.before, step.after].some((each) => isSameVersion(now, each));
     if (!isExpected && !(isFolderVersion(now) && isFolderVersion(step.after)))
-      throw new Error(phrase('it changed just now'));
+      throw new WordedError(phrase('it changed just now'));
     this.taken.add(step);
     return stats;
   }

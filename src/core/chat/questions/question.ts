@@ -6,6 +6,7 @@ import type { Page } from '../../../mcp/elicitation/url.ts';
 import type { CredentialsNeed, TypedCredentials } from '../../../mcp/host.ts';
 import type { Server } from '../../../mcp/server.ts';
 import type { Card, CardAnswer } from '../live.ts';
+import type { Words } from '../../../base/l10n/phrase.ts';
 
 /**
  * A file whose present contents an undo would replace, although the calls did not write them. With
@@ -26,10 +27,10 @@ export type Question =
   | { type: 'input'; server: ServerConfig; input: Input }
   /** `changed` means that the user agreed to an earlier version of the workspace's entry. */
   | { type: 'consent'; server: Server; changed: boolean }
-  | { type: 'unconfined'; server: ServerConfig; why: string }
+  | { type: 'unconfined'; server: ServerConfig; why: Words }
   | { type: 'conflicts'; conflicts: Conflict[]; redo: boolean }
   /** The turns that a resend leaves behind changed `paths`, and no undo reaches what is `lasting`. */
-  | { type: 'resend'; paths: string[]; lasting: string[] };
+  | { type: 'resend'; paths: string[]; lasting: Words[] };
 
 /** An answer has the same type as its question, or is a denial, which every question accepts. */
 export type Answer =

@@ -2,7 +2,8 @@ import type { Anthropic } from '@anthropic-ai/sdk';
 import type { Block, Usage } from '../../chat/events.ts';
 import type { Fragment } from '../../chat/live.ts';
 import { callOf, type Reply } from '../model.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /**
  * Builds a reply from the stream's events. The SDK's own accumulator is not used, because it turns
@@ -33,7 +34,8 @@ export async function readReply(
       tokens = { ...tokens, ...Object.fromEntries(counts) };
     }
   }
-  if (!finished) throw new Error(phrase('the connection closed before the reply was finished'));
+  if (!finished)
+    throw new WordedError(phrase('the connection closed before the reply was finished'));
   return {
     blocks: [...partialBlocks.values()].flatMap(blockOf),
     finish: finishOf(stop),
@@ -100,7 +102,7 @@ function finishOf(stop: Anthropic.StopReason | null): Reply['finish'] {
     case 'refusal':
       return 'refusal';
     default:
-      throw new Error(
+      throw new WordedError(
         phrase('the model stopped for the reason {reason}', { reason: String(stop) }),
       );
   }

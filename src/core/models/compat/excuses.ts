@@ -2,9 +2,13 @@
 // them, it usually does.
 import { callsOf, textOf, type Block, type Call } from '../../chat/events.ts';
 import type { Request } from '../model.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 export const USE_A_TOOL = 'Use one of your tools to find out. Reply with only the tool call.';
-const FAULT = `You said that you have no access, but tried no tool. ${USE_A_TOOL}`;
+const NAME = 'missing_call';
+const FAULT = phrase(
+  'You said that you have no access, but tried no tool. Use one of your tools to find out. Reply with only the tool call.',
+);
 
 const NO_ACCESS =
   /\bI(['’]m| am)? (can ?not|can['’]t|unable to|not able to|(do not|don['’]t) have( the ability to| direct)?) (directly )?(access|browse|execute|process|read|real-time|retrieve|run|view|provide (real-time|the (current|specific)))\b|(私|申し訳|すみません|残念ながら).*アクセス(する(こと|権限|機能)[はが])?(でき|あり)ません/i;
@@ -19,9 +23,9 @@ export function challengeExcuse(blocks: Block[], { messages, sampling }: Request
   const isFirst = !sampling && messages.at(-1)?.role === 'user';
   if (!isFirst || callsOf(blocks).length > 0 || !NO_ACCESS.test(textOf(blocks).slice(0, OPENING)))
     return blocks;
-  return [...blocks, { type: 'call', id: '', name: 'missing_call', args: {}, fault: FAULT }];
+  return [...blocks, { type: 'call', id: '', name: NAME, args: {}, fault: FAULT }];
 }
 
-export function isChallenge({ fault }: Call): boolean {
-  return fault === FAULT;
+export function isChallenge({ name, fault }: Call): boolean {
+  return name === NAME && fault !== undefined;
 }

@@ -2,7 +2,7 @@ import { imageSize } from 'image-size';
 import { memoize } from '../../../base/memoize.ts';
 import type { Part } from '../../chat/events.ts';
 import { partsIn, type Message } from '../model.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { inEnglish, phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 const FORMATS: Record<string, string> = {
   jpg: 'image/jpeg',
@@ -38,7 +38,7 @@ export function withAcceptedImages(messages: readonly Message[], seesImages: boo
   const admit = (part: Part): Part => {
     if (part.type !== 'image') return part;
     const why = whyLeftOut(part);
-    if (why) return { type: 'text', text: `[An image is left out: ${why}.]` };
+    if (why) return { type: 'text', text: `[An image is left out: ${inEnglish(why)}.]` };
     // Servers mislabel images, and providers check the label against the bytes.
     return { ...part, mediaType: measure(part).mediaType ?? part.mediaType };
   };
@@ -57,7 +57,7 @@ export function withAcceptedImages(messages: readonly Message[], seesImages: boo
 export function imagesLeftOut(
   messages: readonly Message[],
   seesImages: boolean,
-): { message: Message; why: string }[] {
+): { message: Message; why: Words }[] {
   const whyLeftOut = imageFilter(seesImages);
   return messages.filter(hasImages).flatMap((message) =>
     partsIn(message).flatMap((part) => {
@@ -68,7 +68,7 @@ export function imagesLeftOut(
 }
 
 /** Returns why no model can be sent this image, or undefined if it is usable. */
-export function whyUnusable(image: Image): string | undefined {
+export function whyUnusable(image: Image): Words | undefined {
   const { mediaType, pixels } = measure(image);
   if (!mediaType) return phrase('it is not a JPEG, PNG, GIF or WebP');
   if (image.data.length > MAX_BASE64) return phrase('it is too large, at over 7.5 MB');
@@ -81,7 +81,7 @@ export function whyUnusable(image: Image): string | undefined {
  * Returns a function that says why an image is left out of a request, if it is. The function counts
  * images, so it must be called for them in order.
  */
-function imageFilter(seesImages: boolean): (image: Image) => string | undefined {
+function imageFilter(seesImages: boolean): (image: Image) => Words | undefined {
   let count = 0;
   let largest = 0;
   return (image) => {

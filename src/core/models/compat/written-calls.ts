@@ -5,9 +5,11 @@ import { callsOf, textOf, type Block, type Call } from '../../chat/events.ts';
 import { brokenCall, partsIn, type Request } from '../model.ts';
 import { callsWrittenIn, WRAPPING, type WrittenCall } from './call-syntax.ts';
 import { keywordCallsIn } from './keyword-calls.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
-const DOUBT =
-  'You wrote this call as text. To make it, send it again as a tool call, with no other text. If it was only an example, finish your answer without it.';
+const DOUBT = phrase(
+  'You wrote this call as text. To make it, send it again as a tool call, with no other text. If it was only an example, finish your answer without it.',
+);
 
 /** Words with which a model shows a call instead of making it. */
 const SHOWING =
@@ -70,7 +72,7 @@ export function recoverCalls(
 
 /** Whether a call only stands for the question whether the model meant to make it. */
 export function isDoubtful({ fault }: Call): boolean {
-  return fault === DOUBT;
+  return isDeepStrictEqual(fault, DOUBT);
 }
 
 /** Returns the text before the first call, and then the text after each. */

@@ -2,7 +2,8 @@
 // that it cannot parse, which would leave a hole in the reply.
 import { isJsonObject, parseJson } from '../../../base/json.ts';
 import { Failure } from '../../chat/failure.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 export async function* streamChat(response: Response): AsyncGenerator {
   if (!response.ok) {
@@ -21,12 +22,13 @@ export async function* streamChat(response: Response): AsyncGenerator {
   for await (const text of linesOf(response)) {
     if (!text.trim()) continue;
     const line = parseJson(text);
-    if (!isJsonObject(line)) throw new Error(phrase("its answer is not in this provider's format"));
+    if (!isJsonObject(line))
+      throw new WordedError(phrase("its answer is not in this provider's format"));
     if (typeof line.error === 'string') throw new Error(line.error);
     yield line;
     if (line.done) return;
   }
-  throw new Error(phrase('the connection closed before the reply was finished'));
+  throw new WordedError(phrase('the connection closed before the reply was finished'));
 }
 
 async function* linesOf({ body }: Response): AsyncGenerator<string> {

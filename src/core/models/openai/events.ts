@@ -3,7 +3,8 @@
 import { createParser } from 'eventsource-parser';
 import { APIError } from 'openai';
 import { isJsonObject, parseJson } from '../../../base/json.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** The marker that ends a stream. It also follows a whole response, which is its only event. */
 export const DONE = '[DONE]';
@@ -13,7 +14,7 @@ export async function* eventsOf(response: Response): AsyncGenerator {
     if (data.startsWith(DONE)) return DONE;
     const event = parseJson(data);
     if (!isJsonObject(event))
-      throw new Error(phrase("its answer is not in this provider's format"));
+      throw new WordedError(phrase("its answer is not in this provider's format"));
     if (event.error) throw new APIError(undefined, event.error, undefined, response.headers);
     return event;
   };

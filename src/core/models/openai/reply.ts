@@ -7,7 +7,8 @@ import { callOf, jsonOf, type Reply } from '../model.ts';
 import { ReplyBuffer } from '../reply-buffer.ts';
 import { joinArguments } from './arguments.ts';
 import { DONE } from './events.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { withWords, WordedError } from '../../../base/errors/errors.ts';
 
 const text = z.string().nullish();
 const count = z.number().nullish();
@@ -141,13 +142,13 @@ function addDetail(details: z.infer<typeof detail>[], next: z.infer<typeof detai
 }
 
 function finishOf(reason: string | undefined): Reply['finish'] {
-  if (!reason) throw new Error(phrase('the connection closed before the reply was finished'));
+  if (!reason) throw new WordedError(phrase('the connection closed before the reply was finished'));
   if (reason.endsWith('length')) return 'length';
   if (reason.startsWith('content_filter')) return 'refusal';
   if (/^(stop|eos|end_turn|tool_calls|function_call)/i.test(reason)) return 'complete';
   // The reason serves as the error's code, since some reasons stand for an overload.
-  const message = phrase('the model stopped for the reason {reason}', { reason });
-  throw new APIError(undefined, { message, code: reason }, undefined, undefined);
+  const error = new APIError(undefined, { code: reason }, undefined, undefined);
+  throw withWords(error, phrase('the model stopped for the reason {reason}', { reason }));
 }
 
 function usageOf(tokenCounts: z.infer<typeof tokens>): Usage {

@@ -4,7 +4,8 @@ import type { Block, Usage } from '../../chat/events.ts';
 import type { Fragment } from '../../chat/live.ts';
 import { callOf, type Reply } from '../model.ts';
 import { DONE } from './events.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const text = z.string().nullish();
 const count = z.number().catch(0);
@@ -63,7 +64,7 @@ export async function readResponse(
       last = { ...response.parse(rest.response), status: type.slice('response.'.length) };
     if (rest.object === 'response') last = response.parse(rest);
   }
-  if (!last) throw new Error(phrase('the connection closed before the reply was finished'));
+  if (!last) throw new WordedError(phrase('the connection closed before the reply was finished'));
   if (last.error) throw new APIError(undefined, last.error, undefined, undefined);
   const output = last.output?.length ? last.output : items;
   return { blocks: output.flatMap(blocksOf), finish: finishOf(last), usage: usageOf(last) };
@@ -90,7 +91,7 @@ function finishOf({
 }: z.infer<typeof response>): Reply['finish'] {
   if (status === 'completed') return 'complete';
   if (status === 'incomplete') return details?.reason === 'content_filter' ? 'refusal' : 'length';
-  throw new Error(phrase('the response ended as {state}', { state: String(status) }));
+  throw new WordedError(phrase('the response ended as {state}', { state: String(status) }));
 }
 
 function usageOf({ usage }: z.infer<typeof response>): Usage | undefined {

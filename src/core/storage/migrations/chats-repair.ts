@@ -4,9 +4,16 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { escapeRegExp } from '../../../base/escape-regexp.ts';
 import { REDACTED } from '../../../base/redact.ts';
-import { callsOf, entry, type Call, type ChatEvent, type Entry } from '../../chat/events.ts';
+import {
+  callsOf,
+  entry,
+  noticeEvent,
+  type Call,
+  type ChatEvent,
+  type Entry,
+} from '../../chat/events.ts';
 import { closingEvents } from '../../chat/recovery.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 /**
  * When several words fit a redacted value, these are tried first, in order. `unknown` is among them
@@ -70,10 +77,9 @@ export function repairChat(records: readonly unknown[], file: string): Entry[] {
   for (const [index, record] of records.entries()) {
     const { at, event } = (z.validate(entry, record) ? record : restoreWords(entry, record)) ?? {
       at: repaired.at(-1)?.at ?? 0,
-      event: {
-        type: 'notice',
+      event: noticeEvent({
         text: phrase("Line {index} of this chat's file could not be read.", { index: index + 2 }),
-      },
+      }),
     };
     const add = (...events: ChatEvent[]): void =>
       void repaired.push(...events.map((added) => ({ at, event: added })));
@@ -98,7 +104,7 @@ export function repairChat(records: readonly unknown[], file: string): Entry[] {
     'An earlier Rootbound damaged this chat while it hid a secret. It has been repaired, and the original is kept as {file}.',
     { file },
   );
-  const closing = [...endOfOpenTurn(repaired), { type: 'notice', text } as const];
+  const closing = [...endOfOpenTurn(repaired), noticeEvent({ text })];
   return [...repaired, ...closing.map((event) => ({ at, event }))];
 }
 

@@ -6,7 +6,7 @@ import { formatTarget, type Target } from '../../../sandbox/network/hosts.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { Result } from '../../chat/events.ts';
 import { hostRequester, type HostAsker } from './host-requests.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { inEnglish, joinWords, phrase, words } from '../../../base/l10n/phrase.ts';
 
 /** A call lists this many hosts, and as many again of those that it reached. */
 const MAX_HOSTS = 200;
@@ -75,10 +75,10 @@ export class CallHosts {
     const refused = all.filter(({ outcome }) => outcome === 'refused');
     const names = refused
       .filter(({ host }) => !unanswered.includes(host))
-      .map(({ host, why }) => (why ? `${host} (${why})` : host));
+      .map(({ host, why }) => (why ? words`${host} (${why})` : host));
     const notes = [
       names.length > 0 &&
-        `[The sandbox refused a connection to ${names.slice(0, MAX_NAMED).join(', ')}. Only the user can allow a host.]`,
+        words`[The sandbox refused a connection to ${joinWords(names.slice(0, MAX_NAMED), ', ')}. Only the user can allow a host.]`,
       unanswered.length > 0 &&
         `[The call ended before the user had answered whether it may reach ${unanswered.join(', ')}.]`,
     ];
@@ -92,7 +92,7 @@ export class CallHosts {
       ...result,
       parts: [
         ...result.parts,
-        ...notes.flatMap((text) => (text ? { type: 'text' as const, text } : [])),
+        ...notes.flatMap((text) => (text ? { type: 'text' as const, text: inEnglish(text) } : [])),
       ],
       hosts: all.map(({ host, outcome, why }) => ({ host, outcome, ...(why && { why }) })),
       ...(this.omitted && { unrecorded: 'some' }),

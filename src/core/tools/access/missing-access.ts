@@ -16,13 +16,13 @@ import { isMadeUp } from '../../../sandbox/network/names.ts';
 import type { Reach } from '../../../sandbox/plan.ts';
 import { RUNNABLE_NAMES } from '../../../sandbox/protected-paths.ts';
 import type { Need } from '../../chat/events.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 const MAX_SCANNED = 4000;
 
 export interface MissingAccess {
   /** The end of the sentence "It may not …". */
-  lacked: string;
+  lacked: Words;
   /** The grant that would give the access, where one can. */
   needs?: Need[];
 }

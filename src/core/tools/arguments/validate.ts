@@ -4,6 +4,7 @@ import { withDoubles, type JsonObject } from '../../../base/json.ts';
 import { memoize } from '../../../base/memoize.ts';
 import { withDeadline } from '../../../base/deadline.ts';
 import { mendSchema, type MendedSchema } from '../../../mcp/mend/schema.ts';
+import type { Words } from '../../../base/l10n/phrase.ts';
 
 const MAX_FAULTS = 8;
 const MAX_COMPARED = 300;
@@ -51,7 +52,7 @@ export function errorsOf(schema: JsonObject, args: unknown): OutputUnit[] {
 }
 
 /** Names the schema's constraints that no check applies. */
-export function skippedConstraints(schema: JsonObject): string[] {
+export function skippedConstraints(schema: JsonObject): Words[] {
   return readingsOf(schema)[0].skipped;
 }
 

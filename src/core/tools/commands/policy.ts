@@ -11,7 +11,7 @@ import type { Ledger } from '../../permissions/ledger.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { expandHome } from '../../../base/folders.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 export interface CommandContext {
   workspace: Workspace;

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import * as z from 'zod';
 import { WANTS_INPUT } from '../../../base/errors/patterns.ts';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { WordedError, causeIn } from '../../../base/errors/errors.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
 import {
   describePolicy,
@@ -23,7 +23,14 @@ import { Output } from './output.ts';
 import { commandPolicy, type CommandContext } from './policy.ts';
 import { MAX_OUTPUT_MEGABYTES, runProcess, type Exit, type RunOptions } from './process.ts';
 import { confinedShell, unconfinedShell, type Shell } from './shell.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import {
+  inEnglish,
+  isWords,
+  joinWords,
+  phrase,
+  words,
+  type Words,
+} from '../../../base/l10n/phrase.ts';
 
 const parameters = z.object({
   command: z.string().min(1).max(50_000),
@@ -38,7 +45,7 @@ const NOBODY: Requester = {
 };
 
 /** The machines on which a sandbox has been tried, each with the reason if it did not start. */
-const probed = new WeakMap<Machine, string | undefined>();
+const probed = new WeakMap<Machine, Words | undefined>();
 
 export function runCommand(context: CommandContext): Tool {
   const { commandMachine: machine, workspace } = context;
@@ -71,10 +78,10 @@ export function runCommand(context: CommandContext): Tool {
     reach() {
       const policy = currentPolicy();
       if (policy.kind === 'confined') {
-        const text = [
-          phrase('Confined: {access}.', { access: describePolicy(policy) }),
-          ...policy.notes,
-        ].join(' ');
+        const text = joinWords(
+          [phrase('Confined: {access}.', { access: describePolicy(policy) }), ...policy.notes],
+          ' ',
+        );
         return { description: text, confined: true };
       }
       const why = (policy.kind === 'unconfined' && policy.unavailable) || '';
@@ -101,8 +108,8 @@ async function probe(context: CommandContext): Promise<void> {
       { reach: nothing, network, signal: AbortSignal.timeout(60_000) },
       context,
     );
-    if (typeof shell !== 'string') await shell.confinement?.release();
-    probed.set(machine, typeof shell === 'string' ? shell : shell.confinement?.whyNoBroker);
+    if (!isWords(shell)) await shell.confinement?.release();
+    probed.set(machine, isWords(shell) ? shell : shell.confinement?.whyNoBroker);
   } catch {
     // Nothing is known yet, so the command is tried confined, and fails with the cause.
   }
@@ -116,7 +123,9 @@ async function execute(
 ): Promise<Result> {
   const [place, ...others] = await locate(context.workspace, cwd || '.');
   if (!place || (cwd && others.length > 0) || !statOf(place.real)?.isDirectory())
-    throw new Error(phrase('"{cwd}" is not one directory. Name one as cwd.', { cwd: cwd ?? '.' }));
+    throw new WordedError(
+      phrase('"{cwd}" is not one directory. Name one as cwd.', { cwd: cwd ?? '.' }),
+    );
   // A command's loopback ports are left to its own servers, such as those that its tests start.
   const network = { idle: NOBODY, ports: portsMentionedIn(command, { local: false }) };
   const shell =
@@ -126,14 +135,14 @@ async function execute(
           place.real,
           { reach: intended, network, signal: run.signal, journalOwner: run.journalOwner },
           context,
-        ).catch(messageOf)
+        ).catch(causeIn)
       : await unconfinedShell(command, place.real, context);
-  if (typeof shell === 'string') {
+  if (isWords(shell)) {
     run.signal.throwIfAborted();
-    throw new Error(phrase('The command did not run: {cause}', { cause: shell }));
+    throw new WordedError(phrase('The command did not run: {cause}', { cause: shell }));
   }
   const policy = offlinePolicy(intended, shell.confinement?.whyOffline);
-  if (policy !== intended) run.onNotice(`run_command: ${policy.notes.at(-1) ?? ''}`);
+  if (policy !== intended) run.onNotice(words`run_command: ${policy.notes.at(-1) ?? ''}`);
 
   const output = new Output(context.secrets);
   const decoder = new OutputDecoder(context.workspace, place);
@@ -161,9 +170,9 @@ async function execute(
     describeExit(exit, timeout),
   ];
   const outcome = exit.type === 'stopped' ? 'stopped' : succeeded ? 'ok' : 'error';
-  const all = [text.trimEnd(), ...notes.map((note) => note && `[${note}]`)];
+  const all = [text.trimEnd(), ...notes.map((note) => note && words`[${note}]`)];
   return {
-    ...textResult(outcome, all.filter(Boolean).join('\n')),
+    ...textResult(outcome, inEnglish(joinWords(all, '\n'))),
     exited: true,
     ...missing,
     ...((policy.kind !== 'confined' || policy.network === true) && { unrecorded: 'all' }),
@@ -196,7 +205,7 @@ function mayHaveWantedInput(text: string, exit: Exit): boolean {
   return endsInPrompt || (exit.code !== 0 && (text === '' || WANTS_INPUT.test(text.slice(-500))));
 }
 
-function describeExit(exit: Exit, timeout: number): string {
+function describeExit(exit: Exit, timeout: number): Words {
   switch (exit.type) {
     case 'exited':
       return exit.signal

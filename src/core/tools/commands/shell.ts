@@ -9,6 +9,7 @@ import type { Machine } from '../../../sandbox/machine.ts';
 import { withoutShims } from '../../../sandbox/programs/shims.ts';
 import { toolchainsFor } from '../../../sandbox/programs/toolchains.ts';
 import type { CommandContext } from './policy.ts';
+import { isWords, type Words } from '../../../base/l10n/phrase.ts';
 
 /** These keep programs from waiting for a key, and from drawing for a terminal. */
 const NON_INTERACTIVE = {
@@ -38,7 +39,7 @@ export async function confinedShell(
     journalOwner,
   }: Pick<ConfineOptions, 'reach' | 'network' | 'signal' | 'journalOwner'>,
   context: CommandContext,
-): Promise<Shell | string> {
+): Promise<Shell | Words> {
   const machine = await withGlobalVersions(withoutSecrets(context, reach.network === true), cwd);
   const { read, env } = toolchainsFor(script, machine.env, {
     home: realPath(machine.home) ?? machine.home,
@@ -60,7 +61,7 @@ export async function confinedShell(
     machine,
     signal,
   });
-  if (typeof confinement === 'string') return confinement;
+  if (isWords(confinement)) return confinement;
   try {
     return { launch: confinement.launch(), confinement };
   } catch (error) {

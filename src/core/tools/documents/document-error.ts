@@ -1,2 +1,4 @@
+import { WordedError } from '../../../base/errors/errors.ts';
+
 /** Its message says what is wrong with the document, where any other error only shows damage. */
-export class DocumentError extends Error {}
+export class DocumentError extends WordedError {}

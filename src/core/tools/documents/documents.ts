@@ -1,9 +1,9 @@
 // Reads documents as text. Each format's code is loaded when the first such file is read.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { DocumentError } from './document-error.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, asClause, mapStrings } from '../../../base/l10n/phrase.ts';
 
 export const MAX_DOCUMENT_MEGABYTES = 100;
 const MAX_DOCUMENT_CHARACTERS = 20_000_000;
@@ -63,10 +63,10 @@ async function parse(file: string): Promise<string | DocumentError> {
     );
   } catch (error) {
     if (error instanceof DocumentError) return error;
-    const [cause = ''] = messageOf(error).split('\n');
+    const cause = mapStrings(causeIn(error), (text) => text.replace(/\n.*/s, ''));
     return new DocumentError(
       phrase('it is damaged, or not what its name says ({cause})', {
-        cause: cause.slice(0, 100).replace(/\.$/, ''),
+        cause: asClause(cause, 100),
       }),
     );
   }

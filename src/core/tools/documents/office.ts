@@ -3,8 +3,9 @@ import path from 'node:path';
 import { unzipSync } from 'fflate';
 import { parse, type TNode } from 'txml/txml';
 import { markedEncoding } from '../files/decode.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 import { DocumentError } from './document-error.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 const MAX_UNPACKED_MEGABYTES = 200;
 const BATCH_BYTES = 100_000;
@@ -87,7 +88,8 @@ export function openOffice(bytes: Uint8Array, rootName: string): Part {
   }
 
   const [main] = partAt('/').related('officeDocument');
-  if (main?.root.name !== rootName) throw new Error(`it holds no ${rootName}`);
+  if (main?.root.name !== rootName)
+    throw new WordedError(phrase('it holds no {rootName}', { rootName }));
   return main;
 }
 
@@ -131,7 +133,7 @@ function parseXml(bytes: Uint8Array): Node {
     !root ||
     !(root.children.length === 0 || xml.includes(`</${root.tagName}`, xml.length - 1000))
   )
-    throw new Error('a part is cut short');
+    throw new WordedError(phrase('a part is cut short'));
   return nodeOf(root);
 }
 

@@ -1,3 +1,5 @@
+import { WordedError } from '../../../base/errors/errors.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 import { drawingText } from './drawings.ts';
 import { all, child, isOn, openOffice, type Part } from './office.ts';
 
@@ -5,7 +7,7 @@ export function powerPointText(bytes: Uint8Array): string {
   const main = openOffice(bytes, 'presentation');
   const slides = all(child(main.root, 'sldIdLst'), 'sldId').map(({ attributes }, index) => {
     const slide = main.byId(attributes.rel);
-    if (!slide) throw new Error(`slide ${index + 1} is missing`);
+    if (!slide) throw new WordedError(phrase('slide {number} is missing', { number: index + 1 }));
     const notes = slide
       .related('notesSlide')
       .map((part) => drawingText(part.root, part))

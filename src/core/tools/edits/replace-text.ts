@@ -1,10 +1,11 @@
 // Replaces text in a file whichever line ends it has, and says what to do when that fails.
 import type { Span } from '../../../base/spans.ts';
 import { REDACTED } from '../../../base/redact.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 import { fold } from '../search/fold.ts';
 import { likenessTo } from '../search/likeness.ts';
 import { lineEndOf, withLineEnds, withLineEndsOf } from './line-ends.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const MAX_LISTED = 10;
 const MAX_QUOTED = 2000;
@@ -26,13 +27,13 @@ export function replaceText(text: string, edit: Replacement, secrets: SecretFind
   const plain = withLineEnds(text, 'lf');
   const wanted = withLineEnds(edit.old_text, 'lf');
   if (wanted === '')
-    throw new Error(
+    throw new WordedError(
       phrase(
         'old_text is empty. See the file with read_file, or replace all of it with write_file.',
       ),
     );
   if (wanted === withLineEnds(edit.new_text, 'lf'))
-    throw new Error(phrase('old_text and new_text are the same.'));
+    throw new WordedError(phrase('old_text and new_text are the same.'));
   const hidden = secrets.spansIn(plain);
   const overlaps = (at: number): Span[] =>
     hidden.filter(([start, end]) => start < at + wanted.length && end > at);
@@ -42,7 +43,7 @@ export function replaceText(text: string, edit: Replacement, secrets: SecretFind
   const matches = offsetsOf(plain, wanted, step).filter((at) =>
     overlaps(at).every(([start, end]) => start >= at && end <= at + wanted.length),
   );
-  if (matches.length === 0) throw new Error(whyNoMatch(plain, wanted, secrets));
+  if (matches.length === 0) throw new WordedError(whyNoMatch(plain, wanted, secrets));
   if (matches.length > 1 && !edit.replace_all) {
     const lines = matches.slice(0, MAX_LISTED).map((at) => lineAt(plain, at));
     throw new Error(
@@ -85,7 +86,7 @@ function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }
 
-function whyNoMatch(text: string, wanted: string, secrets: SecretFinder): string {
+function whyNoMatch(text: string, wanted: string, secrets: SecretFinder): Words {
   if (wanted.includes(REDACTED))
     return `old_text has ${REDACTED}, which stands for a secret that the file holds. Choose text before or after it.`;
   const squeeze = (line: string): string => line.replace(/\s+/g, '');

@@ -17,14 +17,15 @@ import {
 import { runnableScopeOf } from '../../../sandbox/runnable/scope.ts';
 import { walk } from '../files/walk.ts';
 import { locate, type Workspace, type WorkspacePath } from '../files/workspace.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const LINK_SEARCH_MS = 10_000;
 
 export async function writableTarget(workspace: Workspace, input: string): Promise<WorkspacePath> {
   const [target, ...others] = await locate(workspace, input, { mayBeNew: true });
-  const refuse = (why: string): Error =>
-    new Error(phrase('"{input}" {why}. Nothing was written.', { input, why }));
+  const refuse = (why: Words): Error =>
+    new WordedError(phrase('"{input}" {why}. Nothing was written.', { input, why }));
   const stats = target && statOf(target.real);
   if (!target || others.length > 0 || stats?.isDirectory() || /[\\/]$/.test(input))
     throw refuse(phrase('is a directory'));

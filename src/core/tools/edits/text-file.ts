@@ -6,7 +6,8 @@ import { statOf } from '../../../base/real-paths.ts';
 import { decodeStrictly, editorEncoding } from '../files/decode.ts';
 import type { NamedEncodings } from '../files/named-encodings.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { joinWords, phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const MAX_MEGABYTES = 5;
 
@@ -35,7 +36,7 @@ export async function openTextFile(
   if (!stats)
     return { text: undefined, stats, encode: checked(codecOf(workspace, real), displayPath) };
   if (stats.size > MAX_MEGABYTES * 2 ** 20)
-    throw new Error(
+    throw new WordedError(
       phrase('"{displayPath}" is larger than {limit} MB.', { displayPath, limit: MAX_MEGABYTES }),
     );
   const bytes = await fs.readFile(real);
@@ -48,7 +49,7 @@ export async function openTextFile(
   const codec = codecOf(workspace, real, encoding);
   const text = await codec.decode(bytes);
   if (text === undefined)
-    throw new Error(
+    throw new WordedError(
       phrase('"{displayPath}" is a binary file. Only text can be changed.', { displayPath }),
     );
   const again = await codec.encode(text);
@@ -88,7 +89,7 @@ function checked(codec: Codec, displayPath: string): TextFile['encode'] {
     );
     const kept = new Set(decoded ?? text);
     const lost = [...new Set(text)].filter((character) => !kept.has(character));
-    throw new Error([refusal, ...lost.slice(0, 20)].join(' '));
+    throw new WordedError(joinWords([refusal, ...lost.slice(0, 20)], ' '));
   };
 }
 

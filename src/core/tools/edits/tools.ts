@@ -16,7 +16,8 @@ import { replaceText } from './replace-text.ts';
 import { highestWritten, isRunnable, otherNamesOf, writableTarget } from './target.ts';
 import { openTextFile, type TextFile } from './text-file.ts';
 import { changedJustNow, writeAnew, writeInPlace } from './write-bytes.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const path = z.string().min(1).describe('A file, relative to the workspace.');
 
@@ -72,7 +73,7 @@ export function editTools(context: EditContext): Tool[] {
       parameters: edit,
       apply(text, args: z.infer<typeof edit>) {
         if (text !== undefined) return replaceText(text, args, secrets);
-        throw new Error(
+        throw new WordedError(
           phrase('"{path}" does not exist. Create it with write_file.', { path: args.path }),
         );
       },
@@ -96,7 +97,7 @@ function editTool<Args extends { path: string }>(
     const file = await openTextFile(workspace, target, await NamedEncodings.in(events, workspace));
     // Whether an edit matches tells the model what is in the file.
     if (name === 'edit_file' && pathFilter('read_file')?.(target.displayPath) === false)
-      throw new Error(
+      throw new WordedError(
         phrase('The user\'s rules restrict reading "{path}", so it cannot be edited.', {
           path: args.path,
         }),

@@ -1,8 +1,9 @@
 // Turns a file into text. This is synchronous where it can be, since it mostly runs on a thread.
 import fs from 'node:fs';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { documentText, isDocument, MAX_DOCUMENT_MEGABYTES } from '../documents/documents.ts';
 import { decodeStrictly, markedEncoding, SNIFFED_BYTES } from './decode.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 export const MAX_TEXT_MEGABYTES = 20;
 
@@ -23,12 +24,12 @@ export interface Contents {
   text: string;
   unread?: Unread;
   /** The end of a sentence that begins with the file's name. */
-  why?: string;
+  why?: Words;
 }
 
 export async function contentsOf({ real, encodings, decoded }: Source): Promise<Contents> {
   if (decoded !== undefined) return { text: decoded };
-  const refuse = (unread: Unread, why: string): Contents => ({ text: '', unread, why });
+  const refuse = (unread: Unread, why: Words): Contents => ({ text: '', unread, why });
   try {
     const stats = fs.lstatSync(real);
     // Reading a pipe or a device might never end.
@@ -62,8 +63,8 @@ export async function contentsOf({ real, encodings, decoded }: Source): Promise<
     const why = phrase('is not valid {possible}', { possible: possible.join(' or ') });
     return { text: new TextDecoder(first).decode(bytes), unread: 'undecodable', why };
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    return refuse('unreadable', phrase('cannot be read: {code}', { code: code ?? message }));
+    const { code } = error as NodeJS.ErrnoException;
+    return refuse('unreadable', phrase('cannot be read: {code}', { code: code ?? causeIn(error) }));
   }
 }
 

@@ -1,4 +1,5 @@
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** The editor's names, and Windows', for the encodings that the Encoding Standard calls otherwise. */
 const ALIASES: Record<string, string | undefined> = {
@@ -44,7 +45,7 @@ export function editorEncoding(encoding: string): string {
 export function encodingNamed(name: string | undefined): string | undefined {
   const encoding = name ? standardEncoding(name) : undefined;
   if (encoding || !name) return encoding;
-  throw new Error(
+  throw new WordedError(
     phrase(
       'There is no encoding "{name}". Some are shift_jis, euc-jp, iso-2022-jp, utf-16le and windows-1252.',
       { name },

@@ -7,7 +7,7 @@ import { likenessTo } from '../search/likeness.ts';
 import type { RunContext } from '../tool.ts';
 import { walk } from './walk.ts';
 import { locate, PathNotFoundError, type WorkspacePath, type Workspace } from './workspace.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 const MAX_COMPARED = 20_000;
 const MAX_NAMED = 5;
@@ -75,7 +75,7 @@ async function adviceOn(
   input: string,
   allows: (path: string) => boolean,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<Words> {
   const wanted = fold(input).replaceAll('\\', '/');
   const [likePath, likeName] = [likenessTo(wanted), likenessTo(path.posix.parse(wanted).name)];
   const near: { name: string; likeness: number }[] = [];
@@ -103,5 +103,9 @@ async function adviceOn(
     MAX_NAMED,
   );
   if (best) return phrase('Did you mean {best}?', { best });
-  return `The path "." is the whole workspace, and it has ${listed(top, MAX_TOP) || 'no files'}${top.length > MAX_TOP ? ' and more' : ''}.`;
+  const shown = listed(top, MAX_TOP);
+  const names = top.length > MAX_TOP ? phrase('{shown} and more', { shown }) : shown;
+  return phrase('The path "." is the whole workspace, and it has {names}.', {
+    names: shown ? names : phrase('no files'),
+  });
 }

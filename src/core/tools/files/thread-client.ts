@@ -7,7 +7,8 @@ import { stampOf } from '../../../sandbox/journal/version.ts';
 import { isDocument } from '../documents/documents.ts';
 import type { Job, Outcome } from './reader-jobs.ts';
 import type { ThreadMessage } from './reader-thread.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const FILE_LIMIT_SECONDS = 30;
 const HEAP_MEGABYTES = 1024;
@@ -15,15 +16,15 @@ const IDLE_MS = 600_000;
 
 const oneAtATime = pLimit(1);
 /** The documents that were too much for the thread. They are not tried again until they change. */
-const overruns = new Map<string, { stamp: string | undefined; why: string }>();
+const overruns = new Map<string, { stamp: string | undefined; why: Words }>();
 let thread: Worker | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 
 /** The thread had to be ended, at the source with this index. */
-class Overrun extends Error {
+class Overrun extends WordedError {
   constructor(
     readonly at: number,
-    why: string,
+    why: Words,
   ) {
     super(why);
   }
@@ -44,7 +45,7 @@ export async function runOnThread(script: URL, job: Job, signal: AbortSignal): P
   } catch (error) {
     if (!(error instanceof Overrun)) throw error;
     const { real = '' } = job.sources[error.at] ?? {};
-    if (isDocument(real)) overruns.set(real, { stamp: stampAt(real), why: error.message });
+    if (isDocument(real)) overruns.set(real, { stamp: stampAt(real), why: error.words });
     const rest = await runOnThread(
       script,
       { ...job, sources: job.sources.toSpliced(error.at, 1) },
@@ -54,7 +55,7 @@ export async function runOnThread(script: URL, job: Job, signal: AbortSignal): P
       text: '',
       matches: [],
       unread: 'unreadable',
-      why: error.message,
+      why: error.words,
     });
   }
 }
@@ -112,7 +113,7 @@ function send(script: URL, job: Job, signal: AbortSignal): Promise<Outcome[]> {
       timer.refresh();
       idleTimer?.refresh();
       if ('at' in message) at = message.at;
-      else if ('error' in message) reject(new Error(message.error));
+      else if ('error' in message) reject(new WordedError(message.error));
       else resolve(message.outcomes);
     };
     signal.addEventListener('abort', onAbort);

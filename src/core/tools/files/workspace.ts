@@ -2,7 +2,8 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isInside, type Folder } from '../../../base/folders.ts';
 import { followLinks, MAX_PATH_LENGTH, realPathInAnyForm } from '../../../base/real-paths.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** What the file tools need from the editor. */
 export interface Workspace {
@@ -25,7 +26,7 @@ export interface Workspace {
   unsaved(): string[];
 }
 
-export class PathNotFoundError extends Error {}
+export class PathNotFoundError extends WordedError {}
 
 /** A path that is known to be inside a workspace folder. */
 export interface WorkspacePath {
@@ -49,7 +50,7 @@ export async function locate(
     .folders()
     .map((folder) => ({ ...folder, root: followLinks(folder.path, realPathInAnyForm) }));
   if (folders.length === 0)
-    throw new Error(phrase('No folder is open, so there are no files to read.'));
+    throw new WordedError(phrase('No folder is open, so there are no files to read.'));
   const several = folders.length > 1;
   const placeIn = ({ name, root }: (typeof folders)[number], real: string): WorkspacePath => {
     const segments = [several ? name : '', ...path.relative(root, real).split(path.sep)];
@@ -58,7 +59,7 @@ export async function locate(
 
   const relative = path.normalize(input);
   if (relative.length > MAX_PATH_LENGTH)
-    throw new Error(
+    throw new WordedError(
       phrase('The path is longer than {limit} characters.', { limit: MAX_PATH_LENGTH }),
     );
   if (path.relative('.', relative) === '' && !path.isAbsolute(relative)) {
@@ -92,7 +93,7 @@ export async function locate(
   }
 
   if (found.size + missing.size === 0)
-    throw new Error(
+    throw new WordedError(
       phrase(
         '"{input}" is outside the workspace. Only the opened folders can be used, and the path "." is all of them.',
         { input },

@@ -1,7 +1,7 @@
 // The gate's side of receipts. A Linux sandbox keeps a journal of its own changes. For any other call
 // that can write, the disk is compared with a snapshot.
 import { untilAborted } from '../../../base/abort.ts';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import type { EndedEpoch, JournalOwner, Watch } from '../../../sandbox/journal/client.ts';
 import type { EpochStart, Loss } from '../../../sandbox/journal/protocol.ts';
@@ -16,7 +16,7 @@ import type { Tool } from '../tool.ts';
 import { displayPaths } from './display-paths.ts';
 import { askAboutLoss } from './loss-request.ts';
 import { receiptOf } from './receipt.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { joinWords, phrase, words, type Words } from '../../../base/l10n/phrase.ts';
 
 /** A snapshot that takes longer than this shows under its call. */
 const SLOW_MS = 1500;
@@ -25,7 +25,7 @@ export class CallRecording implements JournalOwner {
   /** After Stop nobody waits for a server's call. This settles when its epoch has been handed over. */
   ended: Promise<unknown> | undefined;
   private snapshot: { changes: Changes; recording: Recording } | undefined;
-  private failure: string | undefined;
+  private failure: Words | undefined;
   private readonly epochs: EndedEpoch[] = [];
   private hasJournal = false;
   private refused: string | undefined;
@@ -93,8 +93,8 @@ export class CallRecording implements JournalOwner {
    * Logs the receipt, and resolves to the note that the model gets of it. `unfinished` means that the
    * server never said that the call was over.
    */
-  async finish(unfinished: boolean): Promise<string | undefined> {
-    const receipt = await this.receipt().catch((error: unknown) => this.failed(messageOf(error)));
+  async finish(unfinished: boolean): Promise<Words | undefined> {
+    const receipt = await this.receipt().catch((error: unknown) => this.failed(causeIn(error)));
     if (receipt && unfinished && !this.hasJournal)
       receipt.failure ??= phrase('the server may have gone on after the call');
     let isRecorded = false;
@@ -107,7 +107,10 @@ export class CallRecording implements JournalOwner {
         await (isRecorded ? removeEpoch(folder) : putOffEpoch(folder, builtIn ? name : server));
     }
     const refusal = this.noteOfRefusal();
-    return [refusal && `[${refusal}]`, receipt && noteOfReceipt(receipt)].filter(Boolean).join(' ');
+    return joinWords(
+      [refusal && words`[${refusal}]`, receipt && noteOfReceipt(receipt)].filter(Boolean),
+      ' ',
+    );
   }
 
   async releaseSnapshot(): Promise<void> {
@@ -127,7 +130,7 @@ export class CallRecording implements JournalOwner {
       // After a Stop the snapshot goes on, so that the next call does not have to start it over.
       beginning.then((recording) => changes.recorder.release(recording)).catch(() => undefined);
       signal.throwIfAborted();
-      this.failure = messageOf(error);
+      this.failure = causeIn(error);
     } finally {
       clearTimeout(timer);
       chat.setProgress(this.call, undefined);
@@ -146,7 +149,7 @@ export class CallRecording implements JournalOwner {
     return { failure, ...(await receiptOf(this.call, changes, { ...context, store }, true)) };
   }
 
-  private noteOfRefusal(): string | undefined {
+  private noteOfRefusal(): Words | undefined {
     const path = this.refused && displayPaths(this.context.workspace)(this.refused);
     return (
       path &&
@@ -157,7 +160,7 @@ export class CallRecording implements JournalOwner {
     );
   }
 
-  private failed(failure: string): Receipt {
+  private failed(failure: Words): Receipt {
     return { type: 'receipt', call: this.call, files: [], total: 0, undoable: 0, failure };
   }
 }

@@ -15,7 +15,7 @@ import type { Secrets } from '../../secrets/secrets.ts';
 import { diffOf } from '../edits/diff.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { displayPaths } from './display-paths.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase, words, type Words } from '../../../base/l10n/phrase.ts';
 
 /** A card shows this much of each file's diff, and the diff editor has the rest. */
 const SHOWN = { lines: 80, characters: 8000 };
@@ -33,7 +33,7 @@ export async function logHeld(
   { server, call }: { server: string; call?: string },
   held: readonly HeldChange[],
   context: HeldContext,
-): Promise<string | undefined> {
+): Promise<Words | undefined> {
   const store = (await context.changes()).storeOf(chat.log.id);
   const nameOf = displayPaths(context.workspace);
   const changes: FileChange[] = [];
@@ -51,7 +51,7 @@ export async function logHeld(
       { names: dropped.slice(0, MAX_NAMED).join(', ') },
     );
   if (tooLarge) chat.notice(tooLarge);
-  if (changes.length === 0) return tooLarge ? `[${tooLarge}]` : undefined;
+  if (changes.length === 0) return tooLarge ? words`[${tooLarge}]` : undefined;
 
   const files: HeldFile[] = [];
   for (const change of changes)
@@ -73,7 +73,7 @@ export async function logHeld(
   const names = files.slice(0, MAX_NAMED).map(({ path }) => JSON.stringify(path));
   const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
   const note = `[Held back, because git or the editor would run it: ${names.join(', ')}${more}. The disk is unchanged there until the user accepts the change in the chat, so do not commit that path or try another way.]`;
-  return tooLarge ? `${note} [${tooLarge}]` : note;
+  return tooLarge ? words`${note} [${tooLarge}]` : note;
 }
 
 /** Resolves to undefined if either side is too large to keep. */

@@ -6,6 +6,7 @@ import type { Chat } from '../../chat/chat.ts';
 import { whyNoCopy } from '../../chat/receipt-text.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { displayPaths } from './display-paths.ts';
+import { mapStrings, type Words } from '../../../base/l10n/phrase.ts';
 
 export interface LossAsker {
   chat: Chat;
@@ -18,7 +19,7 @@ export interface LossAsker {
 /** Resolves to the file, or to its folder, if the user allows that. `cause` replaces the gap's own words. */
 export async function askAboutLoss(
   { chat, workspace, server, tool }: LossAsker,
-  { file, gap, cause = whyNoCopy(gap) }: Loss & { cause?: string },
+  { file, gap, cause = whyNoCopy(gap) }: Loss & { cause?: Words },
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const nameOf = (place: string): string => chat.redact(displayPaths(workspace)(place));
@@ -31,7 +32,7 @@ export async function askAboutLoss(
       tool,
       path: nameOf(file),
       folder: folder && nameOf(folder),
-      cause: chat.redact(cause),
+      cause: mapStrings(cause, chat.redact),
     },
     signal,
   );

@@ -1,6 +1,6 @@
 // Add Server: what to add, its name and where to save it, with Back on each step.
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { isJsonObject } from '../../../base/json.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 import { readPasted, type Pasted } from '../../../mcp/config/parse-pasted.ts';
@@ -52,7 +52,7 @@ function askWhat(
     try {
       return readPasted(pick.value);
     } catch (error) {
-      return t('Cannot use this: {why}.', { why: localize(messageOf(error)) });
+      return t('Cannot use this: {why}.', { why: localize(causeIn(error)) });
     }
   };
   const show = (): void => {

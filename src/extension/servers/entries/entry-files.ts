@@ -2,7 +2,7 @@
 // undo.
 import type { Edit } from 'jsonc-parser';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { localize, t } from '../../../base/l10n/translate.ts';
 import {
   additions,
@@ -117,7 +117,7 @@ async function editAndSave(
     throw new Error(
       t('Cannot change {file}: {why}. Correct that first.', {
         file,
-        why: localize(messageOf(error)),
+        why: localize(causeIn(error)),
       }),
       { cause: error },
     );

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../base/errors/errors.ts';
+import { causeIn } from '../../../base/errors/errors.ts';
 import { entriesIn, otherHosts } from '../../../mcp/config/import-hosts.ts';
 import type { Vault } from '../../../mcp/host.ts';
 import type { Servers } from '../../../mcp/servers.ts';
@@ -34,7 +34,7 @@ export async function importServers(
     const entries = await read.catch((error: unknown) => {
       void vscode.window.showWarningMessage(
         escapeQuickInput(
-          t('Cannot read {file}: {cause}', { file, cause: localize(messageOf(error)) }),
+          t('Cannot read {file}: {cause}', { file, cause: localize(causeIn(error)) }),
         ),
       );
     });
@@ -49,7 +49,7 @@ export async function importServers(
             t('Cannot import {name} from {title}: {cause}.', {
               name: quoteServerName(name),
               title,
-              cause: localize(messageOf(error)),
+              cause: localize(causeIn(error)),
             }),
           ),
         );

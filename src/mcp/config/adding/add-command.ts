@@ -1,7 +1,8 @@
 // The commands with which other hosts add a server, as READMEs give them: `claude mcp add`, the same
 // in Codex, Gemini and Copilot, `claude mcp add-json` and `code --add-mcp`.
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 import { ADDRESS } from './foreign-entry.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 /** A command gives its entry either as JSON or in options. */
 export type AddCommand = { name?: string } & ({ json: string } | { entry: object });
@@ -29,7 +30,7 @@ const FURTHER_VALUE: Record<string, RegExp | undefined> = {
 export function readAddCommand(words: readonly string[]): AddCommand | undefined {
   const [program = '', group, verb = '', ...rest] = words;
   const [json, another] = words.filter((_, at) => words[at - 1] === '--add-mcp');
-  if (another) throw new Error(phrase('it adds several servers, so paste one at a time'));
+  if (another) throw new WordedError(phrase('it adds several servers, so paste one at a time'));
   if (json) return { json };
   if (!HOST.test(program) || group !== 'mcp' || !/^add(-json)?$/.test(verb)) return undefined;
 
@@ -75,7 +76,7 @@ function entryOf(target: string[], valuesOf: (option: string) => string[]): obje
   };
 
   const [command, ...args] = [...valuesOf('--url'), ...target];
-  if (!command) throw new Error(phrase('it has no command'));
+  if (!command) throw new WordedError(phrase('it has no command'));
   const type = last('--transport') ?? (ADDRESS.test(command) ? 'http' : 'stdio');
   if (type === 'stdio') {
     const env = pairsOf(valuesOf('--env'), '=');
@@ -100,7 +101,7 @@ function pairsOf(values: string[], separator: '=' | ':'): object | undefined {
   const pairs = values.map((pair): [string, string] => {
     const at = pair.indexOf(separator);
     if (at < 1)
-      throw new Error(
+      throw new WordedError(
         separator === '='
           ? phrase('its variable {pair} is not NAME=value', { pair })
           : phrase('its header {pair} is not "Name: value"', { pair }),
@@ -115,5 +116,5 @@ function withoutUnset(values: object): object {
 }
 
 function unknownOption(option: string): Error {
-  return new Error(phrase('Rootbound does not know the option {option}', { option }));
+  return new WordedError(phrase('Rootbound does not know the option {option}', { option }));
 }

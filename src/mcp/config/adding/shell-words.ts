@@ -1,7 +1,8 @@
 // Splits a pasted command line into words. A shell's variables become an entry's own.
 import { parse as splitWords } from 'shell-quote';
 import { expandHome } from '../../../base/folders.ts';
-import { phrase } from '../../../base/l10n/translate.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { WordedError } from '../../../base/errors/errors.ts';
 
 const NO_SHELL = phrase('no shell runs it, so put quotes around | & ; < > ( ) and #');
 /** A line goes on after `\` in sh, `^` in cmd and a backtick in PowerShell. */
@@ -10,7 +11,7 @@ const EDITORS_VARIABLE = /^(workspaceFolder(Basename)?|userHome|pathSeparator)$|
 
 export function wordsOf(line: string, platform: NodeJS.Platform): string[] {
   if (/(^|[\s=])[“‘]/.test(line.replace(/"[^"]*"|'[^']*'/g, '')))
-    throw new Error(phrase('it has a curly quote, where a shell needs a straight one'));
+    throw new WordedError(phrase('it has a curly quote, where a shell needs a straight one'));
   // A README's `<your key>` is one word and no redirection, so it is hidden from the splitting.
   const placeholders: string[] = [];
   const joined = line
@@ -30,14 +31,14 @@ export function wordsOf(line: string, platform: NodeJS.Platform): string[] {
 function posixWords(line: string): string[] {
   const reference = (name: string): string => {
     // The name is empty for a lone `$`, and for `$(…)`, which only a shell could run.
-    if (!name && line.includes('$(')) throw new Error(NO_SHELL);
+    if (!name && line.includes('$(')) throw new WordedError(NO_SHELL);
     if (!name) return '$';
     return EDITORS_VARIABLE.test(name) ? `\${${name}}` : `\${env:${name}}`;
   };
   return splitWords(line, reference).map((word) => {
     if (typeof word === 'string') return word;
     if ('pattern' in word) return word.pattern;
-    throw new Error(NO_SHELL);
+    throw new WordedError(NO_SHELL);
   });
 }
 
@@ -47,7 +48,7 @@ function windowsWords(line: string): string[] {
   return Array.from(words, ([word, json, literal]) => {
     if (json !== undefined) return json.replaceAll('\\"', '"');
     if (literal !== undefined) return literal;
-    if (/[|&<>]/.test(word.replace(/"[^"]*"/g, ''))) throw new Error(NO_SHELL);
+    if (/[|&<>]/.test(word.replace(/"[^"]*"/g, ''))) throw new WordedError(NO_SHELL);
     const bare = word.replaceAll('"', '');
     // In an address, a percent sign begins an escape.
     return bare.includes('://')

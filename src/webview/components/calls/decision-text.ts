@@ -1,11 +1,11 @@
 // Puts the reason of a decision into words.
-import { localize, t } from '../../../base/l10n/translate.ts';
+import { t } from '../../../base/l10n/translate.ts';
 import type { EventOf } from '../../../core/chat/events.ts';
 import type { Danger } from '../../../core/chat/reasons.ts';
 
 export function describeDecision({ action, why, rule, reason }: EventOf<'decision'>): string {
   // A chat of an earlier release has a sentence, a rule or neither.
-  if (!why && reason) return localize(reason);
+  if (!why && reason) return reason;
   const given =
     why ?? (rule ? { type: 'rule', rule } : { type: action === 'ask' ? 'no rule' : 'reads' });
   const inChat = 'scope' in given && given.scope === 'chat';

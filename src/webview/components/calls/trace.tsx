@@ -51,9 +51,6 @@ export function CallRow({ trace, question, progress }: Props): JSX.Element {
     </>
   );
   const problem = state === 'error' || state === 'unknown' ? result?.parts[0] : undefined;
-
-  // What a server or a command has said is shown in its own words.
-  const isOurs = !result?.exited && (state === 'unknown' || !ran || offer?.name === offer?.tool);
   return (
     <div class="trace" data-state={state}>
       <Fold summary={summary} opened={trace.by === 'user'}>
@@ -118,7 +115,7 @@ export function CallRow({ trace, question, progress }: Props): JSX.Element {
         <CallActions trace={trace} />
       </Fold>
       {problem?.type === 'text' && (
-        <p class="problem brief">{isOurs ? localize(problem.text) : problem.text}</p>
+        <p class="problem brief">{localize(problem.phrase ?? problem.text)}</p>
       )}
       {receipt && <ReceiptView receipt={receipt} undoLabel={trace.by && t('Undo changes')} />}
       {result?.app && offer && (
@@ -140,7 +137,7 @@ export function CallRow({ trace, question, progress }: Props): JSX.Element {
             aria-label={t('Progress')}
             {...(progress.total ? { value: progress.done, max: progress.total } : {})}
           />
-          {progress.message}
+          {progress.message && localize(progress.message)}
         </div>
       )}
     </div>

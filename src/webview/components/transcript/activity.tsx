@@ -4,6 +4,7 @@ import type { Activity, Fragment } from '../../../core/chat/live.ts';
 import { formatElapsed } from '../../format.ts';
 import { Icon } from '../icon.tsx';
 import { localize, t } from '../../../base/l10n/translate.ts';
+import { sentence } from '../../../base/l10n/phrase.ts';
 
 interface Props {
   activity: Activity;
@@ -39,7 +40,7 @@ function textOf(activity: Activity): string {
     case 'model':
       return t('Waiting for the model…');
     case 'retry':
-      return localize(`${activity.why}.`);
+      return localize(sentence(activity.why));
     case 'summary':
       return t('Summarising the conversation…');
   }

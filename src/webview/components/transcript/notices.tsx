@@ -60,7 +60,7 @@ export function noticeOf(ending: Ending): Props {
     case 'failed':
       return {
         icon: 'error',
-        text: localize(ending.message),
+        text: localize(ending.phrase ?? ending.message),
         remedy: ending.remedy,
         resume: t('Retry'),
       };

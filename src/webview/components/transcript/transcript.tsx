@@ -127,7 +127,7 @@ function rowOf({
       return (
         <Notice
           icon={item.remedy === 'toolDiff' ? 'info' : 'warning'}
-          text={localize(item.text)}
+          text={localize(item.phrase ?? item.text)}
           remedy={item.remedy}
           server={item.server}
         />

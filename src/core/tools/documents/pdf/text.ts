@@ -4,7 +4,7 @@ import type { PDFPageProxy } from 'pdfjs-dist/types/src/display/api.js';
 import { DocumentError } from '../document-error.ts';
 import { fieldsIn, xfaText, type Annotation, type XfaNode } from './forms.ts';
 import { pageText } from './layout.ts';
-import { phrase } from '../../../../base/l10n/translate.ts';
+import { phrase } from '../../../../base/l10n/phrase.ts';
 
 /** A font that does not say which characters its glyphs are gives control and private characters. */
 const UNMAPPED = /[^\P{Cc}\s]|[\p{Co}\ufffd]/gu;

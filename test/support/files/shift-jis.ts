@@ -1,4 +1,4 @@
-import type { Workspace } from '../../src/core/tools/files/workspace.ts';
+import type { Workspace } from '../../../src/core/tools/files/workspace.ts';
 
 /** Node can only decode Shift_JIS, so each character's bytes are found by trying them. */
 export function shiftJis(text: string) {

@@ -3,9 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { isAlive } from '../../base/is-alive.ts';
-import { phrase } from '../../base/l10n/translate.ts';
-import { cannotSave, Failure } from './failure.ts';
+import { isAlive } from '../../../base/is-alive.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+import { cannotSave, Failure } from '../failure.ts';
 
 /** A dead process's id can be given to another, so a claim also ends when it is not renewed. */
 const RENEW_MS = 5000;

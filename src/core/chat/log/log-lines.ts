@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { migrateLine } from '../storage/migrations/chats.ts';
-import { Failure } from './failure.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { migrateLine } from '../../storage/migrations/chats.ts';
+import { Failure } from '../failure.ts';
+import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 
 const CHUNK_BYTES = 2 ** 18;
 
@@ -42,7 +42,7 @@ export function* linesIn(file: string, from = 0, to = Infinity): Generator<Line,
   }
 }
 
-export function unreadable(file: string, cause: string): Failure {
+export function unreadable(file: string, cause: Words): Failure {
   return new Failure(
     phrase('Cannot open the chat in {file}: {cause}. The file was left as it is.', { file, cause }),
   );

@@ -3,11 +3,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson } from '../../base/json.ts';
-import { entry, type ChatEvent, type Entry } from './events.ts';
-import { EMPTY_METER, meterAfter } from './meter.ts';
-import { queueAfter } from './queue.ts';
-import { callsCutShort, unansweredAppCalls } from './recovery.ts';
+import { parseJson } from '../../../base/json.ts';
+import { entry, type ChatEvent, type Entry } from '../events.ts';
+import { EMPTY_METER, meterAfter } from '../meter.ts';
+import { queueAfter } from '../queue.ts';
+import { callsCutShort, unansweredAppCalls } from '../recovery.ts';
 
 /** A chat first shows this many of its last messages. */
 export const RECENT_MESSAGES = 100;

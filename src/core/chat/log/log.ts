@@ -2,15 +2,15 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson } from '../../base/json.ts';
-import { TimeSlices } from '../../base/time-slices.ts';
+import { parseJson } from '../../../base/json.ts';
+import { TimeSlices } from '../../../base/time-slices.ts';
 import { checkpointFileOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from './checkpoint.ts';
 import { linesIn, Part, readPart, unreadable, type Line } from './log-lines.ts';
-import { entry, type ChatEvent, type Entry } from './events.ts';
-import { cannotSave, Failure } from './failure.ts';
+import { entry, type ChatEvent, type Entry } from '../events.ts';
+import { cannotSave, Failure } from '../failure.ts';
 import { ChatLock } from './lock.ts';
-import { repairChat } from '../storage/migrations/chats-repair.ts';
-import { phrase } from '../../base/l10n/translate.ts';
+import { repairChat } from '../../storage/migrations/chats-repair.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 
 const HEADER = { format: 'rootbound-chat', version: 1 } as const;
 
