@@ -82,7 +82,7 @@ export function parseError(error: unknown): RequestError {
     error: body,
   } = sdkError.parse(error);
   const text = joinWords(
-    [apiMessage ?? body?.message ?? rootMessage(error), body?.metadata?.raw].filter(Boolean),
+    [apiMessage ?? body?.message ?? rootMessage(error), body?.metadata?.raw],
     ': ',
   );
   // OpenRouter and llama.cpp give the status itself as the code.

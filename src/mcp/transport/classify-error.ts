@@ -73,9 +73,7 @@ export function causeOf(error: unknown, transport: ServerTransport, redact: Reda
     status === undefined
       ? causeIn(rootCause(error))
       : joinWords(
-          [phrase('it answered with HTTP {status}', { status }), rpcErrorIn(error)?.message].filter(
-            Boolean,
-          ),
+          [phrase('it answered with HTTP {status}', { status }), rpcErrorIn(error)?.message],
           ': ',
         );
   const advice =

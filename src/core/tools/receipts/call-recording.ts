@@ -107,10 +107,7 @@ export class CallRecording implements JournalOwner {
         await (isRecorded ? removeEpoch(folder) : putOffEpoch(folder, builtIn ? name : server));
     }
     const refusal = this.noteOfRefusal();
-    return joinWords(
-      [refusal && words`[${refusal}]`, receipt && noteOfReceipt(receipt)].filter(Boolean),
-      ' ',
-    );
+    return joinWords([refusal && words`[${refusal}]`, receipt && noteOfReceipt(receipt)], ' ');
   }
 
   async releaseSnapshot(): Promise<void> {
