@@ -105,9 +105,9 @@ function reportImagesLeftOut(chat: Chat, model: Model, { messages }: Request): v
 }
 
 /** Tells the user which limits cannot work, because something about the model is not known. */
-function reportUnknowns(chat: Chat, model: Model, { usage, finish }: Reply): void {
+function reportUnknowns(chat: Chat, model: Model, { usage, finish, endedEarly }: Reply): void {
   // A reply that was cut short may lack the usage that its model otherwise reports.
-  if (!usage && finish !== 'complete') return;
+  if (!usage && (finish !== 'complete' || endedEarly)) return;
   const { name, window, assumesWindow, hasOwnPrice } = model;
   const unknowns = [
     assumesWindow &&

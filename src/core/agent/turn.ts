@@ -4,6 +4,7 @@ import { causeIn } from '../../base/errors/errors.ts';
 import type { Chat } from '../chat/chat.ts';
 import { opensTurn, toStored, type Call, type Ending } from '../chat/events.ts';
 import { remedyOf } from '../chat/failure.ts';
+import { ROOMY_WINDOW } from '../models/model.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import { deniesOutright, type Rule } from '../permissions/rules.ts';
 import { probeSandbox } from '../tools/commands/availability.ts';
@@ -65,6 +66,7 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
       await invokeNamedSkill(agent, signal);
     }
     const skills = describeSkills(agent, gate.rules(), model.window);
+    const isBrief = model.window < ROOMY_WINDOW;
     const ending = await runTurn({
       chat,
       model,
@@ -73,8 +75,13 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
         systemPrompt(
           workspace.folders(),
           servers.all,
-          [...describeMode(agent, gate.rules()), ...overview, ...skills, ...instructions.sections],
-          env,
+          [
+            ...describeMode(agent, gate.rules(), isBrief),
+            ...overview,
+            ...skills,
+            ...instructions.sections,
+          ],
+          { ...env, isBrief },
         ),
       catalog: () => buildCatalog(agent, 'model'),
       rules: gate.rules,
@@ -105,7 +112,7 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
   }
 }
 
-function describeMode(agent: Actor, rules: readonly Rule[]): string[] {
+function describeMode(agent: Actor, rules: readonly Rule[], isBrief: boolean): string[] {
   if (agent.parent) return [CHILD_NOTE];
   const { env } = agent;
   const { workspace } = env;
@@ -114,7 +121,9 @@ function describeMode(agent: Actor, rules: readonly Rule[]): string[] {
     workspace.trusted() &&
     workspace.folders().length > 0 &&
     !deniesOutright(rules, BUILT_IN_SERVER, 'run_command');
-  const commands = runsCommands ? describeCommands({ ...commandContextOf(agent), readOnly }) : [];
+  const commands = runsCommands
+    ? describeCommands({ ...commandContextOf(agent), readOnly }, isBrief)
+    : [];
   return readOnly ? [READ_ONLY, ...commands] : commands;
 }
 

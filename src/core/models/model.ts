@@ -1,5 +1,5 @@
 import { isDeeperThan, isJsonObject, parseJson, type JsonObject } from '../../base/json.ts';
-import type { Block, Call, Part, Usage } from '../chat/events.ts';
+import type { Block, Call, MessageContext, Part, Usage } from '../chat/events.ts';
 import type { Fragment } from '../chat/live.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 
@@ -27,7 +27,8 @@ export interface ToolResult {
 
 /** A `results` message follows every reply that has calls, and answers them in order. */
 export type Message =
-  | { role: 'user'; parts: Part[] }
+  /** With a `context`, the first part is that context in words. */
+  | { role: 'user'; parts: Part[]; context?: MessageContext }
   | { role: 'assistant'; blocks: Block[] }
   | { role: 'results'; results: ToolResult[] };
 
@@ -76,6 +77,8 @@ export interface Reply {
   atWindowEnd?: boolean;
   /** Whether a stop sequence ended the reply, where the provider tells. */
   atStopSequence?: boolean;
+  /** Whether Rootbound ended the reply after its calls, before the provider could report usage. */
+  endedEarly?: boolean;
   usage?: Usage;
 }
 
@@ -152,6 +155,8 @@ export const AZURE_HOST =
   /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$|\.azure-api\.net$/;
 
 export const ASSUMED_WINDOW = 32_000;
+/** A window of fewer tokens than this gets a shorter prompt and fewer tools. */
+export const ROOMY_WINDOW = 16_000;
 export const MAX_ARGUMENT_DEPTH = 100;
 
 /** Limits a request for a model's description to 3 s, since the model works without one. */

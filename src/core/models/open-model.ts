@@ -1,5 +1,6 @@
 // Adds to a provider's own model what every model needs: retries, tracing, fallbacks and a price.
 import { untilAborted } from '../../base/abort.ts';
+import type { Usage } from '../chat/events.ts';
 import type { SentRequest } from '../chat/log/trace-file.ts';
 import { takesImages, withFallbacks } from './compat/adapt.ts';
 import { requestFailure } from './failures.ts';
@@ -68,11 +69,16 @@ export async function openModel(options: OpenOptions, signal: AbortSignal): Prom
   // request.
   const abilities = { ...(knownAbilities.get(identity) ?? declared), decoding: undefined };
   knownAbilities.set(identity, abilities);
-  const sendWithFallbacks = withFallbacks(send, abilities, provider !== 'anthropic');
 
   const listed = native.free ? undefined : lookUp(name, baseUrl);
   const price = override.price ?? (native.free ? FREE : undefined);
   const window = override.window ?? native.window ?? listed?.window;
+  const priceOf = (usage: Usage): number | undefined =>
+    price ? costOf(usage, price) : (usage.cost ?? listed?.cost(usage));
+  const sendWithFallbacks = withFallbacks(send, abilities, {
+    writesCalls: provider !== 'anthropic',
+    isPaid: Boolean(priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 })),
+  });
 
   const model: Model = {
     name,
@@ -100,7 +106,7 @@ export async function openModel(options: OpenOptions, signal: AbortSignal): Prom
       model.loaded = true;
       const { usage } = reply;
       if (!usage) return reply;
-      const cost = price ? costOf(usage, price) : (usage.cost ?? listed?.cost(usage));
+      const cost = priceOf(usage);
       return cost === undefined ? reply : { ...reply, usage: { ...usage, cost } };
     },
   };

@@ -1,4 +1,4 @@
-import type { ChatEvent, OfferedTool } from '../chat/events.ts';
+import type { OfferedTool } from '../chat/events.ts';
 import { coversEdits } from './commands/availability.ts';
 import { commandTools, type CommandToolsContext } from './commands/tools.ts';
 import { delegateTool, type RunChild } from './delegate.ts';
@@ -11,7 +11,6 @@ import type { Tool } from './tool.ts';
 
 /** What the built-in tools of one chat work on. */
 export interface BuiltInContext extends CommandToolsContext {
-  events: readonly ChatEvent[];
   offeredTools: () => OfferedTool[];
   runChild: RunChild;
 }

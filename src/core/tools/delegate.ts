@@ -13,7 +13,6 @@ const MAX_RUNNING = 4;
 /** One sub-agent that has lost its way must not use up all of the turn's steps. */
 const MAX_STEPS = 50;
 const MAX_TASK_LENGTH = 20_000;
-const MIN_WINDOW = 16_000;
 
 interface Outcome {
   ending: Ending;
@@ -52,7 +51,7 @@ export function delegateTool(runChild: RunChild): Tool {
       return resultOf(await limit(runChild, task, signal));
     },
   );
-  return { ...tool, minWindow: MIN_WINDOW, endsOnStop: true };
+  return { ...tool, suitsSmallWindow: () => false, endsOnStop: true };
 }
 
 /** `read_output` counts as reading, but it would take a command's output away from the parent. */

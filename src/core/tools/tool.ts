@@ -70,8 +70,8 @@ export interface Tool {
   fingerprint: string;
   /** The built-in tool without which this one is of no use, and is not offered. */
   requires?: string;
-  /** The tool is not offered to a model whose window has fewer tokens than this. */
-  minWindow?: number;
+  /** Whether a model with a small window is offered the tool now. Without this, it always is. */
+  suitsSmallWindow?: () => boolean;
   /** A favourite is offered even when the other tools have to be searched for. */
   favourite?: boolean;
   /** The reason why the tool is not offered and cannot run, whatever the rules say. */

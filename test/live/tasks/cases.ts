@@ -37,8 +37,8 @@ export const TASKS: Record<string, Task> = {
   minutes: {
     question: MINUTES.question,
     tool: /read_file|search_files/,
-    // The engineer's heading has the word for search, so that word shows no reading of the reports.
-    fact: /インデックス|index|bigram|0\.3|半角カナ|スロークエリ|slow query/i,
+    // One day's minutes do not make a week's summary, so it needs a fact from each half of the week.
+    fact: /^(?=.*(スロークエリ|slow query|全件走査|全文検索|2\.4))(?=.*(0\.3|半角カナ|half-width|NFKC))/is,
   },
   shopping: { question: SHOPPING.question, fact: /632/ },
   clothing: { question: clothing().question, tool: /get_weather/, fact: /coat|jacket|warm|layer/i },

@@ -33,6 +33,8 @@ export const RUNTIMES: Record<string, () => Promise<Runtime | undefined> | Runti
   'a server of your own'() {
     const { ROOTBOUND_LIVE_URL: baseUrl, ROOTBOUND_LIVE_MODEL: model = 'local' } = process.env;
     if (!baseUrl) return skipped('ROOTBOUND_LIVE_URL');
+    // The plain loop needs native tool calling, which a model in your own Ollama may lack.
+    if (model.startsWith('ollama/')) return { settings: { model, baseUrl, key: undefined } };
     return {
       settings: { model: `openai/${model}`, baseUrl, key: undefined },
       plain: { baseUrl, model },

@@ -14,7 +14,7 @@ import type {
 } from '../../chat/events.ts';
 import { userMessage, type Message, type Request, type ToolResult } from '../../models/model.ts';
 import { excerptOf, RESULT_TOOLS, bytesPerResult } from '../../tools/results.ts';
-import { describeContext } from './message-context.ts';
+import { describeContext } from '../../models/message-context.ts';
 import { changeNoteOf } from './change-notes.ts';
 import { keptSkills, skillMessage } from './kept-skills.ts';
 import { inEnglish, joinWords, type Words } from '../../../base/l10n/phrase.ts';
@@ -253,12 +253,15 @@ export function messageFrom({ text, attachments = [], context = {} }: UserMessag
     const framed = kind === 'image' ? `<${tag} />` : `<${tag}>\n${body}\n</attached>`;
     return [{ type: 'text', text: kind === 'prompt' ? body : framed }, ...images];
   });
-  const parts: Part[] = [
-    { type: 'text', text: describeContext(context) },
-    ...attached,
-    { type: 'text', text },
-  ];
-  return { role: 'user', parts: parts.filter((part) => part.type === 'image' || part.text.trim()) };
+  const parts = [...attached, { type: 'text', text } as const].filter(
+    (part) => part.type === 'image' || part.text.trim(),
+  );
+  // The context goes with its message, so that a new day or another file changes nothing that has
+  // been sent.
+  const facts = describeContext(context);
+  return facts
+    ? { role: 'user', parts: [{ type: 'text', text: `[Context: ${facts}]` }, ...parts], context }
+    : { role: 'user', parts };
 }
 
 function store(stored: View['stored'], event: ChatEvent): void {

@@ -22,13 +22,13 @@ Answer in the language that the user writes in.`;
 
 /**
  * Builds the system prompt. The prompt is only advice, and no guarantee depends on it. It has no
- * date or time, so that it can be cached.
+ * date or time, so that it can be cached. A brief one leaves out what the servers may reach.
  */
 export function systemPrompt(
   folders: readonly Folder[],
   servers: readonly Server[],
   instructions: readonly string[],
-  { secrets, ledger }: { secrets: Secrets; ledger: Ledger },
+  { secrets, ledger, isBrief }: { secrets: Secrets; ledger: Ledger; isBrief: boolean },
 ): string {
   const choices = ledger.here();
   const notes = servers.flatMap((server) => [
@@ -36,7 +36,7 @@ export function systemPrompt(
     ...(withholdsInstructions(choices, server) ? [] : instructionsOf(server, secrets)),
   ]);
   const states = [
-    ...accessOf(servers),
+    ...(isBrief ? [] : accessOf(servers)),
     ...servers.flatMap((server) => absenceOf(server, secrets)),
   ].join('\n');
   return secrets.redact(

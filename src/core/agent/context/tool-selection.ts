@@ -2,7 +2,7 @@
 // favourites and those that the model has searched for.
 import type { ChatEvent, OfferedTool } from '../../chat/events.ts';
 import type { Rule } from '../../permissions/rules.ts';
-import type { Model } from '../../models/model.ts';
+import { ROOMY_WINDOW, type Model } from '../../models/model.ts';
 import { BYTES_PER_TOKEN, sizeOfTool } from '../../models/tokens.ts';
 import { offeredEntries, toOfferedTool, type Catalog } from '../../tools/catalog.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -11,6 +11,8 @@ import { SEARCH_TOOLS, describeSearchTool } from '../../tools/tool-search/search
 /** Several providers accept no more tools than this in one request. */
 const MAX_TOOLS = 128;
 const WINDOW_SHARE = 0.2;
+/** Servers' tools get this much even where the built-in ones have used up the share above. */
+const SERVERS_SHARE = 0.05;
 /**
  * The limits on the list of tools that are not loaded, as a fraction of the window and in bytes.
  */
@@ -23,7 +25,7 @@ export function selectTools(
   { window, defers }: Pick<Model, 'window' | 'defers'>,
 ): OfferedTool[] {
   const offered = offeredEntries(catalog, rules).filter(
-    ([, { minWindow = 0 }]) => window >= minWindow,
+    ([, { suitsSmallWindow }]) => window >= ROOMY_WINDOW || (suitsSmallWindow?.() ?? true),
   );
   const all = offered.filter(([name]) => name !== SEARCH_TOOLS);
   const offer = (entries: typeof all): OfferedTool[] =>
@@ -41,8 +43,11 @@ export function selectTools(
     [...hidden].map(([name, { server }]) => ({ name, server })),
     Math.min(NAMES.bytes, window * NAMES.share * BYTES_PER_TOKEN),
   );
-  let room = sizeOfTool(searchTool);
-  if ([...hidden].every((entry) => (room -= sizeOfTool(toOfferedTool(...entry))) >= 0))
+  let room = Math.max(sizeOfTool(searchTool), window * SERVERS_SHARE);
+  if (
+    all.length <= MAX_TOOLS &&
+    [...hidden].every((entry) => (room -= sizeOfTool(toOfferedTool(...entry))) >= 0)
+  )
     return offer(all);
 
   const base = [...offer(all.filter(isAlwaysLoaded)), searchTool];

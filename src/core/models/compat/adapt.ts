@@ -1,4 +1,5 @@
 import { refusedFeatures } from '../failures.ts';
+import { stopAfterCalls, upToCalls } from './call-end.ts';
 import { challengeExcuse } from './excuses.ts';
 import { withAcceptedImages } from './images.ts';
 import type { Abilities, SendRequest } from '../model.ts';
@@ -17,7 +18,7 @@ export function takesImages({ images = true, decoding = true }: Abilities): bool
 export function withFallbacks(
   send: SendRequest,
   abilities: Abilities,
-  writesCalls: boolean,
+  { writesCalls, isPaid }: { writesCalls: boolean; isPaid: boolean },
 ): SendRequest {
   const attempt: SendRequest = async (request, onFragment, signal) => {
     const { tools = true } = abilities;
@@ -29,16 +30,17 @@ export function withFallbacks(
         : request.system;
     const messages = withAcceptedImages(request.messages, takesImages(abilities));
     const adaptedRequest = { ...request, system, messages, abilities };
+    const sent = tools ? adaptedRequest : promptedRequest(adaptedRequest);
+    const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';
     try {
-      const reply = await send(
-        tools ? adaptedRequest : promptedRequest(adaptedRequest),
-        onFragment,
-        signal,
-      );
-      const mayCall = request.tools.length > 0 && request.sampling?.toolChoice !== 'none';
+      // A paid reply is read to its end, because the usage that the cost limit needs comes last.
+      const reply = await (tools || !mayCall || isPaid
+        ? send(sent, onFragment, signal)
+        : stopAfterCalls((...rest) => send(sent, ...rest), request, onFragment, signal));
       if (reply.finish !== 'complete' || !mayCall || (tools && !writesCalls)) return reply;
-      const recovered = recoverCalls(reply.blocks, request, !tools);
-      const blocks = tools ? recovered : challengeExcuse(recovered, request);
+      const blocks = tools
+        ? recoverCalls(reply.blocks, request, false)
+        : challengeExcuse(recoverCalls(upToCalls(reply.blocks, request), request, true), request);
       return { ...reply, blocks: withFullNames(blocks, request.tools) };
     } catch (error) {
       const lack = refusedFeatures(error).find((lack) => abilities[lack] === undefined);

@@ -71,6 +71,11 @@ export function callsWrittenIn(text: string): WrittenCall[] {
   return found;
 }
 
+/** Whether a text may be the beginning of a call. */
+export function opensWithCall(text: string): boolean {
+  return text.replace(/^(\s|,|<tool_call>(?!\w))+/, '').search(OPENING) === 0;
+}
+
 type Found = Omit<WrittenCall, 'start'> | undefined;
 
 function objectCallAt(text: string, start: number): Found {

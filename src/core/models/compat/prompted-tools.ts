@@ -1,6 +1,6 @@
 // Tools for a model with no native tool calling, in the tags that most open models were tuned on.
 import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
-import { callsOf, textOf, type Call, type Part } from '../../chat/events.ts';
+import { callsOf, textOf, type Call, type MessageContext, type Part } from '../../chat/events.ts';
 import {
   userMessage,
   type Message,
@@ -10,20 +10,31 @@ import {
 } from '../model.ts';
 import { isJsonObject, type JsonObject } from '../../../base/json.ts';
 import { inEnglish } from '../../../base/l10n/phrase.ts';
+import { describeContext } from '../message-context.ts';
 import { functionOf } from './schema.ts';
 import { isChallenge, USE_A_TOOL } from './excuses.ts';
 import { isDoubtful } from './written-calls.ts';
+
+const SEARCH_HINT = 'search_files finds a name or keyword in all files.';
 
 /** Returns the same request, with its tools, calls and results written out as text. */
 export function promptedRequest(request: Request): Request {
   const { system, tools, messages, sampling } = request;
   const offered = tools.length > 0 && sampling?.toolChoice !== 'none';
+  // A small model takes a note before the question for the question, so the system prompt has the
+  // first message's date and branch, and a later message has them only if they have changed.
+  const background = messages[0]?.role === 'user' ? backgroundOf(messages[0].context) : '';
+  const sections = [system, offered && instructionsFor(tools), background];
   return {
     ...request,
-    system: offered ? `${system}\n\n${instructionsFor(tools)}`.trim() : system,
+    system: sections.filter(Boolean).join('\n\n'),
     tools: [],
-    messages: mergeUserMessages(toTextMessages(messages)),
+    messages: mergeUserMessages(toTextMessages(request, background)),
   };
+}
+
+function backgroundOf({ today, branch }: MessageContext = {}): string {
+  return describeContext({ today, branch });
 }
 
 function instructionsFor(tools: readonly ToolDefinition[]): string {
@@ -73,17 +84,24 @@ function describeArgument(schema: unknown): string {
     .join('; ');
 }
 
-function toTextMessages(messages: readonly Message[]): Message[] {
+function toTextMessages({ messages, tools }: Request, background: string): Message[] {
   let question = '';
   let reminder: string | undefined;
   return messages.map((message): Message => {
     switch (message.role) {
-      case 'user':
-        question = textOf(message.parts.slice(-1));
-        return { role: 'user', parts: message.parts.map(withoutBrackets) };
+      case 'user': {
+        const { parts, context } = message;
+        question = textOf(parts.slice(-1));
+        const isKnown = backgroundOf(context) === background;
+        if (context) background = backgroundOf(context);
+        // The context has no brackets here, because a small model would write its calls in them.
+        const note = context && describeContext(isKnown ? { file: context.file } : context);
+        const own = parts.slice(context ? 1 : 0);
+        return { role: 'user', parts: note ? [{ type: 'text', text: note }, ...own] : own };
+      }
       case 'assistant': {
         const calls = callsOf(message.blocks);
-        reminder = calls[0] && reminderFor(calls[0]);
+        reminder = calls[0] && reminderFor(calls[0], tools);
         const said = [textOf(message.blocks), ...(reminder ? [] : calls.map(tagged))];
         return {
           role: 'assistant',
@@ -96,19 +114,15 @@ function toTextMessages(messages: readonly Message[]): Message[] {
   });
 }
 
-/** A small model copies the brackets of a message's context, and then writes its calls in them. */
-function withoutBrackets(part: Part): Part {
-  return part.type === 'text'
-    ? { ...part, text: part.text.replace(/^\[Context: (.*)\]$/, '$1') }
-    : part;
-}
-
 /**
  * Returns what to say in place of a call that the model did not make. It is short, because a small
  * model repeats a long instruction instead of following it.
  */
-function reminderFor(call: Call): string | undefined {
-  if (isChallenge(call)) return inEnglish(USE_A_TOOL);
+function reminderFor(call: Call, tools: readonly ToolDefinition[]): string | undefined {
+  // A small model does not think of the workspace unless the question names a file. Told so with
+  // every question, it would also search for the weather.
+  const hint = tools.some(({ name }) => name === 'search_files') ? ` ${SEARCH_HINT}` : '';
+  if (isChallenge(call)) return inEnglish(USE_A_TOOL) + hint;
   return isDoubtful(call)
     ? `If you meant to call ${call.name}, reply with only the tool call. Do not guess its result.`
     : undefined;

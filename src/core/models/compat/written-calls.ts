@@ -14,8 +14,10 @@ const DOUBT = phrase(
 /** Words with which a model shows a call instead of making it. */
 const SHOWING =
   /\b(examples?|e\.g|for instance|such as|like (this|so)|looks? like|syntax|format|contains?|says)\b|例|たとえば|のよう[にな]|形式|書式/i;
-/** Words with which a model suggests a call. Before a call's token, they leave a doubt. */
+/** Words with which a model suggests a call. */
 const SUGGESTING = /\b(would|could|you (can|may|might))\b/i;
+/** Of those words, only these leave a doubt before a call's token. */
+const PROPOSING = /\b((I|we|you|this|it) (would|could)|you (can|may|might))\b/i;
 /** The tokens that models write only to make a call. */
 const CALL_TOKEN =
   /<(minimax:|｜DSML｜)?(tool_call|function[=_])|<｜tool|\[TOOL_|<\|\w+\|>|(assistant ?)?(commentary )?to=functions/;
@@ -23,13 +25,13 @@ const OPENS_AS_CALL = /^<tool_call>\s*[[{<]|^<function=/;
 const CLOSES_CALL = /^[\s\]]*<\/tool_call>/;
 
 /**
- * Turns the calls in a reply's text into blocks. With `anyName`, a tool that was not offered counts
- * too, so that the gate can tell the model its mistake.
+ * Turns the calls in a reply's text into blocks. A model that `isPrompted` has no other way to call,
+ * so it needs no tags, and a tool that was not offered counts too, for the gate to tell it its mistake.
  */
 export function recoverCalls(
   blocks: Block[],
   { tools, messages }: Pick<Request, 'tools' | 'messages'>,
-  anyName: boolean,
+  isPrompted: boolean,
 ): Block[] {
   if (callsOf(blocks).length > 0) return blocks;
   const text = textOf(blocks).trim();
@@ -39,16 +41,15 @@ export function recoverCalls(
   const calls = written.map(({ call }) => call);
   const [before = '', ...gaps] = gapsAround(written, text);
   const offered = calls.filter(({ name }) => tools.some((tool) => tool.name === name));
-  const previous = callsOf(
-    messages.findLast((message) => message.role === 'assistant')?.blocks ?? [],
-  );
-  const wasAsked = previous.some(isDoubtful);
-  const prose = proseBeforeToken(text, before.length);
+  const wasAsked = lastCallsIn(messages).some(isDoubtful);
+  const prose =
+    proseBeforeToken(text, before.length) ??
+    (isPrompted && offered.length > 0 ? proseBeforeLine(before) : undefined);
 
   const endsWithCalls = written.length > 0 && gaps.every(isWrapping);
   if (endsWithCalls) {
-    const isBare = isWrapping(before) && (anyName || offered.length === calls.length);
-    const isMeant = isBare || (prose !== undefined && !isShown(prose) && !SUGGESTING.test(prose));
+    const isBare = isWrapping(before) && (isPrompted || offered.length === calls.length);
+    const isMeant = isBare || (prose !== undefined && !isShown(prose) && !PROPOSING.test(prose));
     const said: Block[] = prose && !isBare ? [{ type: 'text', text: prose }] : [];
     if (isMeant && (wasAsked || !isQuoted(written, text, messages)))
       return [...thinking, ...said, ...calls];
@@ -60,13 +61,14 @@ export function recoverCalls(
   const after = gaps.join(' ');
   const isSuggested = prose === undefined && SUGGESTING.test(`${before} ${after}`);
   if (isShown(before) || SHOWING.test(after) || isSuggested) return blocks;
-  const isRepeat = ({ name, args }: Call): boolean =>
-    previous.some((call) => call.name === name && isDeepStrictEqual(call.args, args));
+  const isRepeat = (call: Call): boolean => isRepeatIn(messages, call);
   // A model that was asked, and opens its reply with the same call in tags, has said yes.
   const opening = prose === '' && !SUGGESTING.test(after) ? calls[0] : undefined;
   if (wasAsked) return opening && isRepeat(opening) ? [...blocks, opening] : blocks;
   // A model that goes over what it has done repeats its last call, and does not make it again.
-  const first = (anyName && isWrapping(before) ? calls : offered).find((call) => !isRepeat(call));
+  const first = (isPrompted && isWrapping(before) ? calls : offered).find(
+    (call) => !isRepeat(call),
+  );
   return first ? [...blocks, { ...first, fault: DOUBT }] : blocks;
 }
 
@@ -75,13 +77,24 @@ export function isDoubtful({ fault }: Call): boolean {
   return isDeepStrictEqual(fault, DOUBT);
 }
 
+/** Whether the model's last reply had this same call. */
+export function isRepeatIn(messages: Request['messages'], { name, args }: Call): boolean {
+  return lastCallsIn(messages).some(
+    (call) => call.name === name && isDeepStrictEqual(call.args, args),
+  );
+}
+
+function lastCallsIn(messages: Request['messages']): Call[] {
+  return callsOf(messages.findLast((message) => message.role === 'assistant')?.blocks ?? []);
+}
+
 /** Returns the text before the first call, and then the text after each. */
 function gapsAround(written: WrittenCall[], text: string): string[] {
   const ends = [0, ...written.map(({ end }) => end)];
   return ends.map((from, at) => text.slice(from, written[at]?.start));
 }
 
-function isWrapping(text: string): boolean {
+export function isWrapping(text: string): boolean {
   return text.replace(WRAPPING, '') === '';
 }
 
@@ -94,6 +107,11 @@ function proseBeforeToken(text: string, callStart: number): string | undefined {
   if (token < 0 || token > callStart || !isWrapping(text.slice(token, callStart))) return undefined;
   const prose = text.slice(0, token);
   return prose.split('```').length % 2 === 0 ? undefined : prose.trimEnd();
+}
+
+/** Returns what the model says before a call that begins a line, unless that is in a code block. */
+function proseBeforeLine(before: string): string | undefined {
+  return before.endsWith('\n') && !before.includes('```') ? before.trimEnd() : undefined;
 }
 
 function isShown(before: string): boolean {

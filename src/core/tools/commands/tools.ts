@@ -6,7 +6,7 @@ import { joinWords, phrase } from '../../../base/l10n/phrase.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
 import { describePolicy, networkIn } from '../../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../../sandbox/journal/client.ts';
-import type { Result } from '../../chat/events.ts';
+import { callsOf, type ChatEvent, type Result } from '../../chat/events.ts';
 import { builtIn } from '../built-in.ts';
 import { locate } from '../files/workspace.ts';
 import type { RunContext, Tool } from '../tool.ts';
@@ -34,6 +34,7 @@ const id = z.string().optional().describe('Not needed if only one runs.');
 
 export interface CommandToolsContext extends CommandContext {
   session: () => CommandSession;
+  events: readonly ChatEvent[];
 }
 
 export function commandTools(context: CommandToolsContext): Tool[] {
@@ -60,14 +61,25 @@ export function commandTools(context: CommandToolsContext): Tool[] {
       return { ...(await command.report(run.requester)), outcome: 'ok' };
     },
   );
-  const stop: Tool = { ...stopCommand, requires: 'run_command', effect: 'write' };
+  const forBackground = {
+    requires: 'run_command',
+    suitsSmallWindow: (): boolean => context.events.some(asksForBackground),
+  };
+  const stop: Tool = { ...stopCommand, ...forBackground, effect: 'write' };
   const reading = { ...context, readOnly: true };
   const changesNothing = (): boolean => currentPolicy(reading).kind === 'confined';
   return [
     { ...runCommand(context), readOnlyForm: { ...runCommand(reading), changesNothing } },
-    { ...readOutput, requires: 'run_command' },
+    { ...readOutput, ...forBackground },
     { ...stop, readOnlyForm: { ...stop, changesNothing } },
   ];
+}
+
+function asksForBackground(event: ChatEvent): boolean {
+  return (
+    event.type === 'reply' &&
+    callsOf(event.blocks).some(({ name, args }) => name === 'run_command' && args.background)
+  );
 }
 
 function runCommand(context: CommandToolsContext): Tool {

@@ -1,7 +1,7 @@
 // The work that could block the extension host: parsing documents, matching and redacting.
 import { Secrets } from '../../secrets/secrets.ts';
 import { isDocument } from '../documents/documents.ts';
-import { matcherOf } from '../search/matches.ts';
+import { matcherOf, type Match } from '../search/matches.ts';
 import type { Query } from '../search/query.ts';
 import { contentsOf, linesOf, type Contents, type Source } from './contents.ts';
 
@@ -12,7 +12,7 @@ export interface Job {
   secrets: string[];
 }
 
-export type Outcome = Contents & { matches: string[] };
+export type Outcome = Contents & { matches: Match[] };
 
 /** `onFile` is called before each document, so that the one which takes too long can be named. */
 export async function runJob(

@@ -7,8 +7,6 @@ import { withNewErrors } from './new-errors.ts';
 import { getProblems, type LanguageContext } from './problems.ts';
 import { findSymbol } from './symbols.ts';
 
-const MIN_WINDOW = 16_000;
-
 type Context = Omit<LanguageContext, 'features'>;
 
 export function languageTools({ workspace, secrets }: Context): Tool[] {
@@ -38,7 +36,7 @@ export function languageTools({ workspace, secrets }: Context): Tool[] {
     ),
   ].map((tool) => ({
     ...tool,
-    minWindow: MIN_WINDOW,
+    suitsSmallWindow: () => false,
     requires: 'read_file',
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
   }));

@@ -7,20 +7,30 @@ import { WordedError } from '../../../base/errors/errors.ts';
 export const MAX_MATCHES = 100;
 const CONTEXT = 120;
 const MAX_WRAPPED_LINES = 3;
+/** A heading in Markdown or an INI file, or as Japanese plain text marks one. */
+const HEADING = /^(#{1,6} |\[[^\]]+\]\s*$|\s*[■□◆◇●▼【])/;
+const MAX_SECTION_LINES = 5;
+
+export interface Match {
+  /** The line, as `number: text`. */
+  line: string;
+  /** If the line is a heading, these are the first lines under it. */
+  section: string[];
+}
 
 /**
- * Returns a function that searches lines for the query, and gives `number: text` for each line that
- * matches. With `wraps`, as in a PDF, a phrase can go on in the next line.
+ * Returns a function that searches lines for the query. With `wraps`, as in a PDF, a phrase can go on
+ * in the next line.
  */
 export function matcherOf({
   required,
   expression,
-}: Query): (lines: readonly string[], wraps?: boolean) => string[] {
+}: Query): (lines: readonly string[], wraps?: boolean) => Match[] {
   const literal = new RegExp(required, 'iu');
   const pattern = expression === undefined ? literal : new RegExp(expression, 'i');
   const search = (text: string): number => (literal.test(text) ? text.search(pattern) : -1);
-  const find = (lines: readonly string[], wraps: boolean): string[] => {
-    const matches: string[] = [];
+  const find = (lines: readonly string[], wraps: boolean): Match[] => {
+    const matches: Match[] = [];
     for (const [index, line] of lines.entries()) {
       const texts = wraps
         ? [line, ...unwrapped(lines.slice(index, index + MAX_WRAPPED_LINES))]
@@ -28,11 +38,10 @@ export function matcherOf({
       const text = texts.find(
         (each) => search(each) >= 0 && (each === line || search(each) < line.length),
       );
-      if (
-        text !== undefined &&
-        matches.push(`${index + 1}: ${snippetAt(text, search(text))}`) > MAX_MATCHES
-      )
-        break;
+      if (text === undefined) continue;
+      const section = HEADING.test(line) ? paragraphAfter(lines, index) : [];
+      matches.push({ line: `${index + 1}: ${snippetAt(text, search(text))}`, section });
+      if (matches.length > MAX_MATCHES) break;
     }
     return matches;
   };
@@ -46,6 +55,15 @@ export function matcherOf({
         : error;
     }
   };
+}
+
+function paragraphAfter(lines: readonly string[], heading: number): string[] {
+  const start = heading + (lines[heading + 1]?.trim() ? 1 : 2);
+  const next = lines.slice(start, start + MAX_SECTION_LINES + 1);
+  const end = next.findIndex((line) => !line.trim() || HEADING.test(line));
+  return next
+    .slice(0, end < 0 ? undefined : end)
+    .map((line, at) => (at < MAX_SECTION_LINES ? snippetAt(line, 0) : '…'));
 }
 
 /** Japanese has no space where it wraps. A hyphen there may be part of the word, or only divide it. */
@@ -78,7 +96,7 @@ export function formatMatches(matches: readonly string[]): string {
 }
 
 /** Takes one match from each file in turn, so that no single file fills the result. */
-export function spread(files: readonly (readonly string[])[]): string[] {
+export function spread<T>(files: readonly (readonly T[])[]): T[] {
   const shares = files.map(() => 0);
   for (let round = 0, left = MAX_MATCHES; round < MAX_MATCHES; round++)
     for (const [at, { length }] of files.entries())

@@ -3,6 +3,9 @@
 import { RegExpParser, visitRegExpAST, type AST } from '@eslint-community/regexpp';
 import { spellingsOf } from './fold.ts';
 
+/** Two kanji make a word, and a shorter English one is seldom the subject. */
+const MIN_KEYWORD_BYTES = 5;
+
 export interface Query {
   /** A pattern in Unicode mode that every matching line contains. It is empty if there is none. */
   required: string;
@@ -20,6 +23,20 @@ export function queryOf(text: string, regex: boolean): Query {
     required: literals.includes('') ? '' : literals.map(spellingsOf).join('|'),
     expression: withSpellings(pattern),
   };
+}
+
+/**
+ * Returns the longest word of a query that is a phrase in plain words, and not code. Japanese has no
+ * spaces, but its particles and endings are in hiragana.
+ */
+export function keywordOf(query: string): string | undefined {
+  if (!/^[\p{L}\p{M}\p{N}\s、。？]+$/u.test(query)) return undefined;
+  const words = query.trim().split(/[\s、。？\p{Script=Hiragana}]+/u);
+  // A date or an amount is written in too many ways to be found.
+  const [longest = ''] = words
+    .filter((word) => !/^\p{N}/u.test(word))
+    .sort((a, b) => b.length - a.length);
+  return words.length > 1 && Buffer.byteLength(longest) >= MIN_KEYWORD_BYTES ? longest : undefined;
 }
 
 /** Returns a literal for each alternative. It is empty for one that requires none. */

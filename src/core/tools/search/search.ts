@@ -14,14 +14,21 @@ import { below, isIgnoredBelow, type WalkOptions } from '../files/walk.ts';
 import { locate, type WorkspacePath, type Workspace } from '../files/workspace.ts';
 import type { RunContext, Tool } from '../tool.ts';
 import { globMatcher } from './globs.ts';
-import { MAX_MATCHES, spread } from './matches.ts';
-import { queryOf, type Query } from './query.ts';
+import { MAX_MATCHES, spread, type Match } from './matches.ts';
+import { keywordOf, queryOf, type Query } from './query.ts';
 import { candidatesIn, RipgrepFailed, type Searched } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
 import { treeOf, type Tree } from './tree.ts';
 
 const BATCH = 64;
 const NO_MATCHES = 'No matches.';
+/** With no more matches than this, there is room to show more than was asked for. */
+const FEW_MATCHES = 20;
+
+interface Findings {
+  matches: Match[];
+  notes: string[];
+}
 
 const parameters = z.object({
   query: z.string().min(1).describe('The text to find. Case is ignored.'),
@@ -39,23 +46,40 @@ export function searchFiles(workspace: Workspace, openReader: OpenReader): Tool 
   return builtIn('search_files', description, parameters, async (args, context) => {
     const places = await locateOrSuggest(workspace, args.path, context);
     const reader = await openReader(context.signal);
-    const search = (ripgrep: string | undefined): Promise<string[]> =>
-      new Search(workspace, reader, ripgrep, args, context).run(places);
-    const slowly = async (why: string): Promise<string[]> => [
-      ...(await search(undefined)),
-      `[The search was slower, because ripgrep ${why}.]`,
-    ];
-    const ripgrep = workspace.ripgrep();
-    const lines = ripgrep
-      ? await search(ripgrep).catch((error: unknown) => {
-          if (error instanceof RipgrepFailed) return slowly('failed');
-          throw error;
-        })
-      : await slowly('was not found in the editor');
-    if (lines[0] === NO_MATCHES)
-      lines.splice(1, 0, ...(await noteOnFileName(workspace, args.query, context)));
-    return lines.join('\n');
+    const search = (query: string): Promise<Findings> => {
+      const run = (ripgrep?: string): Promise<Findings> =>
+        new Search(workspace, reader, ripgrep, { ...args, query }, context).run(places);
+      const slowly = async (why: string): Promise<Findings> => {
+        const { matches, notes } = await run();
+        return { matches, notes: [...notes, `[The search was slower, because ripgrep ${why}.]`] };
+      };
+      const ripgrep = workspace.ripgrep();
+      if (!ripgrep) return slowly('was not found in the editor');
+      return run(ripgrep).catch((error: unknown) => {
+        if (error instanceof RipgrepFailed) return slowly('failed');
+        throw error;
+      });
+    };
+    const { matches, notes } = await search(args.query);
+    if (matches.length > 0) return [...linesOf(matches), ...notes].join('\n');
+
+    const advice = await noteOnFileName(workspace, args.query, context);
+    // A small model searches for its whole question, and takes "no matches" for the answer.
+    const keyword = args.regex || advice.length > 0 ? undefined : keywordOf(args.query);
+    const near = keyword ? (await search(keyword)).matches : [];
+    if (near.length > 0 && near.length <= FEW_MATCHES) {
+      const opening = `No matches for the whole query. These lines have its word "${keyword}":`;
+      return [opening, ...linesOf(near), ...notes].join('\n');
+    }
+    return [NO_MATCHES, ...advice, ...notes].join('\n');
   });
+}
+
+/** A heading alone says little, and a small model does not go on to read each file that has it. */
+function linesOf(matches: readonly Match[]): string[] {
+  return matches.flatMap(({ line, section }) =>
+    matches.length > FEW_MATCHES ? line : [line, ...section.map((text) => `  ${text}`)],
+  );
 }
 
 interface Start {
@@ -70,7 +94,7 @@ interface Start {
  * in the result depends on whether ripgrep named a file, or else searches could spell out a secret.
  */
 class Search {
-  private readonly found = new Map<string, string[]>();
+  private readonly found = new Map<string, Match[]>();
   private readonly skipped = new Skipped();
   /** This grows while the search runs, by each link that leads somewhere new. */
   private readonly starts: Start[] = [];
@@ -91,7 +115,7 @@ class Search {
     this.allows = context.pathFilter('read_file');
   }
 
-  async run(places: WorkspacePath[]): Promise<string[]> {
+  async run(places: WorkspacePath[]): Promise<Findings> {
     // The thread loads while ripgrep runs.
     startThread(this.workspace.readerScript);
     this.starts.push(...places.map((place) => ({ place, shown: place, top: place })));
@@ -99,12 +123,13 @@ class Search {
     const depthOf = (file: string): number => file.split('/').length;
     const files = [...this.found]
       .sort(([a], [b]) => depthOf(a) - depthOf(b) || (a < b ? -1 : 1))
-      .map(([file, matches]) => matches.map((match) => `${file}:${match}`));
+      .map(([file, matches]) =>
+        matches.map((match) => ({ ...match, line: `${file}:${match.line}` })),
+      );
     const shown = spread(files);
     const where = files.length > MAX_MATCHES ? `more than ${MAX_MATCHES}` : files.length;
     const isCut = files.flat().length > shown.length;
-    return [
-      ...(shown.length > 0 ? shown : [NO_MATCHES]),
+    const notes = [
       ...(isCut
         ? [
             `[Only the first ${MAX_MATCHES} matches, spread over the files. Files that match: ${where}. Narrow the search.]`,
@@ -113,6 +138,7 @@ class Search {
       ...(files.length > MAX_MATCHES ? [] : this.skipped.notes(shown.length > 0)),
       ...(this.allows ? ["[The user's rules keep some files out of this.]"] : []),
     ];
+    return { matches: shown, notes };
   }
 
   private async searchIn(start: Start): Promise<void> {

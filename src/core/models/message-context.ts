@@ -1,19 +1,17 @@
-import type { MessageContext } from '../../chat/events.ts';
+import type { MessageContext } from '../chat/events.ts';
 
 const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 
-/**
- * This goes with its message, and not into the system prompt, so that a new day or another file
- * changes nothing that has been sent. The weekday is given because models miscalculate it.
- */
+/** Puts a message's context into words. The weekday is given because models miscalculate it. */
 export function describeContext({ today, branch, file }: MessageContext): string {
-  const facts = [
+  return [
     today &&
       `Today is ${WEEKDAYS[new Date(today.date).getUTCDay()] ?? ''} ${today.date} (${today.zone}).`,
     branch && `The git branch is ${JSON.stringify(branch)}.`,
     file && `The user has ${JSON.stringify(file.path)} open.`,
     file?.lines && `Selected lines: ${file.lines}.`,
     file?.unsaved && 'It has unsaved changes, which tools do not see.',
-  ].filter(Boolean);
-  return facts.length > 0 ? `[Context: ${facts.join(' ')}]` : '';
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
