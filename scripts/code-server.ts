@@ -19,27 +19,35 @@ export function profileFlags(profile: string): string[] {
   ];
 }
 
+function commandFor(command: Command, profile: string): Command {
+  return [...command, ...profileFlags(profile), '--config', path.join(profile, 'config.yaml')];
+}
+
+function withoutGallery(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, EXTENSIONS_GALLERY: '{}', PORT: undefined };
+}
+
+export function installPackage(
+  command: Command,
+  vsix: string,
+  { profile, env }: Pick<CodeServerOptions, 'profile' | 'env'>,
+): Promise<void> {
+  return run([...commandFor(command, profile), '--install-extension', vsix, '--force'], {
+    env: withoutGallery(env),
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+}
+
 /** Starts code-server on loopback, with the package installed and no extension gallery. */
 export async function startCodeServer(
   command: Command,
   options: CodeServerOptions,
 ): Promise<Daemon> {
-  const { profile, vsix, port = 0, flags } = options;
-  const base: Command = [
-    ...command,
-    ...profileFlags(profile),
-    '--config',
-    path.join(profile, 'config.yaml'),
-  ];
-  const env = { ...options.env, EXTENSIONS_GALLERY: '{}', PORT: undefined };
-  if (vsix)
-    await run([...base, '--install-extension', vsix, '--force'], {
-      env,
-      stdio: ['ignore', 'ignore', 'inherit'],
-    });
+  const { profile, vsix, port = 0, flags, env } = options;
+  if (vsix) await installPackage(command, vsix, options);
   return startDaemon(
     [
-      ...base,
+      ...commandFor(command, profile),
       '--bind-addr',
       `127.0.0.1:${port}`,
       '--disable-telemetry',
@@ -47,6 +55,6 @@ export async function startCodeServer(
       ...flags,
     ],
     /HTTP server listening on (http:\/\/[\d.:]+)\//,
-    { env },
+    { env: withoutGallery(env) },
   );
 }

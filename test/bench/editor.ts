@@ -19,6 +19,7 @@ export async function steps() {
   const endpoint = await startEndpoint(320, 20);
   const editor = await openWithClaude(await scripted(anthropic), {
     open: scratch(),
+    allBuiltIns: true,
     settings: {
       'rootbound.anthropic.baseUrl': endpoint.url,
       'rootbound.servers': { s: everything },
@@ -46,6 +47,7 @@ export async function panel() {
   panel.model = await scripted(anthropic);
   panel.editor = await openWithClaude(panel.model, {
     open: scratch(),
+    allBuiltIns: true,
     settings: { 'rootbound.limits.maxTokens': 1e9, 'rootbound.limits.maxCost': 1e9 },
   });
   await panel.turn('Hi', { text: 'Hello.' });

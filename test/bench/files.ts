@@ -23,6 +23,7 @@ async function searchIn(folder: string) {
   const model = await scripted(anthropic);
   const editor = await openWithClaude(model, {
     open: folder,
+    allBuiltIns: true,
     settings: { 'files.watcherExclude': { '**': true } },
   });
   let turns = 0;

@@ -55,6 +55,7 @@ describe('confinement, in an editor whose git and MCP support are on', function 
     [folder, outside, model] = [scratch({ 'a.txt': 'a' }), scratch(), await scripted(anthropic)];
     editor = await openWithClaude(model, {
       open: folder,
+      allBuiltIns: true,
       settings: {
         'git.enabled': true,
         'chat.disableAIFeatures': false,

@@ -28,6 +28,7 @@ describe('planning and checking a change, in the editor', function () {
     panel.model = await scripted(anthropic);
     panel.editor = await openWithClaude(panel.model, {
       open: panel.folder,
+      allBuiltIns: true,
       settings: {
         'typescript.tsserver.useSyntaxServer': 'auto',
         'rootbound.rules': ['edit_file', 'write_file'].map((tool) => ({

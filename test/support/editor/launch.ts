@@ -4,11 +4,12 @@ import path from 'node:path';
 import { resolveCliPathFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { build } from 'esbuild';
 import { _electron, chromium } from 'playwright-core';
-import { profileFlags, startCodeServer } from '../../../scripts/code-server.ts';
+import { installPackage, profileFlags, startCodeServer } from '../../../scripts/code-server.ts';
 import { run, type Command } from '../../../scripts/processes.ts';
 import { findHeadlessChromium, findEditor, packageFile, TOOLS } from '../../../scripts/programs.ts';
 import { ENDPOINTS } from '../../../src/core/models/providers.ts';
 import { deadAddress, defer, scratch, writeFiles } from '../scratch.ts';
+import { copyInstalled, withoutCostlyBuiltIns } from './extensions.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 
 export interface Launch {
@@ -19,6 +20,8 @@ export interface Launch {
   askForTrust?: boolean;
   /** Another package than the one that was just built. */
   vsix?: string;
+  /** Keeps the editor's own costly extensions, such as its language server for TypeScript. */
+  allBuiltIns?: boolean;
 }
 
 const QUIET = {
@@ -92,6 +95,7 @@ export async function launchEditor({
   settings,
   env: extra,
   askForTrust,
+  allBuiltIns,
   vsix = packageFile(),
 }: Launch) {
   const editor = await findEditor();
@@ -102,12 +106,11 @@ export async function launchEditor({
   if (extra?.SCRIPT_URL) await installEditorModel(profile);
 
   if (editor.type === 'code-server') {
-    const { page, address } = await serveInBrowser(editor.command, {
-      profile,
-      env,
-      flags,
-      vsix,
-    });
+    // A copy would bring a list of extensions that lacks the editor's model.
+    const install = extra?.SCRIPT_URL ? installPackage : copyInstalled;
+    await install(editor.command, vsix, { profile, env });
+    if (!allBuiltIns) flags.push(...withoutCostlyBuiltIns(editor.command));
+    const { page, address } = await serveInBrowser(editor.command, { profile, env, flags });
     await page.goto(`${address}/?${queryFor(open)}`);
     return { page, profile };
   }
@@ -172,5 +175,7 @@ async function openBrowser() {
     viewport: { width: 1200, height: 760 },
     colorScheme: null,
     reducedMotion: 'reduce',
+    // Otherwise code-server compresses 18 MB for each load of the page.
+    extraHTTPHeaders: { 'accept-encoding': 'identity' },
   });
 }

@@ -23,7 +23,7 @@ export class Workbench {
   constructor(
     readonly page: Page,
     readonly profile: string,
-    private settings: object,
+    private settings: Record<string, unknown>,
   ) {
     this.written = this.settingsOnDisk();
     // Any later one is an app's.
@@ -80,10 +80,29 @@ export class Workbench {
 
   /** Reloads, because code-server does not watch the user's settings file. */
   async configure(changes: object) {
+    await this.write(changes);
+    await this.reload();
+  }
+
+  /** Needs no reload, because the editor reads its settings again when it saves them itself. */
+  async useLanguage(language: string) {
+    if ((this.settings['rootbound.language'] ?? 'en') === language) return;
+    await this.write({ 'rootbound.language': language });
+    await this.command('Preferences: Open User Settings (JSON)');
+    await this.shows('workbench.startupEditor');
+    await this.page.locator('.monaco-editor.focused').waitFor();
+    for (const key of ['Space', 'ControlOrMeta+S']) await this.page.keyboard.press(key);
+    const name = language === 'ja' ? 'メッセージ' : 'Message';
+    await this.chat.locator('footer').getByRole('textbox', { name }).waitFor();
+    // The settings open in a modal editor, which Escape closes.
+    await this.page.keyboard.press('Escape');
+    await this.tidy();
+  }
+
+  private async write(changes: object) {
     this.settings = { ...this.settings, ...changes };
     await writeSettings(this.profile, this.settings);
     this.written = this.settingsOnDisk();
-    await this.reload();
   }
 
   /** Puts away the editors, notifications and typed text that an earlier test has left. */
@@ -262,7 +281,7 @@ export class Workbench {
 export async function openWorkbench(launch: Launch) {
   const { page, profile } = await launchEditor(launch);
   page.setDefaultTimeout(20_000);
-  const workbench = new Workbench(page, profile, launch.settings ?? {});
+  const workbench = new Workbench(page, profile, { ...launch.settings });
   if (process.platform === 'win32')
     await page.addLocatorHandler(
       workbench.dialog.getByRole('button', { name: 'Start Unconfined' }),
