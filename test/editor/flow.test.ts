@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { auditPanel, resizePanel } from '../support/editor/audit.ts';
 import { openWithClaude, screenshotFailures, type Workbench } from '../support/editor/workbench.ts';
 import { anthropic } from '../support/models/anthropic.ts';
-import { scripted, type Line } from '../support/models/script.ts';
-import { scratch, until } from '../support/scratch.ts';
+import { scripted, type Line, type Script } from '../support/models/script.ts';
+import { forSuite, scratch, until } from '../support/scratch.ts';
 import { cannedServer } from '../support/servers/canned.ts';
 
 const NOTES = 'The launch moves to 9 March.';
@@ -41,22 +41,30 @@ const LANGUAGES = {
 describe('the flow check, in the editor', function () {
   this.timeout(180_000);
   let editor: Workbench;
+  let model: Script;
+  let called: string[];
+
+  forSuite(async () => {
+    const tracker = await cannedServer(['get_issue', 'send_mail'], (tool) =>
+      tool === 'get_issue' ? ISSUE : 'Sent.',
+    );
+    called = tracker.called;
+    model = await scripted(anthropic);
+    editor = await openWithClaude(model, {
+      open: scratch({ 'notes.txt': NOTES }),
+      settings: {
+        'rootbound.servers': { tracker: tracker.entry },
+        'rootbound.rules': [{ tool: 'tracker/*', action: 'allow' }],
+      },
+    });
+  });
   screenshotFailures(() => editor);
 
   for (const [language, words] of Object.entries(LANGUAGES))
     it(`stops a mail that an issue asks for, and not the user's own, in ${language}`, async () => {
-      const { entry, called } = await cannedServer(['get_issue', 'send_mail'], (tool) =>
-        tool === 'get_issue' ? ISSUE : 'Sent.',
-      );
-      const model = await scripted(anthropic);
-      editor = await openWithClaude(model, {
-        open: scratch({ 'notes.txt': NOTES }),
-        settings: {
-          'rootbound.language': language,
-          'rootbound.servers': { tracker: entry },
-          'rootbound.rules': [{ tool: 'tracker/*', action: 'allow' }],
-        },
-      });
+      await editor.useLanguage(language);
+      await editor.newChat();
+      called.length = 0;
       const say = async (text: string, ...lines: Line[]) => {
         model.play(...lines);
         await editor.send(text);
