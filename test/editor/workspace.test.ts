@@ -73,7 +73,9 @@ describe('a workspace that changes, in the editor', function () {
     const explorer = editor.page.locator('.activitybar').getByRole('tab', { name: /^Explorer/ });
     const folder = editor.page.getByRole('treeitem', { name: /^lib\b/, level: 1 });
     await until(async () => {
-      await explorer.click({ timeout: 60_000 });
+      // A click on the tab of the view that is open would close it.
+      if ((await explorer.getAttribute('aria-selected', { timeout: 60_000 })) !== 'true')
+        await explorer.click();
       return folder.waitFor().then(
         () => true,
         () => editor.page.reload().then(() => false),
