@@ -8,7 +8,7 @@ import type { Model, Reply, Request, ToolResult } from '../../models/model.ts';
 import { BYTES_PER_TOKEN, sizeOf, sizeOfMessages, sizeOfParts } from '../../models/tokens.ts';
 import { messageFrom, prepareRequest, viewOf, type Exchange, type Setup } from './messages.ts';
 import { askModel } from '../reply.ts';
-import { keptSkills } from './kept-skills.ts';
+import { keptSkills } from './skill-messages.ts';
 import { summarise } from './summary.ts';
 import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 

@@ -16,7 +16,8 @@ import { userMessage, type Message, type Request, type ToolResult } from '../../
 import { excerptOf, RESULT_TOOLS, bytesPerResult } from '../../tools/results.ts';
 import { describeContext } from './message-context.ts';
 import { changeNoteOf } from './change-notes.ts';
-import { keptSkills, skillMessage } from './kept-skills.ts';
+import { withInstructions } from './instructions/placement.ts';
+import { invokedSkill, keptSkills } from './skill-messages.ts';
 import { inEnglish, joinWords, type Words } from '../../../base/l10n/phrase.ts';
 
 export interface Setup {
@@ -126,7 +127,7 @@ export function viewOf(
   const fresh = events.slice(view.read);
   for (const event of fresh) store(view.stored, event);
   for (const event of fresh) {
-    addToView(view, event, view.read);
+    addToView(view, event, events);
     const note = view.read >= view.notesFrom && changeNoteOf(event, events);
     if (note) view.notes.push(note);
     view.read++;
@@ -150,8 +151,8 @@ function rewrites(event: ChatEvent): boolean {
     : ['fold', 'summary', 'unsealed'].includes(event.type);
 }
 
-function addToView(view: View, event: ChatEvent, at: number): void {
-  const { exchanges, from, rewritten } = view;
+function addToView(view: View, event: ChatEvent, events: readonly ChatEvent[]): void {
+  const { exchanges, from, rewritten, read: at } = view;
   if (at < from) return;
   const latest = exchanges.at(-1);
   const isUnanswered = latest?.messages.at(-1)?.role === 'user' && latest.at >= from;
@@ -166,8 +167,14 @@ function addToView(view: View, event: ChatEvent, at: number): void {
       messages: [userMessage(inEnglish(joinWords(view.notes.splice(0), '\n')))],
     });
   if (event.type === 'user') exchanges.push({ at, messages: [messageFrom(event)] });
-  if (event.type === 'instructions' && latest) addInstructions(latest, event);
-  if (event.type === 'app' && event.invoked) addInvokedSkill(view, event.call.id);
+  if (event.type === 'instructions' && latest)
+    Object.assign(latest, withInstructions(latest, event));
+  if (event.type === 'app' && event.invoked) {
+    const { messages, partial } = invokedSkill(events, event.call.id, view.window);
+    // The skill goes before the message that names it, as an attachment does.
+    latest?.messages.unshift(...messages);
+    view.partial ||= partial;
+  }
   if (event.type === 'resume' && event.plan)
     exchanges.push({ at, messages: [userMessage('Read-only mode is off. Carry out the plan.')] });
   // Current models refuse a request that ends with an assistant message.
@@ -185,43 +192,6 @@ function addToView(view: View, event: ChatEvent, at: number): void {
     const results = toolResultsFor(view, calls);
     exchanges.push({ at, messages: [message, { role: 'results', results }], results });
   } else if (textOf(blocks).trim()) exchanges.push({ at, messages: [message] });
-}
-
-/**
- * Adds instructions to the last message, which has not been sent yet. A small model would take a
- * message of their own for its new task.
- */
-function addInstructions(
-  exchange: Exchange,
-  { content: text, call, digests = [] }: EventOf<'instructions'>,
-): void {
-  const last = exchange.messages.at(-1);
-  if (!text || !last || last.role === 'assistant') return;
-  const part = { type: 'text', text } as const;
-  const withPart = (results: ToolResult[]): ToolResult[] => {
-    const target = results.find((result) => result.call === call) ?? results.at(-1);
-    return results.map((each) =>
-      each === target ? { ...each, parts: [...each.parts, part] } : each,
-    );
-  };
-  exchange.messages = exchange.messages.with(
-    -1,
-    last.role === 'user'
-      ? { ...last, parts: last.parts.toSpliced(-1, 0, part) }
-      : { ...last, results: withPart(last.results) },
-  );
-  exchange.digests = [...(exchange.digests ?? []), ...digests];
-}
-
-/** The skill goes before the message that names it, as an attachment does. */
-function addInvokedSkill(view: View, call: string): void {
-  const { event, number = 0 } = view.stored.get(call) ?? {};
-  if (!event?.skill) return;
-  const [text, limit] = [textOf(event.parts), bytesPerResult([Infinity], view.window)];
-  const isLong = Buffer.byteLength(text) > limit;
-  view.partial ||= isLong;
-  const shown = skillMessage(isLong ? excerptOf(text, limit, number) : text);
-  view.exchanges.at(-1)?.messages.unshift(shown);
 }
 
 function toolResultsFor(view: View, calls: Call[]): ToolResult[] {
