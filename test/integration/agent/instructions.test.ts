@@ -124,6 +124,11 @@ describe('instructions in the system prompt', () => {
       assert.deepEqual(host.notices(), []);
     });
 
+  it('keep text between two horizontal rules', async () => {
+    const host = await open({ '.clinerules/a.md': scoped('Mind RULE_a\nNote: RULE_b', 'RULE_c') });
+    assert.deepEqual(await rulesAfter(host), ['a', 'b', 'c']);
+  });
+
   it('are listed again only when the list changes', async () => {
     const host = await open({ 'AGENTS.md': 'RULE_a' });
     await rulesAfter(host);
@@ -358,6 +363,12 @@ describe('instructions for some files', () => {
       'lib/a.js',
       'x/src/a',
     ],
+    [COPILOT, 'applyTo: [**/*.ts, **/*.js]', 'src/a.js', 'a.py'],
+    [COPILOT, 'applyTo: "**/*.ts", "**/*.js"', 'src/a.js', 'a.py'],
+    [COPILOT, "applyTo: '**.cs, **.csproj'", 'src/a.cs', 'a.py'],
+    [COPILOT, 'applyTo： *.ts、*.js', 'src/a.js', 'a.py'],
+    ['.claude/rules/a.md', 'paths:\n  - src/**\n  - !src/old/**', 'src/a.js', 'src/old/a.js'],
+    ['.claude/rules/a.md', 'paths: src/api', 'src/api/a.js', 'src/a.js'],
     ['.clinerules/a.md', 'paths:\n- docs/', 'docs/a/b.md', 'a.md'],
   ] as const)
     it(`follow ${JSON.stringify(header)}`, async () => {

@@ -70,7 +70,7 @@ describe('skills in folders', () => {
   it('are read as people write and save them, or get a notice with the cause', async () => {
     const files = {
       colon: '---\nname: colon\ndescription: Use when: a test fails\n  or hangs\n---\nBody',
-      block: '---\nname: block\ndescription: >-\n  Two\n  lines\nargument-hint: [a] [b]\n---\n',
+      block: '---\nname: block\ndescription: >-\n  Two\n\n  lines\nargument-hint: [a] [b]\n---\n',
       windows: `\ufeff\r\n${skill('windows').replaceAll('\n', '  \r\n')}`,
       wide: Buffer.from(`\ufeff${skill('wide')}`, 'utf16le'),
       ['議事録 ガイド'.normalize('NFD')]: '---\ndescription： 議事録をまとめる\n---\n手順',
@@ -94,7 +94,7 @@ describe('skills in folders', () => {
     assert.deepEqual(
       host.notices().flatMap((text) => text.split('is not used: ')[1] ?? []),
       [
-        'It has no front matter between two lines of ---.',
+        'It does not begin with "description:" or another field between two lines of ---.',
         '"SKILL.md" is larger than 1 MB.',
         '"SKILL.md" is not valid utf-8.',
         'Its front matter has no description.',

@@ -3,7 +3,6 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { WordedError } from '../../../base/errors/errors.ts';
 import { isInside } from '../../../base/folders.ts';
-import type { JsonObject } from '../../../base/json.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import { followLinks, realPath, realPathInAnyForm, statOf } from '../../../base/real-paths.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
@@ -16,27 +15,23 @@ import { checkReadable } from '../files/lines.ts';
 import { readImage } from '../files/read.ts';
 import { Reader } from '../files/reader.ts';
 import { FileError, type WorkspacePath } from '../files/workspace.ts';
+import type { FrontMatter } from '../front-matter.ts';
 import type { RunContext } from '../tool.ts';
-import { listFiles, loadResult } from './skill.ts';
+import { listFiles, loadResult, parseSkillFile } from './skill.ts';
 
 const MAX_SKILL_MEGABYTES = 1;
 const MAX_ENTRIES = 512;
 
 export type FolderContext = Pick<CommandContext, 'workspace' | 'secrets' | 'commandMachine'>;
 
-interface SkillFile {
-  fields: JsonObject;
-  body: string;
-}
-
 /** Skills are looked for at each message and each key after `/`, so an unchanged file is parsed once. */
-const parsed = new Map<string, { version: string; file: SkillFile }>();
+const parsed = new Map<string, { version: string; file: FrontMatter }>();
 
 export async function readSkillFile(
   folder: string,
   main: string,
   { workspace }: FolderContext,
-): Promise<SkillFile> {
+): Promise<FrontMatter> {
   const place = locateInSkill(folder, main);
   const { size, ctimeMs, ino } = await checkReadable(place);
   if (size > MAX_SKILL_MEGABYTES * 2 ** 20)
@@ -51,7 +46,7 @@ export async function readSkillFile(
   ]);
   const { text, why } = await contentsOf({ real: place.real, encodings: [...encodings] });
   if (why) throw new FileError(main, why);
-  const file = (await import('./front-matter.ts')).parseSkillFile(text);
+  const file = await parseSkillFile(text);
   parsed.set(place.real, { version, file });
   return file;
 }

@@ -18,6 +18,7 @@ import {
   factsOf,
   listFiles,
   loadResult,
+  parseSkillFile,
   type FoundSkills,
   type Skill,
   type SkillFacts,
@@ -89,7 +90,7 @@ function serverSkill(server: Server, uri: string, ownName: string): SkillSource 
 async function load(server: Server, uri: string, name: string, run: RunContext): Promise<Result> {
   const entry = await currentEntry(server, uri, run);
   const text = textIn(await fetchFile(server, entry, MAIN_FILE, run), MAIN_FILE);
-  const { fields, body } = (await import('./front-matter.ts')).parseSkillFile(text);
+  const { fields, body } = await parseSkillFile(text);
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(fields)), entry.frontmatter))
     throw new WordedError(
       phrase("The front matter of {uri} differs from the server's list, so it is not used.", {

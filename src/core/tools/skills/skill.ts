@@ -2,6 +2,7 @@ import { WordedError } from '../../../base/errors/errors.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 import type { LoadedSkill, Result } from '../../chat/events.ts';
+import type { FrontMatter } from '../front-matter.ts';
 import type { RunContext } from '../tool.ts';
 
 const MAX_LISTED_FILES = 50;
@@ -30,6 +31,14 @@ export interface FoundSkills {
   skills: Skill[];
   /** A sentence for each skill that is left out, or is not as its author wrote it. */
   problems: Words[];
+}
+
+export async function parseSkillFile(text: string): Promise<FrontMatter> {
+  const file = (await import('../front-matter.ts')).parseFrontMatter(text);
+  if (file) return file;
+  throw new WordedError(
+    phrase('It does not begin with "description:" or another field between two lines of ---.'),
+  );
 }
 
 export function factsOf(fields: JsonObject): SkillFacts {

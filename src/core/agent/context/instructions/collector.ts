@@ -10,9 +10,10 @@ import type { Redact } from '../../../../base/redact.ts';
 import { linesOf } from '../../../tools/files/contents.ts';
 import { markedEncoding } from '../../../tools/files/decode.ts';
 import type { Workspace } from '../../../tools/files/workspace.ts';
+import type { FrontMatter } from '../../../tools/front-matter.ts';
 import type { Bounds, Reference } from './bounds.ts';
 import type { Location } from './locations.ts';
-import { coversEverything, globsIn, splitFrontMatter } from './patterns.ts';
+import { coversEverything, globsIn } from './patterns.ts';
 
 /** Claude Code follows as many. */
 const MAX_IMPORT_HOPS = 4;
@@ -72,11 +73,10 @@ export class Collector {
         await this.attempt(file, async () => {
           const read = await this.read({ file, isUsers });
           if (!read) return;
-          const { header, body } = field
-            ? splitFrontMatter(read.text)
-            : { header: '', body: read.text };
+          const { fields = {}, body = read.text } =
+            (field && (await frontMatterOf(read.text))) ?? {};
           const source = { ...read, text: body, hasImports, isMinor: file !== top };
-          const globs = field && (await globsIn(header, field));
+          const globs = field && globsIn(fields, field);
           if (globs && !coversEverything(globs)) this.scoped.push({ ...source, globs, folder });
           // VS Code uses a file that has no `applyTo` only when the user attaches it.
           else if (globs || field !== 'applyTo')
@@ -208,6 +208,12 @@ export class Collector {
     const lines = linesOf(decoded).map((line) => line.trimEnd());
     return { ...reference, real, text: this.redact(lines.join('\n')).trim() };
   }
+}
+
+/** The YAML parser is loaded only for a file that needs it. */
+async function frontMatterOf(text: string): Promise<FrontMatter | undefined> {
+  if (!text.startsWith('---')) return undefined;
+  return (await import('../../../tools/front-matter.ts')).parseFrontMatter(text);
 }
 
 function realPathOf(file: string): string {

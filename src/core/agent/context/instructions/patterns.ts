@@ -2,6 +2,7 @@
 import picomatch from 'picomatch';
 import { withDeadline } from '../../../../base/deadline.ts';
 import { WordedError } from '../../../../base/errors/errors.ts';
+import type { JsonObject } from '../../../../base/json.ts';
 import { phrase } from '../../../../base/l10n/phrase.ts';
 import type { Location } from './locations.ts';
 
@@ -10,41 +11,34 @@ type Field = NonNullable<Location['field']>;
 const MAX_FIELD_LENGTH = 4000;
 const MATCH_MS = 1000;
 
-export function splitFrontMatter(text: string): { header: string; body: string } {
-  // Text between two horizontal rules is no front matter, so the first line has to be a field.
-  const [whole = '', header = ''] =
-    /^---\n+((?:#.*\n+)*[\w-]+:[^]*?)\n---(?:\n|$)/.exec(text) ?? [];
-  return { header, body: text.slice(whole.length).trim() };
-}
-
-/** Returns the field's globs, or undefined if the header lacks the field. */
-export async function globsIn(header: string, field: Field): Promise<string[] | undefined> {
-  // Only this field is parsed, because a description with a bare colon is common, and is not YAML.
-  const written = new RegExp(`^${field}:.*(\\n([-\\s#\\]].*)?$)*`, 'm').exec(header)?.[0];
-  if (written === undefined) return undefined;
-  // Nor is a bare glob that begins with one of these characters.
-  const quoted = written.replace(
-    /^(\w+: *| *- +)([*{!].*?)(?: +#.*)?$/gm,
-    (_, start: string, glob: string) => `${start.trimEnd()} ${JSON.stringify(glob)}`,
-  );
-  // The bundle of a CommonJS package has only a default export.
-  const { default: yaml } = await import('yaml');
-  const parsed = written.length <= MAX_FIELD_LENGTH && yaml.parseDocument(quoted);
-  const fields = parsed && parsed.errors.length === 0 && (parsed.toJS() as Record<Field, unknown>);
-  const values = fields ? [fields[field] ?? []].flat() : [undefined];
-  if (!values.every((value) => typeof value === 'string'))
+/** Returns the field's globs, or undefined if the field is missing or blank. */
+export function globsIn(fields: JsonObject, field: Field): string[] | undefined {
+  const given = fields[field] ?? '';
+  if (given === '') return undefined;
+  const values: unknown[] = [given].flat();
+  const isText = values.every((value) => typeof value === 'string');
+  const globs = isText && values.join().length <= MAX_FIELD_LENGTH && values.flatMap(splitGlobs);
+  if (!globs || globs.some((glob) => /\n|^\[[^\]]*$/.test(glob)))
     throw new WordedError(
       phrase('Its {field} must be a glob or a list of globs, of at most {limit} characters.', {
         field,
         limit: MAX_FIELD_LENGTH,
       }),
     );
-  return values
-    .flatMap((value) => value.normalize().split(/,(?![^{]*\})/))
-    .map((glob) => glob.trim().replace(/^(!?)\.?\//, '$1'))
+  return globs
+    .map((glob) => glob.replace(/^(!?)\.?\//, '$1').replace(/\/$/, '/**'))
     .filter(Boolean)
-    .map((glob) => glob.replace(/\/$/, '/**'))
-    .map((glob) => (field === 'applyTo' ? glob.replace(/^(!?)([^/]+)$/, '$1**/$2') : glob));
+    .map((glob) => (field === 'applyTo' ? glob.replace(/^(!?)([^/]+)$/, '$1**/$2') : glob))
+    .flatMap((glob) => (/\*[^/]*$/.test(glob) ? glob : [glob, `${glob}/**`]));
+}
+
+/** A list that is not YAML, such as `[*.ts, *.js]` or `"a", "b"`, still has its brackets and quotes. */
+function splitGlobs(written: string): string[] {
+  return written
+    .normalize()
+    .replace(/^\[([^[\]]*)\]$/, '$1')
+    .split(/[,、，](?![^{]*\})/)
+    .map((glob) => glob.trim().replace(/^(["'])(.*)\1$/, '$2'));
 }
 
 export function coversEverything(globs: readonly string[]): boolean {
