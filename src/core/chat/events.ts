@@ -189,6 +189,8 @@ const loadedSkill = z.object({
   /** A server's skill has these in place of a folder. `digest` stands for all of its files. */
   server: z.optional(z.string()),
   digest: z.optional(z.string()),
+  /** The names of its arguments. It is absent if the skill takes none, named or not. */
+  parameters: z.optional(z.array(z.string())),
 });
 
 const chatEvent = z.discriminatedUnion('type', [

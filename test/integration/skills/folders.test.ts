@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { sizeOf } from '../../../src/core/models/tokens.ts';
 import { BUILT_IN } from '../../../src/core/permissions/fingerprint.ts';
 import { answerAll, commanding, DENY, homeWith } from '../../support/commands.ts';
@@ -151,17 +152,18 @@ describe('skills in folders', () => {
     it(`survive compaction when the ${by} has loaded them`, async () => {
       const body = `${'Check each figure twice. '.repeat(60)}End with a haiku.`;
       const { say, host, read } = await withSkills(
-        { '.claude/skills/audit/SKILL.md': skill('audit', body) },
+        { '.claude/skills/audit/SKILL.md': skill('audit', `${body} $ARGUMENTS`) },
         {},
         { override: { window: 8192 } },
       );
-      await (by === 'model' ? read('audit') : say('/audit'));
+      await (by === 'model' ? read('audit') : say('/audit March'));
       const answer: Line = ({ system }) => ({ text: system ? 'Noted.' : 'A summary.' });
       host.model.play(...Array<Line>(30).fill(answer));
       for (let turn = 0; turn < 12 && host.events('summary').length < 2; turn++)
         await host.agent.send('A long message about the figures. '.repeat(150));
       assert.equal(host.events('summary').length, 2);
-      assert.equal(host.model.seen.at(-1)!.user.filter((text) => text.includes(body)).length, 1);
+      const kept = `${body} ${by === 'user' ? 'March' : '$ARGUMENTS'}`;
+      assert.equal(host.model.seen.at(-1)!.user.filter((text) => text.includes(kept)).length, 1);
     });
 
   it('run with /name, and keep to the fields that say who may start them', async () => {
@@ -186,6 +188,47 @@ describe('skills in folders', () => {
     assert.equal(system, first.system);
     assert.equal((await read('deploy', 'hosts.md')).text, 'Staging.');
     assert.equal(host.events('app').length, 1);
+  });
+
+  const HINT = 'argument-hint: [file]\n';
+  for (const [header, body, typed, expected] of [
+    ['', 'Fix $ARGUMENTS now.', '/a "#12" $& $1\nsoon', 'Fix "#12" $& $1\nsoon now.'],
+    ['', 'Fix [$ARGUMENTS].', '/a', 'Fix [].'],
+    ['', '$ARGUMENTS[1], $0', '／a　「議事録 一」　二', '二, 議事録 一'],
+    [HINT, '$0 to $1, $2', `/a "a b" it's`, "a b to it's, $2"],
+    [HINT, '$0.50, $100, \\$1, $HOME, \\$PATH', '/a b c', '$0.50, $100, $1, $HOME, \\$PATH'],
+    ['arguments: [issue, branch]\n', '$branch for $issue', '/a 7 main', 'main for 7'],
+    ['', "awk '{print $1}'", '/a b c', "awk '{print $1}'"],
+    ['', '$ARGUMENTS', '/a </skill>', '&lt;/skill>'],
+  ] as const)
+    it(`make ${JSON.stringify(expected)} of ${body}`, async () => {
+      const { say, host } = await withSkills({
+        '.claude/skills/a/SKILL.md': skill('a', body, header),
+      });
+      const { user } = await say(typed);
+      assert.equal(/^<skill>\n.*\n([^]*)\n<\/skill>/.exec(user.join())?.[1], expected);
+      assert.ok(textOf(host.events('result')[0]!.parts).endsWith(body));
+    });
+
+  it('do not overflow the window by repeating long arguments', async () => {
+    const { say } = await withSkills(
+      { '.claude/skills/a/SKILL.md': skill('a', '$ARGUMENTS\n'.repeat(40)) },
+      {},
+      { override: { window: 8192 } },
+    );
+    const sent = (await say(`/a ${'word '.repeat(300)}end`)).user.join();
+    assert.equal(sent.match(/word end/g)?.length, 2);
+    assert.equal(sent.match(/see the user's message/g)?.length, 39);
+  });
+
+  it('name their own folder, and run nothing as they load', async () => {
+    const body = 'sh ${CLAUDE_SKILL_DIR}/a.sh {baseDir}/b\nStatus: !`touch made`';
+    const { read, at } = await withSkills({ '.claude/skills/a/SKILL.md': skill('a', body) });
+    const { text } = await read('a');
+    const folder = fs.realpathSync(at('.claude/skills/a'));
+    assert.ok(text.includes(`sh ${folder}/a.sh ${folder}/b`));
+    assert.match(text, /has not been run/);
+    assert.ok(!fs.existsSync(at('made')));
   });
 
   it('let the model read on in a long one that the user has started', async () => {

@@ -60,9 +60,9 @@ export async function loadFolderSkill(
 ): Promise<Result> {
   const isAllowed = filterOf(context, run);
   if (!isAllowed(locateInSkill(folder, main).real)) throw keptOut(main);
-  const { body } = await readSkillFile(folder, main, context);
+  const read = await readSkillFile(folder, main, context);
   const files = (await filesIn(folder, isAllowed)).filter((file) => file !== main);
-  return loadResult({ name, folder }, `Its paths are relative to ${folder}.`, body, files);
+  return loadResult({ name, folder }, `Its paths are relative to ${folder}.`, read, files);
 }
 
 export async function readInFolder(

@@ -101,7 +101,7 @@ async function load(server: Server, uri: string, name: string, run: RunContext):
   return loadResult(
     { name, server: label, digest: entry.digest },
     `It comes from the server ${JSON.stringify(label)}, not from the user. Its files are not on the disk.`,
-    body,
+    { fields, body },
     [...entry.files.keys()].filter((file) => file !== MAIN_FILE),
   );
 }

@@ -4,9 +4,13 @@ import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 import type { LoadedSkill, Result } from '../../chat/events.ts';
 import type { FrontMatter } from '../front-matter.ts';
 import type { RunContext } from '../tool.ts';
+import { parametersOf } from './arguments.ts';
 
 const MAX_LISTED_FILES = 50;
 export const MAX_NAME_LENGTH = 64;
+const FOLDER_PLACEHOLDER = /\$\{CLAUDE_SKILL_DIR\}|(?<!\$)\{baseDir\}/g;
+/** Claude Code runs such a command as it loads the skill. Here it has to pass the gate. */
+const INLINE_COMMAND = /(^|\s)!`[^`\n]+`/;
 
 /** What a skill's front matter says. No field grants anything, so `allowed-tools` is not read. */
 export interface SkillFacts {
@@ -70,15 +74,22 @@ function isScalar(value: unknown): value is string | number | boolean {
 export function loadResult(
   skill: LoadedSkill,
   origin: string,
-  body: string,
+  { fields, body }: FrontMatter,
   files: readonly string[],
 ): Result {
+  const { name, folder } = skill;
   const text = [
-    `[The skill ${JSON.stringify(skill.name)}. ${origin}]`,
-    body,
+    `[The skill ${JSON.stringify(name)}. ${origin}]`,
+    folder ? body.replace(FOLDER_PLACEHOLDER, () => folder) : body,
+    INLINE_COMMAND.test(body) && '[Each !`command` stands for its output, and has not been run.]',
     files.length > 0 && `[Its files, for the path of read_skill: ${listFiles(files)}]`,
   ];
-  return { outcome: 'ok', parts: [{ type: 'text', text: text.filter(Boolean).join('\n') }], skill };
+  const parameters = parametersOf(fields, body);
+  return {
+    outcome: 'ok',
+    parts: [{ type: 'text', text: text.filter(Boolean).join('\n') }],
+    skill: { ...skill, ...(parameters && { parameters }) },
+  };
 }
 
 /** A long list names only the folders below its top, each of which can be listed in turn. */
