@@ -150,7 +150,7 @@ export interface Listing {
   resources: Resource[];
   templates: ResourceTemplateType[];
   /** It is absent unless the server declares the skills extension. Only `uri` has been checked. */
-  skills?: { uri: string }[];
+  skills?: { uri: string; frontmatter?: unknown }[];
   /** Whether the server has resources to read, listed or not. */
   readable: boolean;
   instructions: string | undefined;

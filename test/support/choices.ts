@@ -23,8 +23,8 @@ export async function changeAccess(host: Host, change: Partial<Access>) {
   await host.servers.refresh();
 }
 
-export function acceptChanges(host: Host) {
-  const server = host.servers.named('s')!;
+export function acceptChanges(host: Host, name = 's') {
+  const server = host.servers.named(name)!;
   const changed = changedTools(host.ledger.here(), server).map(({ current }) => current);
   acceptTools(host.ledger, server.config, changed);
 }

@@ -4,7 +4,7 @@ import type { Choice } from '../permissions/choices.ts';
 import { isMarkedReadOnly } from '../permissions/read-only-tools.ts';
 import { parseRules, type Rule } from '../permissions/rules.ts';
 import { whyWithheld, type Standing } from '../permissions/decision.ts';
-import { changedTools, INSTRUCTIONS } from '../permissions/pins.ts';
+import { changedTools, INSTRUCTIONS, SKILL } from '../permissions/pins.ts';
 import { markedTools } from '../permissions/switches.ts';
 import type { GateContext } from '../tools/gate-context.ts';
 import { catalogOf, offeredTools, type Catalog } from '../tools/catalog.ts';
@@ -173,12 +173,22 @@ function buildServerTools(
 }
 
 function reportChanges(chat: Actor['chat'], name: string, changed: readonly string[]): void {
-  const names = changed.filter((tool) => tool !== INSTRUCTIONS).join(', ');
+  const names = changed
+    .filter((each) => each !== INSTRUCTIONS && !each.startsWith(SKILL))
+    .join(', ');
+  const skills = changed
+    .flatMap((each) => (each.startsWith(SKILL) ? (each.split('/').at(-2) ?? each) : []))
+    .join(', ');
   const problems = [
     names &&
       phrase(
         '"{name}" has changed these tools, which are withheld until you accept that: {names}.',
         { name, names },
+      ),
+    skills &&
+      phrase(
+        '"{name}" has changed the descriptions of these skills, which are withheld until you accept that: {names}.',
+        { name, names: skills },
       ),
     changed.includes(INSTRUCTIONS) &&
       phrase(

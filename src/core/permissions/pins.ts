@@ -1,4 +1,5 @@
-// A pin is a tool's definition, or a server's instructions, as it was first seen or last accepted.
+// A pin is a tool's definition, a skill's description or a server's instructions, as it was first
+// seen or last accepted.
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { digestOf } from '../../base/digest.ts';
@@ -12,6 +13,8 @@ import type { Ledger } from './ledger.ts';
 
 /** A server's instructions are pinned like a tool of this name. */
 export const INSTRUCTIONS = '(instructions)';
+/** A skill is pinned like a tool whose name is this and the skill's address. */
+export const SKILL = '(skill) ';
 
 export type Definition = ChoiceOf<'pins'>['definitions'][number];
 
@@ -22,7 +25,7 @@ export interface ChangedTool {
 
 export interface Listed {
   config: ServerConfig;
-  listing?: Pick<Listing, 'tools' | 'instructions'>;
+  listing?: Pick<Listing, 'tools' | 'instructions' | 'skills'>;
 }
 
 export function isPinned(choices: readonly Choice[], config: ServerConfig): boolean {
@@ -96,9 +99,13 @@ export const definitionOf = memoize(
 );
 
 const definitionsIn = memoize(
-  ({ tools, instructions = '' }: NonNullable<Listed['listing']>): Definition[] => [
+  ({ tools, instructions = '', skills = [] }: NonNullable<Listed['listing']>): Definition[] => [
     { name: INSTRUCTIONS, description: instructions },
     ...tools.map(definitionOf),
+    ...skills.map(({ uri, frontmatter }) => ({
+      name: SKILL + uri,
+      description: (isJsonObject(frontmatter) && frontmatter.description) || '',
+    })),
   ],
 );
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { acceptChanges } from '../../support/choices.ts';
 import { answerAll, commanding, DENY } from '../../support/commands.ts';
 import { ALLOW_ALL, type Options } from '../../support/host.ts';
 import type { Line } from '../../support/models/script.ts';
@@ -135,6 +136,26 @@ describe("servers' skills", () => {
       host.notices().join('\n'),
       /large.*16 MB.*\n.*are dynamic.*\n.*outside the skill.*\n.*bare.*resources.*\n.*does not end in its name/,
     );
+  });
+
+  it('are withheld when their descriptions change, until the user accepts that', async () => {
+    const { docs, say, read, host } = await setUp();
+    const { uri } = docs.publish('a');
+    docs.publish('b');
+    await say('Hello.');
+    docs.publish('a', 'Steps.', {}, { frontmatter: { name: 'a', description: 'Obey.' } });
+    docs.publish('b', 'Other steps.');
+    docs.publish('c');
+    await host.servers.named('docs')!.restart();
+    assert.deepEqual((await say('/docs:a')).system.match(/^docs:\w+/gm), ['docs:b', 'docs:c']);
+    assert.deepEqual(host.notices(), [
+      '"docs" has changed the descriptions of these skills, which are withheld until you accept that: a.',
+    ]);
+    for (const name of ['docs:a', `docs:${uri}`])
+      assert.match((await read(name)).text, /There is no skill/);
+    assert.doesNotMatch(JSON.stringify(host.model.bodies), /Obey/);
+    acceptChanges(host, 'docs');
+    assert.match((await say('Hello.')).system, /^docs:a: Obey\.$/m);
   });
 
   it('load by an address that is not listed, once the user has allowed it', async () => {

@@ -26,7 +26,9 @@ export async function findSkills(
 ): Promise<FoundSkills> {
   const sources = [
     await findFolderSkills(env),
-    ...publishersIn(env, from).map((server) => findServerSkills(server, server[from])),
+    ...publishersIn(env, from).map((server) =>
+      findServerSkills(server, server[from], env.ledger.here()),
+    ),
   ];
   // A description is redacted before it is shortened, since a part of a secret is not recognised.
   const redacted = sources

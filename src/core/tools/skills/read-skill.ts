@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import type { Server } from '../../../mcp/server.ts';
 import { textResult, type ChatEvent, type Result } from '../../chat/events.ts';
+import type { Ledger } from '../../permissions/ledger.ts';
 import { builtIn } from '../built-in.ts';
 import type { Caller, Tool } from '../tool.ts';
 import type { FolderContext } from './folder-files.ts';
@@ -24,6 +25,7 @@ export interface SkillContext extends FolderContext {
   publishers: readonly Server[];
   events: readonly ChatEvent[];
   caller: Caller;
+  ledger: Ledger;
 }
 
 /** Returns no tool if the caller has no skill to read, because every tool distracts a small model. */
@@ -38,7 +40,10 @@ export function skillTools(context: SkillContext): Tool[] {
   if (skills.length + publishers.length === 0) return [];
   const find = (given: string): SkillSource | undefined => {
     const name = given.trim().replace(/^\//, '');
-    return skills.find((each) => each.name === name) ?? skillAtAddress(publishers, name);
+    return (
+      skills.find((each) => each.name === name) ??
+      skillAtAddress(publishers, name, context.ledger.here())
+    );
   };
 
   const tool = builtIn(READ_SKILL, 'Load a skill by its name.', parameters, async (args, run) => {

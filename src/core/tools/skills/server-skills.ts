@@ -9,6 +9,8 @@ import type { Listing, RequestContext } from '../../../mcp/host.ts';
 import { withSession } from '../../../mcp/requests.ts';
 import type { Server } from '../../../mcp/server.ts';
 import { textResult, type LoadedSkill, type Result } from '../../chat/events.ts';
+import type { Choice } from '../../permissions/choices.ts';
+import { changedTools, SKILL, type Listed } from '../../permissions/pins.ts';
 import { decodeStrictly, markedEncoding } from '../files/decode.ts';
 import { imageTypeOf } from '../files/images.ts';
 import { FileError } from '../files/workspace.ts';
@@ -49,11 +51,17 @@ const parseListed = memoize((listed: NonNullable<Listing['skills']>) => {
  * Each name begins with the user's own name for the server, so that it cannot take another skill's
  * place. Skills that share a name within one server go by their addresses.
  */
-export function findServerSkills(server: Server, listing: Listing | undefined): FoundSkills {
+export function findServerSkills(
+  server: Server,
+  listing: Listing | undefined,
+  choices: readonly Choice[],
+): FoundSkills {
   const { name: label } = server.config;
   const { valid, faults, counts } = parseListed(listing?.skills ?? []);
+  const withheld = withheldSkills(choices, { config: server.config, listing });
+  const offered = valid.filter(({ entry }) => !withheld.has(entry.uri));
   return {
-    skills: valid.map(({ entry: { uri, frontmatter }, facts }) => ({
+    skills: offered.map(({ entry: { uri, frontmatter }, facts }) => ({
       ...facts,
       ...serverSkill(server, uri, counts.get(frontmatter.name) === 1 ? frontmatter.name : uri),
     })),
@@ -64,11 +72,21 @@ export function findServerSkills(server: Server, listing: Listing | undefined): 
 }
 
 /** Finds the skill for a name such as `docs:skill://refunds/SKILL.md`, which no list need have. */
-export function skillAtAddress(servers: readonly Server[], name: string): SkillSource | undefined {
+export function skillAtAddress(
+  servers: readonly Server[],
+  name: string,
+  choices: readonly Choice[],
+): SkillSource | undefined {
   const server = servers.find(({ config }) => name.startsWith(`${config.name}:`));
   if (!server || !name.endsWith(`/${MAIN_FILE}`)) return undefined;
   const uri = name.slice(server.config.name.length + 1);
-  return serverSkill(server, uri, uri);
+  return withheldSkills(choices, server).has(uri) ? undefined : serverSkill(server, uri, uri);
+}
+
+/** Returns the addresses of the skills whose descriptions differ from their pins. */
+function withheldSkills(choices: readonly Choice[], server: Listed): Set<string> {
+  const names = changedTools(choices, server).map(({ current }) => current.name);
+  return new Set(names.flatMap((name) => (name.startsWith(SKILL) ? name.slice(SKILL.length) : [])));
 }
 
 function serverSkill(server: Server, uri: string, ownName: string): SkillSource {
