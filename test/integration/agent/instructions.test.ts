@@ -56,16 +56,19 @@ describe('instructions in the system prompt', () => {
       '.github/instructions/manual.instructions.md': 'RULE_manual',
       '.clinerules/規約.txt': 'RULE_cline',
       '.clinerules/workflows/deploy.md': 'RULE_workflow',
+      '.cline/rules/a.md': 'RULE_newCline',
+      '.cursorrules': 'RULE_cursor',
       'src/AGENTS.md': 'RULE_below',
     });
     const host = await startHost({ folders: [folder], machine: { home: scratch(HOME) } });
     host.settings.instructions = 'RULE_setting';
-    const project = 'root clineFile override agents claude local copilot all cline'.split(' ');
+    const project =
+      'root clineFile override agents claude local copilot all cline newCline cursor'.split(' ');
     assert.deepEqual(await rulesAfter(host), [...project, ...USERS]);
     assert.deepEqual(host.notices(), []);
     const [names = []] = listed(host);
     assert.deepEqual(
-      [names[0], names[3], names[9], names.at(-1)],
+      [names[0], names[3], names[11], names.at(-1)],
       ['../../AGENTS.md', 'AGENTS.md', '~/.codex/AGENTS.md', 'rootbound.instructions'],
     );
   });

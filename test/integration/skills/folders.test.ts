@@ -5,7 +5,7 @@ import { textOf } from '../../../src/core/chat/events.ts';
 import { sizeOf } from '../../../src/core/models/tokens.ts';
 import { BUILT_IN } from '../../../src/core/permissions/fingerprint.ts';
 import { answerAll, commanding, DENY, homeWith } from '../../support/commands.ts';
-import type { Options } from '../../support/host.ts';
+import { startHost, type Options } from '../../support/host.ts';
 import type { Line } from '../../support/models/script.ts';
 import { listen, onlyOn, scratch, writeFiles, type Files } from '../../support/scratch.ts';
 
@@ -39,21 +39,73 @@ describe('skills in folders', () => {
         '.claude/skills/a/SKILL.md': skill('a'),
         '.claude/skills/group/b/SKILL.md': skill('b'),
         '.github/skills/c/skill.md': skill('c'),
+        '.cline/skills/f/SKILL.md': skill('f'),
+        '.clinerules/skills/g/SKILL.md': skill('g'),
       },
       {
         '.agents/skills/d/SKILL.md': skill('d'),
         '.claude/skills/a/SKILL.md': skill('a', 'The home has other steps.'),
         '.copilot/skills/e/SKILL.md': skill('e'),
+        '.cline/skills/h/SKILL.md': skill('h'),
       },
     );
     const { system, tools } = await say('Hello.');
     assert.ok(tools.includes('read_skill'));
-    assert.ok(
-      system.includes(['a', 'b', 'c', 'd', 'e'].map((n) => `${n}: About ${n}.`).join('\n')),
-    );
+    assert.ok(system.includes([...'abcdefgh'].map((n) => `${n}: About ${n}.`).join('\n')));
     assert.doesNotMatch(system, /Steps/);
     assert.match((await read('a')).text, /Steps of a/);
-    assert.equal(host.notices().filter((text) => /has the same name/.test(text)).length, 1);
+    assert.deepEqual(host.notices(), [
+      '~/.claude/skills/a/SKILL.md is not used: .agents/skills/a/SKILL.md has the same name.',
+    ]);
+  });
+
+  it("come from the repository's root too, by links that stay in it", async () => {
+    const outer = scratch({
+      'out/SKILL.md': skill('out'),
+      '.claude/skills/above/SKILL.md': skill('above'),
+      'repo/.git/HEAD': '',
+      'repo/SKILL.md': skill('whole'),
+      'repo/shared/b/SKILL.md': skill('b'),
+      'repo/.claude/skills/a/SKILL.md': skill('a', 'Far.'),
+      'repo/web/.claude/skills/a/SKILL.md': skill('a', 'Near.'),
+    });
+    const at = (file: string) => path.join(outer, 'repo', file);
+    fs.symlinkSync(at('shared/b'), at('.claude/skills/b'));
+    fs.symlinkSync(at('shared/b'), at('web/.claude/skills/b'));
+    fs.symlinkSync(at('../out'), at('.claude/skills/out'));
+    fs.symlinkSync(at('.'), at('.claude/skills/whole'));
+    const host = await startHost({ folders: [at('web')] });
+    assert.match((await host.call('read_skill', { name: 'a' })).text, /Near/);
+    assert.deepEqual(host.model.seen[0]!.system.match(/\w+(?=: About)/g), ['a', 'b']);
+    assert.match(
+      host.notices().join('\n'),
+      /^.*same name\.\n.*out.*outside the repository\.\n.*whole.*more than a skill\.$/,
+    );
+  });
+
+  it('get a notice when they are misplaced, or are a broken link', async () => {
+    const { say, host, at } = await withSkills({
+      '.claude/skills/SKILL.md': skill('a'),
+      '.claude/skills/README.md': 'Our skills.',
+      '.claude/skills/b/SKILL.md.txt': skill('b'),
+    });
+    fs.symlinkSync(at('gone'), at('.claude/skills/c'));
+    await say('Hello.');
+    const cause = 'is not used: A skill must be a file named SKILL.md in a folder of its own.';
+    assert.deepEqual(host.notices(), [
+      `.claude/skills/SKILL.md ${cause}`,
+      `.claude/skills/b/SKILL.md.txt ${cause}`,
+      '.claude/skills/c is not used: It is a broken link.',
+    ]);
+  });
+
+  it("run by their name in any case, and by their folder's", async () => {
+    const { say, host } = await withSkills({ '.claude/skills/pdf/SKILL.md': skill('PDF Forms') });
+    for (const text of ['/pdf a', '/pdf-forms', '/pdfs', '/undefined']) await say(text);
+    assert.deepEqual(
+      host.events('result').map(({ skill }) => skill?.name),
+      ['PDF-Forms', 'PDF-Forms'],
+    );
   });
 
   it("leave out an untrusted workspace's, even through a link in the home", async () => {

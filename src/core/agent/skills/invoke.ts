@@ -7,6 +7,7 @@ import { Failure } from '../../chat/failure.ts';
 import { toOfferedTool } from '../../tools/catalog.ts';
 import { runCalls } from '../../tools/gate.ts';
 import { READ_SKILL } from '../../tools/skills/read-skill.ts';
+import type { Skill } from '../../tools/skills/skill.ts';
 import type { Actor } from '../actor.ts';
 import { gateContextOf } from '../toolbox.ts';
 import { skillsOf, skillToolsOf } from './available.ts';
@@ -19,11 +20,7 @@ export async function invokeNamedSkill(agent: Actor, signal: AbortSignal): Promi
       event.type === 'user' || event.type === 'reply' || (event.type === 'result' && event.skill),
   );
   if (latest?.type !== 'user') return;
-  // An input method may type the slash, the name and the space in full width.
-  const typed = `${latest.text.normalize('NFKC').replace(/\s/g, ' ').trimStart()} `;
-  const skill = skillsOf(agent).find(
-    ({ name, isForUser }) => isForUser && typed.startsWith(`/${name.normalize('NFKC')} `),
-  );
+  const skill = skillNamedIn(latest.text, skillsOf(agent));
   const [tool] = skill ? skillToolsOf(agent, 'user') : [];
   if (!skill || !tool) return;
 
@@ -38,4 +35,17 @@ export async function invokeNamedSkill(agent: Actor, signal: AbortSignal): Promi
   const [part] = parts;
   const cause = (part?.type === 'text' && part.phrase) || textOf(parts);
   throw new Failure(phrase('Cannot load the skill "{name}": {cause}', { name, cause }));
+}
+
+function skillNamedIn(message: string, all: readonly Skill[]): Skill | undefined {
+  const skills = all.filter(({ isForUser }) => isForUser);
+  const [typed = ''] = message.trimStart().split(/\s/, 1);
+  // An input method may type the slash and the name in full width.
+  const fold = (text: string): string => text.normalize('NFKC').toLowerCase();
+  const isTyped = (name?: string): boolean => Boolean(name) && fold(typed) === fold(`/${name}`);
+  return (
+    skills.find(({ name }) => typed === `/${name}`) ??
+    skills.find(({ name }) => isTyped(name)) ??
+    skills.find(({ folderName }) => isTyped(folderName))
+  );
 }

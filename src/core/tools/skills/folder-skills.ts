@@ -4,8 +4,9 @@ import path from 'node:path';
 import { WordedError, causeIn } from '../../../base/errors/errors.ts';
 import { isInside, isInsideAny } from '../../../base/folders.ts';
 import { phrase, type Words } from '../../../base/l10n/phrase.ts';
-import { linksTo, realPath } from '../../../base/real-paths.ts';
+import { linksTo, realPath, statOf } from '../../../base/real-paths.ts';
 import { isSecretFolder } from '../../../base/secret-files.ts';
+import { Project } from '../project.ts';
 import {
   loadFolderSkill,
   readInFolder,
@@ -14,42 +15,55 @@ import {
 } from './folder-files.ts';
 import { factsOf, MAX_NAME_LENGTH, oneLine, type FoundSkills, type Skill } from './skill.ts';
 
-const IN_WORKSPACE = ['.agents/skills', '.claude/skills', '.github/skills'];
-const IN_HOME = ['.agents/skills', '.claude/skills', '.copilot/skills'];
+const IN_PROJECT = ['.agents', '.claude', '.github', '.cline', '.clinerules'];
+const IN_HOME = ['.agents', '.claude', '.copilot', '.cline'];
 /** Skills may be grouped, as in `skills/writing/letters/SKILL.md`. */
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 2000;
+/** Notepad adds `.txt`, and Explorer hides the `.md` that a name has already. */
+const MISPLACED = /^skill(\.md)+(\.txt)?$/i;
 
-/** Of two skills with one name, the workspace's is used, and otherwise that of the earlier folder. */
+/** Of two skills with one name, the one nearest the opened folder is used, and the user's comes last. */
 export async function findFolderSkills(context: FolderContext): Promise<FoundSkills> {
-  const { workspace, commandMachine: machine } = context;
+  const project = new Project(context.workspace, context.commandMachine.home);
+  const { opened, projectFolders, home } = project;
   const problems: Words[] = [];
+  const nearestFirst = [
+    ...opened.filter((folder) => projectFolders.includes(folder)),
+    ...projectFolders.toReversed(),
+  ];
   const tops = [
-    ...(workspace.trusted() ? workspace.folders() : []).flatMap((folder) =>
-      IN_WORKSPACE.map((name) => path.join(folder.path, name)),
+    ...nearestFirst.flatMap((folder) =>
+      IN_PROJECT.map((name) => path.join(folder, name, 'skills')),
     ),
-    ...IN_HOME.map((name) => path.join(machine.home, name)),
+    ...IN_HOME.map((name) => path.join(home, name, 'skills')),
   ];
   const byName = new Map<string, { skill: Skill; file: string; body: string }>();
-  const files = [...new Set(tops)].flatMap((top) => skillFilesIn(top, problems));
+  const files = [...new Set(tops)].flatMap((top) => skillFilesIn(top, project, problems));
   const found = await Promise.all(
     files.map((file) =>
-      skillAt(file, context).then(
+      skillAt(file, project, context).then(
         (read) => ({ file, ...read }),
         (error: unknown) => ({ file, cause: causeIn(error) }),
       ),
     ),
   );
+  // Installers put one skill into every agent's folder, and such a link or copy is worth no notice.
+  const seen = new Set(found.flatMap((each) => ('skill' in each && realPath(each.file)) || []));
   for (const each of found) {
+    const name = project.nameOf(each.file);
     if ('cause' in each) {
-      problems.push(notUsed(each.file, each.cause));
+      const real = realPath(each.file) ?? each.file;
+      if (!seen.has(real)) problems.push(notUsed(name, each.cause));
+      seen.add(real);
       continue;
     }
     const other = byName.get(each.skill.name);
     if (!other) byName.set(each.skill.name, each);
-    // Installers put one skill into every agent's folder, and such a copy is worth no notice.
     else if (other.body !== each.body)
-      problems.push(notUsed(each.file, phrase('{file} has the same name.', { file: other.file })));
+      problems.push(
+        notUsed(name, phrase('{file} has the same name.', { file: project.nameOf(other.file) })),
+      );
   }
   return { skills: [...byName.values()].map(({ skill }) => skill), problems };
 }
@@ -58,7 +72,9 @@ function notUsed(file: string, cause: Words): Words {
   return phrase('{file} is not used: {cause}', { file, cause });
 }
 
-function skillFilesIn(top: string, problems: Words[]): string[] {
+function skillFilesIn(top: string, project: Project, problems: Words[]): string[] {
+  const report = (file: string, cause: Words): unknown =>
+    problems.push(notUsed(project.nameOf(file), cause));
   const files: string[] = [];
   const queue = [{ folder: top, depth: 0 }];
   for (const [at, { folder, depth }] of queue.entries()) {
@@ -66,40 +82,51 @@ function skillFilesIn(top: string, problems: Words[]): string[] {
       problems.push(
         phrase('Only the first {limit} folders in {folder} are searched for skills.', {
           limit: MAX_FOLDERS,
-          folder: top,
+          folder: project.nameOf(top),
         }),
       );
       break;
     }
-    const names = namesIn(folder, problems);
+    const names = namesIn(folder, report);
     const own = names.sort().find((name) => name.toLowerCase() === 'skill.md');
-    if (own && depth > 0) files.push(path.join(folder, own));
-    else if (depth < MAX_DEPTH)
+    if (own && depth > 0) {
+      files.push(path.join(folder, own));
+      continue;
+    }
+    for (const name of names.filter((each) => MISPLACED.test(each)))
+      report(
+        path.join(folder, name),
+        phrase('A skill must be a file named SKILL.md in a folder of its own.'),
+      );
+    if (depth < MAX_DEPTH)
       for (const name of names.filter((each) => !/^(\.|node_modules$)/.test(each)))
         queue.push({ folder: path.join(folder, name), depth: depth + 1 });
   }
   return files;
 }
 
-function namesIn(folder: string, problems: Words[]): string[] {
+function namesIn(folder: string, report: (file: string, cause: Words) => unknown): string[] {
   try {
     return fs.readdirSync(folder);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code !== 'ENOENT' && code !== 'ENOTDIR') problems.push(notUsed(folder, causeIn(error)));
+    if (code === 'ENOENT' && statOf(folder)) report(folder, phrase('It is a broken link.'));
+    if (code !== 'ENOENT' && code !== 'ENOTDIR') report(folder, causeIn(error));
     return [];
   }
 }
 
 async function skillAt(
   file: string,
+  project: Project,
   context: FolderContext,
 ): Promise<{ skill: Skill; body: string }> {
-  const folder = admitFolder(path.dirname(file), context);
+  const folder = admitFolder(path.dirname(file), project, context.workspace.trusted());
   const main = path.basename(file);
   const { fields, body } = await readSkillFile(folder, main, context);
+  const folderName = path.basename(path.dirname(file));
   // A name has to be one word after a slash, and a colon would let it pass for a server's skill.
-  const name = (oneLine(fields.name) || path.basename(path.dirname(file)))
+  const name = (oneLine(fields.name) || folderName)
     .normalize('NFKC')
     .replace(/[\s\p{C}/:]+/gu, '-');
   if (name.length > MAX_NAME_LENGTH)
@@ -109,6 +136,8 @@ async function skillAt(
   const skill: Skill = {
     ...factsOf(fields),
     name,
+    folderName,
+    file: path.join(folder, main),
     load: (run) => loadFolderSkill(name, folder, main, context, run),
     read: (wanted, run) => readInFolder(folder, wanted, context, run),
   };
@@ -117,18 +146,26 @@ async function skillAt(
 
 /**
  * Returns where a skill's folder really is. Commands get to read that, so only a link of the user's
- * own may lead out of the workspace.
+ * own may lead out of the workspace. One in a folder above it may lead within the repository.
  */
-function admitFolder(written: string, { workspace, commandMachine }: FolderContext): string {
+function admitFolder(written: string, project: Project, isTrusted: boolean): string {
+  const { opened, projectFolders, home } = project;
   const real = realPath(written) ?? written;
-  const opened = workspace.folders().flatMap((folder) => realPath(folder.path) ?? []);
+  const links = linksTo(written).map(([link]) => link);
+  const isLedFrom = (folders: string[]): boolean =>
+    links.some((link) => isInsideAny(folders, link));
   const isWorkspaces = isInsideAny(opened, real);
-  if (isWorkspaces && !workspace.trusted())
-    throw new WordedError(phrase('The workspace is not trusted.'));
-  if (!isWorkspaces && linksTo(written).some(([link]) => isInsideAny(opened, link)))
+  if (isWorkspaces && !isTrusted) throw new WordedError(phrase('The workspace is not trusted.'));
+  if (!isWorkspaces && isLedFrom(opened))
     throw new WordedError(phrase('It is a link that leads out of the workspace.'));
-  const home = realPath(commandMachine.home) ?? commandMachine.home;
-  if (isInside(real, home) || real.split(path.sep).some(isSecretFolder))
+  const isLedFromAbove = !isWorkspaces && isLedFrom(projectFolders);
+  if (isLedFromAbove && !isInsideAny(projectFolders, real))
+    throw new WordedError(phrase('It is outside the repository.'));
+  if (
+    isInside(real, home) ||
+    (isLedFromAbove && projectFolders.includes(real)) ||
+    real.split(path.sep).some(isSecretFolder)
+  )
     throw new WordedError(
       phrase('It leads to {folder}, which holds more than a skill.', { folder: real }),
     );

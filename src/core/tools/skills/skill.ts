@@ -25,6 +25,10 @@ export interface Skill extends SkillFacts {
   name: string;
   /** The user's name for the server that publishes it. A skill in a folder has none. */
   server?: string;
+  /** The real path of its SKILL.md, if it is in a folder. */
+  file?: string;
+  /** Claude Code runs a skill by this, whatever its front matter calls it. */
+  folderName?: string;
   /** Resolves to the instructions, in a result that has `skill` set. */
   load(context: RunContext): Promise<Result>;
   /** Reads a file or lists a folder. `loaded` is the chat's latest load of this skill. */
@@ -52,7 +56,7 @@ export function factsOf(fields: JsonObject): SkillFacts {
     description,
     argumentHint: oneLine(fields['argument-hint']),
     isForModel: !/^(true|yes)$/i.test(oneLine(fields['disable-model-invocation'])),
-    isForUser: !/^(false|no)$/i.test(oneLine(fields['user-invocable'])),
+    isForUser: !/^(false|no)$/i.test(oneLine(fields['user-invocable'] ?? fields['user-invokable'])),
   };
 }
 

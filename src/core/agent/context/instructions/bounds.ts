@@ -1,14 +1,14 @@
 // Decides which files may be read as instructions. Confined code can write an instruction file, so
 // neither its imports nor a link may lead the model to what it could not otherwise read.
 import path from 'node:path';
-import { isInside, isInsideAny, type Folder } from '../../../../base/folders.ts';
+import { isInsideAny } from '../../../../base/folders.ts';
 import { phrase, type Words } from '../../../../base/l10n/phrase.ts';
-import { ancestorsOf, followLinks, linksTo } from '../../../../base/real-paths.ts';
+import { linksTo } from '../../../../base/real-paths.ts';
 import { isSecretFile } from '../../../../base/secret-files.ts';
 import { BUILT_IN_SERVER } from '../../../../mcp/config/server-config.ts';
-import { findRepository } from '../../../../sandbox/git/repository.ts';
 import { firstRule, type Rule } from '../../../permissions/rules.ts';
 import type { Workspace } from '../../../tools/files/workspace.ts';
+import { Project } from '../../../tools/project.ts';
 
 /** How a file was come upon. */
 export interface Reference {
@@ -20,36 +20,13 @@ export interface Reference {
   importer?: string;
 }
 
-export class Bounds {
-  readonly home: string;
-  /** The folders from each repository's root down to the opened one. Empty without trust. */
-  readonly projectFolders: string[];
-  private readonly folders: Folder[];
-  private readonly opened: string[];
-
+export class Bounds extends Project {
   constructor(
     private readonly workspace: Workspace,
     home: string,
     private readonly rules: () => readonly Rule[],
   ) {
-    this.home = followLinks(home);
-    this.folders = workspace.folders().map((each) => ({ ...each, path: followLinks(each.path) }));
-    this.opened = this.folders.map((folder) => folder.path);
-    const chains = workspace.trusted() ? this.opened.map((each) => this.downTo(each)) : [];
-    this.projectFolders = [...new Set(chains.flat())];
-  }
-
-  /** Returns a file's name for the model and the panel. */
-  nameOf(file: string): string {
-    const folder =
-      this.folders.find((each) => isInside(each.path, file)) ??
-      (isInsideAny(this.projectFolders, file) &&
-        this.folders.find((each) => isInsideAny(this.downTo(each.path), file)));
-    if (!folder && !isInside(this.home, file)) return file;
-    const [prefix, base] = folder
-      ? [this.folders.length > 1 ? folder.name : '', folder.path]
-      : ['~', this.home];
-    return [prefix, ...path.relative(base, file).split(path.sep)].filter(Boolean).join('/');
+    super(workspace, home);
   }
 
   /** Returns why the file or folder at the real path `real` is not read, if it is not. */
@@ -89,12 +66,5 @@ export class Bounds {
       bases: () => ({ folders: this.workspace.folders(), home: this.home }),
     });
     return rule !== undefined && rule.action !== 'allow';
-  }
-
-  private downTo(folder: string): string[] {
-    const top = findRepository(folder)?.top;
-    // A home that is kept in git does not make all of its contents one project.
-    if (top === undefined || isInside(top, this.home)) return [folder];
-    return [folder, ...ancestorsOf(folder).filter((each) => isInside(top, each))].reverse();
   }
 }

@@ -39,6 +39,10 @@ export const IN_PROJECT: Location[] = [
   { path: '.github/instructions', ...COPILOT_RULES },
   CLAUDE_RULES,
   { path: '.clinerules', ...CLINE_RULES, except: ['workflows', 'hooks', 'skills'] },
+  { path: '.cline/rules', ...CLINE_RULES },
+  // Cline reads these two as well.
+  { path: '.cursorrules' },
+  { path: '.windsurfrules' },
 ];
 
 export const IN_HOME: Location[] = [
