@@ -180,6 +180,27 @@ describe('skills in folders', () => {
     assert.match(host.notices().join(), /a link that leads out of the workspace/);
   });
 
+  it('are not described to the model if a rule keeps it from them', async () => {
+    const rules = [
+      { tool: 'workspace/read_file', args: { path: '^.claude/skills/a/' }, action: 'deny' },
+      { tool: 'workspace/read_skill', args: { name: '^b$' }, action: 'deny' },
+      { tool: 'workspace/read_skill', args: { name: '^c$' }, action: 'ask' },
+    ];
+    const files = [...'abc'].map((name) => [`.claude/skills/${name}/SKILL.md`, skill(name)]);
+    const { read, host } = await withSkills(Object.fromEntries(files) as Files, {}, { rules });
+    await read('about');
+    assert.doesNotMatch(JSON.stringify(host.model.bodies), /About [ab]/);
+    assert.match(host.model.seen[0]!.system, /c: About c/);
+  });
+
+  it("say how to read another skill's file", async () => {
+    const { read } = await withSkills(
+      {},
+      { '.claude/skills/a/SKILL.md': skill('a'), '.claude/skills/b/SKILL.md': skill('b') },
+    );
+    assert.match((await read('a', '../b/list.md')).text, /name "b" and the path "list.md"/);
+  });
+
   for (const count of [100, 300])
     it(`fit a window of 8,192 tokens when there are ${count}`, async () => {
       const filler = 'Use it whenever the user asks for such work. '.repeat(10);

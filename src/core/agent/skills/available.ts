@@ -3,10 +3,19 @@
 import type { Chat } from '../../chat/chat.ts';
 import { noticesOf } from '../../chat/events.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
+import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import type { Server } from '../../../mcp/server.ts';
-import { deniesOutright, parseRules } from '../../permissions/rules.ts';
+import {
+  deniesOutright,
+  firstRule,
+  parseRules,
+  pathFilter,
+  type Rule,
+  type Subject,
+} from '../../permissions/rules.ts';
+import { pathForRules } from '../../tools/skills/folder-files.ts';
 import { findFolderSkills } from '../../tools/skills/folder-skills.ts';
-import { skillTools } from '../../tools/skills/read-skill.ts';
+import { READ_SKILL, skillTools } from '../../tools/skills/read-skill.ts';
 import { findServerSkills } from '../../tools/skills/server-skills.ts';
 import type { FoundSkills, Skill } from '../../tools/skills/skill.ts';
 import type { Caller, Tool } from '../../tools/tool.ts';
@@ -30,11 +39,13 @@ export async function findSkills(
       findServerSkills(server, server[from], env.ledger.here()),
     ),
   ];
+  const { rules } = parseRules(env.settings().rules);
   // A description is redacted before it is shortened, since a part of a secret is not recognised.
   const redacted = sources
     .flatMap(({ skills }) => skills)
     .map((skill) => ({
       ...skill,
+      isForModel: skill.isForModel && !isRuledOut(skill, rules, env),
       description: env.secrets.redact(skill.description, skill.server),
     }));
   // The folders' skills come first, so that a server cannot crowd them out of a small window.
@@ -42,6 +53,20 @@ export async function findSkills(
     (a, b) => Number(Boolean(a.server)) - Number(Boolean(b.server)) || (a.name < b.name ? -1 : 1),
   );
   return { skills: redacted, problems: sources.flatMap(({ problems }) => problems) };
+}
+
+/** Whether the rules would refuse to load a skill, in which case its description is kept back too. */
+function isRuledOut({ name, file }: Skill, rules: readonly Rule[], env: Environment): boolean {
+  const call: Subject = {
+    server: BUILT_IN_SERVER,
+    tool: READ_SKILL,
+    args: { name },
+    builtIn: 'reads',
+    bases: () => ({ folders: env.workspace.folders(), home: env.commandMachine.home }),
+  };
+  if (firstRule(rules, call)?.action === 'deny') return true;
+  const isAllowed = pathFilter(rules, call, ['read_file']);
+  return file !== undefined && isAllowed?.(pathForRules(env.workspace, file)) === false;
 }
 
 /** A skill's files are resources, so a rule that denies a server's resources denies its skills. */

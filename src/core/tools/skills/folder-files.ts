@@ -98,11 +98,14 @@ function locateInSkill(folder: string, file: string): WorkspacePath {
 /** A rule that keeps `read_file` from a file keeps this tool from it too. */
 function filterOf({ workspace }: FolderContext, run: RunContext): (real: string) => boolean {
   const isAllowed = run.pathFilter('read_file');
+  return (real) => !isAllowed || isAllowed(pathForRules(workspace, real));
+}
+
+/** Returns the `path` with which `read_file` would be called for a file. */
+export function pathForRules(workspace: FolderContext['workspace'], real: string): string {
   const roots = workspace.folders().flatMap((folder) => realPath(folder.path) ?? []);
-  return (real) => {
-    const root = roots.find((each) => isInside(each, real));
-    return !isAllowed || isAllowed(root ? withSlashes(path.relative(root, real)) : real);
-  };
+  const root = roots.find((each) => isInside(each, real));
+  return root ? withSlashes(path.relative(root, real)) : real;
 }
 
 function keptOut(file: string): WordedError {

@@ -1,4 +1,6 @@
+import path from 'node:path';
 import * as z from 'zod';
+import { isInside } from '../../../base/folders.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import type { Server } from '../../../mcp/server.ts';
 import { textResult, type ChatEvent, type Result } from '../../chat/events.ts';
@@ -52,6 +54,8 @@ export function skillTools(context: SkillContext): Tool[] {
     const { name } = skill;
     const { path: file } = args;
     if (!file || /^(\.\/)?skill\.md$/i.test(file)) return skill.load(run);
+    const elsewhere = inOtherSkill(name, file, skills);
+    if (elsewhere) return elsewhere;
     return skill.read(
       file,
       run,
@@ -66,6 +70,30 @@ export function skillTools(context: SkillContext): Tool[] {
   };
   const bases: Tool['bases'] = () => ({ folders: workspace.folders(), home: commandMachine.home });
   return [{ ...tool, serverSkill, bases }];
+}
+
+/**
+ * Skills of one set refer to each other's files, as in `../review/checklist.md`. The model is told
+ * which call reads that, so that the rules see the name of the skill that is read.
+ */
+function inOtherSkill(name: string, file: string, skills: readonly Skill[]): Result | undefined {
+  const folders = new Map(
+    skills.flatMap((each) => (each.file ? [[each.name, path.dirname(each.file)] as const] : [])),
+  );
+  const own = folders.get(name);
+  const wanted = own && path.resolve(own, file);
+  if (!wanted || isInside(own, wanted)) return undefined;
+  const other = [...folders].find(([, folder]) => isInside(folder, wanted));
+  return (
+    other &&
+    textResult(
+      'error',
+      phrase('That file is another skill\'s. Use the name "{name}" and the path "{path}".', {
+        name: other[0],
+        path: path.relative(other[1], wanted),
+      }),
+    )
+  );
 }
 
 /** This is also how a model finds a skill for which the system prompt had no room. */
