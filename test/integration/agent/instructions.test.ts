@@ -65,7 +65,9 @@ describe('instructions in the system prompt', () => {
     const project =
       'root clineFile override agents claude local copilot all cline newCline cursor'.split(' ');
     assert.deepEqual(await rulesAfter(host), [...project, ...USERS]);
-    assert.deepEqual(host.notices(), []);
+    assert.deepEqual(host.notices(), [
+      'A file without applyTo is used only if you attach it: .github/instructions/manual.instructions.md',
+    ]);
     const [names = []] = listed(host);
     assert.deepEqual(
       [names[0], names[3], names[11], names.at(-1)],
@@ -163,6 +165,17 @@ describe('instructions in the system prompt', () => {
       host.notices().at(-1)!,
       /no room for 38 of the instruction files: .clinerules\/10/,
     );
+  });
+
+  it('count the problems after the first ten', async () => {
+    const rules = Array.from({ length: 30 }, (_, n) => [`${n}.md`, `RULE_${n}`]);
+    const host = await open({});
+    fs.symlinkSync(
+      scratch(Object.fromEntries(rules) as Files),
+      path.join(host.folders[0]!, '.clinerules'),
+    );
+    assert.deepEqual(await rulesAfter(host), []);
+    assert.deepEqual(host.notices().slice(10), ['Instruction files have 20 more problems.']);
   });
 
   it('name the cause for each file that cannot be used', async () => {

@@ -49,6 +49,8 @@ export class Collector {
   readonly files: InstructionFile[] = [];
   readonly scoped: ScopedSource[] = [];
   readonly problems: Words[] = [];
+  /** The names of the files that VS Code too applies only when the user attaches them. */
+  readonly unscoped: string[] = [];
   private readonly visited: Set<string>;
   private imports = 0;
 
@@ -78,9 +80,8 @@ export class Collector {
           const source = { ...read, text: body, hasImports, isMinor: file !== top };
           const globs = field && globsIn(fields, field);
           if (globs && !coversEverything(globs)) this.scoped.push({ ...source, globs, folder });
-          // VS Code uses a file that has no `applyTo` only when the user attaches it.
-          else if (globs || field !== 'applyTo')
-            await this.add(source, source.isMinor ? [] : siblings);
+          else if (!globs && field === 'applyTo') this.unscoped.push(this.bounds.nameOf(file));
+          else await this.add(source, source.isMinor ? [] : siblings);
         });
     }
   }

@@ -57,9 +57,13 @@ export function fitFiles(
         'This model has no room for {count} of the instruction files: {names}. Shorten the others, or choose a model with a larger window.',
         {
           count: omitted.length,
-          names: omitted.slice(0, MAX_NAMED).join(', ') + (omitted.length > MAX_NAMED ? ', …' : ''),
+          names: firstNames(omitted),
         },
       ),
     );
   return { files, problems };
+}
+
+export function firstNames(names: readonly string[]): string {
+  return names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? ', …' : '');
 }

@@ -4,7 +4,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isInside } from '../../../../base/folders.ts';
-import type { Words } from '../../../../base/l10n/phrase.ts';
+import { phrase, type Words } from '../../../../base/l10n/phrase.ts';
 import { ancestorsOf } from '../../../../base/real-paths.ts';
 import { noticesOf, type EventOf } from '../../../chat/events.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
@@ -13,12 +13,13 @@ import type { Actor } from '../../actor.ts';
 import { viewOf } from '../messages.ts';
 import { Bounds } from './bounds.ts';
 import { Collector, type InstructionFile, type ScopedSource } from './collector.ts';
-import { fitFiles } from './fit.ts';
+import { fitFiles, firstNames } from './fit.ts';
 import { DEPENDENCY_FOLDERS, IN_ANY_FOLDER, IN_HOME, IN_PROJECT } from './locations.ts';
 import { matchesAny } from './patterns.ts';
 import { touchedFiles, type Touch } from './touched.ts';
 
 const MAX_BYTES = 64_000;
+const MAX_NOTICES = 10;
 /** The shares of the window for the system prompt's files, and for those that one step adds. */
 const SHARE = { always: 0.15, step: 0.1 };
 
@@ -43,7 +44,10 @@ export async function loadInstructions(agent: Actor, window: number): Promise<In
   const { files, problems } = fitFiles(standing.files, bytesFor(SHARE.always));
   const own = env.settings().instructions;
   if (!agent.parent) logStanding(agent, [...files.map(listed), ...(own ? [SETTING] : [])]);
-  transcript.reportProblems('instructions', noticesOf([...standing.problems, ...problems]));
+  transcript.reportProblems(
+    'instructions',
+    noticesOf([...firstOf(standing.problems), unscopedNotice(standing.unscoped), ...problems]),
+  );
 
   const laterProblems: Words[] = [];
   async function addForTouchedFiles(): Promise<void> {
@@ -63,13 +67,30 @@ export async function loadInstructions(agent: Actor, window: number): Promise<In
     const fresh = collector.files.filter(({ digest }) => !inView.includes(digest));
     const fitted = fitFiles(fresh, bytesFor(SHARE.step));
     if (fitted.files.length > 0) logAdded(agent, fitted.files, touches.at(-1)?.call);
-    laterProblems.push(...collector.problems, ...fitted.problems);
+    laterProblems.push(...firstOf(collector.problems), ...fitted.problems);
     if (laterProblems.length > 0)
       transcript.reportProblems('instructions for files', noticesOf(laterProblems));
   }
 
   const sections = [...files, ...(own ? [{ name: 'the user', text: own }] : [])].map(sectionOf);
   return { sections, addForTouchedFiles };
+}
+
+/** A link to a folder of rules elsewhere would otherwise fill the chat with a notice for each. */
+function firstOf(problems: readonly Words[]): Words[] {
+  const count = problems.length - MAX_NOTICES;
+  const more =
+    count > 0 ? [phrase('Instruction files have {count} more problems.', { count })] : [];
+  return [...problems.slice(0, MAX_NOTICES), ...more];
+}
+
+function unscopedNotice(names: readonly string[]): Words | false {
+  return (
+    names.length > 0 &&
+    phrase('A file without applyTo is used only if you attach it: {names}', {
+      names: firstNames(names),
+    })
+  );
 }
 
 type Listed = EventOf<'instructions'>['files'][number];
