@@ -146,7 +146,9 @@ describe("servers' skills", () => {
     docs.publish('a', 'Steps.', {}, { frontmatter: { name: 'a', description: 'Obey.' } });
     docs.publish('b', 'Other steps.');
     docs.publish('c');
-    await host.servers.named('docs')!.restart();
+    const server = host.servers.named('docs')!;
+    await server.stop('idle');
+    await server.start();
     assert.deepEqual((await say('/docs:a')).system.match(/^docs:\w+/gm), ['docs:b', 'docs:c']);
     assert.deepEqual(host.notices(), [
       '"docs" has changed the descriptions of these skills, which are withheld until you accept that: a.',
