@@ -160,11 +160,20 @@ describe('instructions in the system prompt', () => {
     assert.deepEqual(await rulesAfter(host), ['long', 'short']);
     const { system } = host.model.seen[0]!;
     assert.ok(Buffer.byteLength(system.slice(system.indexOf('Instructions from'))) <= 1800);
-    assert.match(host.notices()[0]!, /^AGENTS.md is too long for this model/);
-    assert.match(
-      host.notices().at(-1)!,
-      /no room for 38 of the instruction files: .clinerules\/10/,
+    assert.deepEqual(
+      host.notices().map((text) => text.slice(0, 85)),
+      [
+        'This model gets only the beginnings of 2 instruction files: AGENTS.md, .clinerules/0.',
+        'This model has no room for 39 of the instruction files: .clinerules/1.md, .clinerules',
+      ],
     );
+  });
+
+  it('give AGENTS.md most of a small window, however many rules there are', async () => {
+    const rules = [...'abcdef'].map((name) => [`.clinerules/${name}.md`, `${name} `.repeat(2000)]);
+    const agents = `${'x '.repeat(1100)}RULE_end`;
+    const files = { 'AGENTS.md': agents, ...(Object.fromEntries(rules) as Files) };
+    assert.deepEqual(await rulesAfter(await open(files, { override: { window: 8192 } })), ['end']);
   });
 
   it('count the problems after the first ten', async () => {
