@@ -206,7 +206,7 @@ describe('skills in folders', () => {
       const filler = 'Use it whenever the user asks for such work. '.repeat(10);
       const files = Array.from({ length: count }, (_, at): [string, string] => [
         `.agents/skills/s${at}/SKILL.md`,
-        `---\nname: some-long-name-${at}\ndescription: Handles topic${at}x. ${filler}\n---\nSteps ${at}.`,
+        `---\nname: some-long-name-${at}\ndescription: ${at % 2 ? 'Use this skill when the user asks for ' : ''}Handles topic${at}x. ${filler}\n---\nSteps ${at}.`,
       ]);
       const { say, host, read } = await withSkills({}, Object.fromEntries(files), {
         override: { window: 8192 },

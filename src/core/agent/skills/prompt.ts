@@ -17,6 +17,9 @@ const MAX_DESCRIPTION_BYTES = 3072;
 const MIN_DESCRIPTION_BYTES = 20;
 /** These are the bytes of `: `, an ellipsis and a line end. */
 const LINE_BYTES = 6;
+/** Many descriptions begin with these words, which would be all that is left of a short cut. */
+const LEAD_IN =
+  /^(use (this skill )?|this skill (should be|is) used )(when(ever)?|for|to) ((the |a )?users? )?((wants?|asks?|needs?) (to|for) )?/i;
 
 const HEADING = `When a skill fits the task, load it with ${READ_SKILL} first. The skills:`;
 
@@ -31,9 +34,11 @@ export function describeSkills(agent: Actor, rules: readonly Rule[], window: num
   const sizes = listed.map(({ description }) => Buffer.byteLength(description));
   const share = Math.min(bytesPerResult(sizes, Math.max(room, 0)), MAX_DESCRIPTION_BYTES);
   const lines = listed.map(({ name, description }) => {
-    const start = prefixOf(description, share);
-    if (start === description) return `${name}: ${description}`;
-    return share < MIN_DESCRIPTION_BYTES ? name : `${name}: ${start.trimEnd()}…`;
+    if (Buffer.byteLength(description) <= share) return `${name}: ${description}`;
+    const gist = description.replace(LEAD_IN, '');
+    const start = prefixOf(gist, share);
+    if (share < MIN_DESCRIPTION_BYTES) return name;
+    return `${name}: ${start === gist ? gist : `${start.trimEnd()}…`}`;
   });
   const count = skills.length - listed.length;
   if (count > 0) lines.push(`There are ${count} more. Give keywords as the name to find one.`);
