@@ -127,12 +127,14 @@ function normalize(text: string): string {
 }
 
 function rankActions(actions: Action[], query: string): Action[] {
-  const ranks: [Action[], Action[], Action[]] = [[], [], []];
+  const ranks: [Action[], Action[], Action[], Action[]] = [[], [], [], []];
   for (const action of actions) {
     const label = normalize(action.label).replace(/^\//, '');
-    if (label.startsWith(query)) ranks[0].push(action);
-    else if (label.includes(query)) ranks[1].push(action);
-    else if (`${normalize(action.detail)}/${label}`.includes(query)) ranks[2].push(action);
+    // Enter takes the first, which for a skill named `add` must not be `/add-server`.
+    if (label === query) ranks[0].push(action);
+    else if (label.startsWith(query)) ranks[1].push(action);
+    else if (label.includes(query)) ranks[2].push(action);
+    else if (`${normalize(action.detail)}/${label}`.includes(query)) ranks[3].push(action);
   }
   return ranks.flat();
 }

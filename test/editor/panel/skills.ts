@@ -10,8 +10,12 @@ export function skills(panel: Panel) {
     writeFiles(folder, {
       '.agents/skills/minutes/SKILL.md':
         '---\nname: minutes\ndescription: 議事録を要約する\nargument-hint: [week]\n---\nList the decisions first.',
+      '.agents/skills/add/SKILL.md': '---\ndescription: Adds a page.\n---\nSteps.',
     });
     defer(() => fs.rmSync(path.join(folder, '.agents'), { recursive: true }));
+    await editor.input.pressSequentially('/add');
+    await editor.chat.getByRole('option', { name: 'Adds a page.', selected: true }).waitFor();
+    await editor.input.fill('');
     await editor.input.pressSequentially('/minu');
     await editor.chat.getByRole('option', { name: '[week] 議事録を要約する' }).waitFor();
     await editor.screenshot('skill-suggested');

@@ -100,6 +100,7 @@ export function useSuggestions({
             key={index}
             id={`suggestion-${index}`}
             role="option"
+            title={`${label}\n${detail}`}
             aria-selected={index === active}
             onMouseDown={(event) => event.preventDefault()}
             onClick={() => choose(index)}
