@@ -170,7 +170,9 @@ describe('instructions in the system prompt', () => {
   });
 
   it('give AGENTS.md most of a small window, however many rules there are', async () => {
-    const rules = [...'abcdef'].map((name) => [`.clinerules/${name}.md`, `${name} `.repeat(2000)]);
+    const rules = 'abcdef'
+      .split('')
+      .map((name) => [`.clinerules/${name}.md`, `${name} `.repeat(2000)]);
     const agents = `${'x '.repeat(1100)}RULE_end`;
     const files = { 'AGENTS.md': agents, ...(Object.fromEntries(rules) as Files) };
     assert.deepEqual(await rulesAfter(await open(files, { override: { window: 8192 } })), ['end']);

@@ -51,7 +51,14 @@ describe('skills in folders', () => {
     );
     const { system, tools } = await say('Hello.');
     assert.ok(tools.includes('read_skill'));
-    assert.ok(system.includes([...'abcdefgh'].map((n) => `${n}: About ${n}.`).join('\n')));
+    assert.ok(
+      system.includes(
+        'abcdefgh'
+          .split('')
+          .map((n) => `${n}: About ${n}.`)
+          .join('\n'),
+      ),
+    );
     assert.doesNotMatch(system, /Steps/);
     assert.match((await read('a')).text, /Steps of a/);
     assert.deepEqual(host.notices(), [
@@ -148,8 +155,8 @@ describe('skills in folders', () => {
       host.notices().flatMap((text) => text.split('is not used: ')[1] ?? []),
       [
         'It does not begin with "description:" or another field between two lines of ---.',
-        '"SKILL.md" is larger than 1 MB.',
-        '"SKILL.md" is not valid utf-8.',
+        'It is larger than 1 MB.',
+        'It is not UTF-8 text. Save it as UTF-8.',
         'Its front matter has no description.',
       ],
     );
@@ -186,7 +193,7 @@ describe('skills in folders', () => {
       { tool: 'workspace/read_skill', args: { name: '^b$' }, action: 'deny' },
       { tool: 'workspace/read_skill', args: { name: '^c$' }, action: 'ask' },
     ];
-    const files = [...'abc'].map((name) => [`.claude/skills/${name}/SKILL.md`, skill(name)]);
+    const files = 'abc'.split('').map((name) => [`.claude/skills/${name}/SKILL.md`, skill(name)]);
     const { read, host } = await withSkills(Object.fromEntries(files) as Files, {}, { rules });
     await read('about');
     assert.doesNotMatch(JSON.stringify(host.model.bodies), /About [ab]/);

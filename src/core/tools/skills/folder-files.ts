@@ -35,7 +35,7 @@ export async function readSkillFile(
   const place = locateInSkill(folder, main);
   const { size, ctimeMs, ino } = await checkReadable(place);
   if (size > MAX_SKILL_MEGABYTES * 2 ** 20)
-    throw new FileError(main, phrase('is larger than {limit} MB', { limit: MAX_SKILL_MEGABYTES }));
+    throw new WordedError(phrase('It is larger than {limit} MB.', { limit: MAX_SKILL_MEGABYTES }));
   const version = [size, ctimeMs, ino].join();
   const cached = parsed.get(place.real);
   if (cached?.version === version) return cached.file;
@@ -44,7 +44,9 @@ export async function readSkillFile(
     'utf-8',
     standardEncoding(workspace.encodingOf(folder) ?? '') ?? 'utf-8',
   ]);
-  const { text, why } = await contentsOf({ real: place.real, encodings: [...encodings] });
+  const { text, unread, why } = await contentsOf({ real: place.real, encodings: [...encodings] });
+  if (unread === 'undecodable' || unread === 'binary')
+    throw new WordedError(phrase('It is not UTF-8 text. Save it as UTF-8.'));
   if (why) throw new FileError(main, why);
   const file = await parseSkillFile(text);
   parsed.set(place.real, { version, file });
