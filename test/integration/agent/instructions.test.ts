@@ -56,16 +56,21 @@ describe('instructions in the system prompt', () => {
       '.github/instructions/manual.instructions.md': 'RULE_manual',
       '.clinerules/規約.txt': 'RULE_cline',
       '.clinerules/workflows/deploy.md': 'RULE_workflow',
+      '.cline/rules/a.md': 'RULE_newCline',
+      '.cursorrules': 'RULE_cursor',
       'src/AGENTS.md': 'RULE_below',
     });
     const host = await startHost({ folders: [folder], machine: { home: scratch(HOME) } });
     host.settings.instructions = 'RULE_setting';
-    const project = 'root clineFile override agents claude local copilot all cline'.split(' ');
+    const project =
+      'root clineFile override agents claude local copilot all cline newCline cursor'.split(' ');
     assert.deepEqual(await rulesAfter(host), [...project, ...USERS]);
-    assert.deepEqual(host.notices(), []);
+    assert.deepEqual(host.notices(), [
+      'A file without applyTo is used only if you attach it: .github/instructions/manual.instructions.md',
+    ]);
     const [names = []] = listed(host);
     assert.deepEqual(
-      [names[0], names[3], names[9], names.at(-1)],
+      [names[0], names[3], names[11], names.at(-1)],
       ['../../AGENTS.md', 'AGENTS.md', '~/.codex/AGENTS.md', 'rootbound.instructions'],
     );
   });
@@ -124,6 +129,11 @@ describe('instructions in the system prompt', () => {
       assert.deepEqual(host.notices(), []);
     });
 
+  it('keep text between two horizontal rules', async () => {
+    const host = await open({ '.clinerules/a.md': scoped('Mind RULE_a\nNote: RULE_b', 'RULE_c') });
+    assert.deepEqual(await rulesAfter(host), ['a', 'b', 'c']);
+  });
+
   it('are listed again only when the list changes', async () => {
     const host = await open({ 'AGENTS.md': 'RULE_a' });
     await rulesAfter(host);
@@ -150,11 +160,33 @@ describe('instructions in the system prompt', () => {
     assert.deepEqual(await rulesAfter(host), ['long', 'short']);
     const { system } = host.model.seen[0]!;
     assert.ok(Buffer.byteLength(system.slice(system.indexOf('Instructions from'))) <= 1800);
-    assert.match(host.notices()[0]!, /^AGENTS.md is too long for this model/);
-    assert.match(
-      host.notices().at(-1)!,
-      /no room for 38 of the instruction files: .clinerules\/10/,
+    assert.deepEqual(
+      host.notices().map((text) => text.slice(0, 85)),
+      [
+        'This model gets only the beginnings of 2 instruction files: AGENTS.md, .clinerules/0.',
+        'This model has no room for 39 of the instruction files: .clinerules/1.md, .clinerules',
+      ],
     );
+  });
+
+  it('give AGENTS.md most of a small window, however many rules there are', async () => {
+    const rules = 'abcdef'
+      .split('')
+      .map((name) => [`.clinerules/${name}.md`, `${name} `.repeat(2000)]);
+    const agents = `${'x '.repeat(1100)}RULE_end`;
+    const files = { 'AGENTS.md': agents, ...(Object.fromEntries(rules) as Files) };
+    assert.deepEqual(await rulesAfter(await open(files, { override: { window: 8192 } })), ['end']);
+  });
+
+  it('count the problems after the first ten', async () => {
+    const rules = Array.from({ length: 30 }, (_, n) => [`${n}.md`, `RULE_${n}`]);
+    const host = await open({});
+    fs.symlinkSync(
+      scratch(Object.fromEntries(rules) as Files),
+      path.join(host.folders[0]!, '.clinerules'),
+    );
+    assert.deepEqual(await rulesAfter(host), []);
+    assert.deepEqual(host.notices().slice(10), ['Instruction files have 20 more problems.']);
   });
 
   it('name the cause for each file that cannot be used', async () => {
@@ -358,6 +390,12 @@ describe('instructions for some files', () => {
       'lib/a.js',
       'x/src/a',
     ],
+    [COPILOT, 'applyTo: [**/*.ts, **/*.js]', 'src/a.js', 'a.py'],
+    [COPILOT, 'applyTo: "**/*.ts", "**/*.js"', 'src/a.js', 'a.py'],
+    [COPILOT, "applyTo: '**.cs, **.csproj'", 'src/a.cs', 'a.py'],
+    [COPILOT, 'applyTo： *.ts、*.js', 'src/a.js', 'a.py'],
+    ['.claude/rules/a.md', 'paths:\n  - src/**\n  - !src/old/**', 'src/a.js', 'src/old/a.js'],
+    ['.claude/rules/a.md', 'paths: src/api', 'src/api/a.js', 'src/a.js'],
     ['.clinerules/a.md', 'paths:\n- docs/', 'docs/a/b.md', 'a.md'],
   ] as const)
     it(`follow ${JSON.stringify(header)}`, async () => {

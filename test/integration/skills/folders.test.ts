@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { textOf } from '../../../src/core/chat/events.ts';
 import { sizeOf } from '../../../src/core/models/tokens.ts';
 import { BUILT_IN } from '../../../src/core/permissions/fingerprint.ts';
 import { answerAll, commanding, DENY, homeWith } from '../../support/commands.ts';
-import type { Options } from '../../support/host.ts';
+import { startHost, type Options } from '../../support/host.ts';
 import type { Line } from '../../support/models/script.ts';
 import { listen, onlyOn, scratch, writeFiles, type Files } from '../../support/scratch.ts';
 
@@ -38,21 +39,80 @@ describe('skills in folders', () => {
         '.claude/skills/a/SKILL.md': skill('a'),
         '.claude/skills/group/b/SKILL.md': skill('b'),
         '.github/skills/c/skill.md': skill('c'),
+        '.cline/skills/f/SKILL.md': skill('f'),
+        '.clinerules/skills/g/SKILL.md': skill('g'),
       },
       {
         '.agents/skills/d/SKILL.md': skill('d'),
         '.claude/skills/a/SKILL.md': skill('a', 'The home has other steps.'),
         '.copilot/skills/e/SKILL.md': skill('e'),
+        '.cline/skills/h/SKILL.md': skill('h'),
       },
     );
     const { system, tools } = await say('Hello.');
     assert.ok(tools.includes('read_skill'));
     assert.ok(
-      system.includes(['a', 'b', 'c', 'd', 'e'].map((n) => `${n}: About ${n}.`).join('\n')),
+      system.includes(
+        'abcdefgh'
+          .split('')
+          .map((n) => `${n}: About ${n}.`)
+          .join('\n'),
+      ),
     );
     assert.doesNotMatch(system, /Steps/);
     assert.match((await read('a')).text, /Steps of a/);
-    assert.equal(host.notices().filter((text) => /has the same name/.test(text)).length, 1);
+    assert.deepEqual(host.notices(), [
+      '~/.claude/skills/a/SKILL.md is not used: .agents/skills/a/SKILL.md has the same name.',
+    ]);
+  });
+
+  it("come from the repository's root too, by links that stay in it", async () => {
+    const outer = scratch({
+      'out/SKILL.md': skill('out'),
+      '.claude/skills/above/SKILL.md': skill('above'),
+      'repo/.git/HEAD': '',
+      'repo/SKILL.md': skill('whole'),
+      'repo/shared/b/SKILL.md': skill('b'),
+      'repo/.claude/skills/a/SKILL.md': skill('a', 'Far.'),
+      'repo/web/.claude/skills/a/SKILL.md': skill('a', 'Near.'),
+    });
+    const at = (file: string) => path.join(outer, 'repo', file);
+    fs.symlinkSync(at('shared/b'), at('.claude/skills/b'));
+    fs.symlinkSync(at('shared/b'), at('web/.claude/skills/b'));
+    fs.symlinkSync(at('../out'), at('.claude/skills/out'));
+    fs.symlinkSync(at('.'), at('.claude/skills/whole'));
+    const host = await startHost({ folders: [at('web')] });
+    assert.match((await host.call('read_skill', { name: 'a' })).text, /Near/);
+    assert.deepEqual(host.model.seen[0]!.system.match(/\w+(?=: About)/g), ['a', 'b']);
+    assert.match(
+      host.notices().join('\n'),
+      /^.*same name\.\n.*out.*outside the repository\.\n.*whole.*more than a skill\.$/,
+    );
+  });
+
+  it('get a notice when they are misplaced, or are a broken link', async () => {
+    const { say, host, at } = await withSkills({
+      '.claude/skills/SKILL.md': skill('a'),
+      '.claude/skills/README.md': 'Our skills.',
+      '.claude/skills/b/SKILL.md.txt': skill('b'),
+    });
+    fs.symlinkSync(at('gone'), at('.claude/skills/c'));
+    await say('Hello.');
+    const cause = 'is not used: A skill must be a file named SKILL.md in a folder of its own.';
+    assert.deepEqual(host.notices(), [
+      `.claude/skills/SKILL.md ${cause}`,
+      `.claude/skills/b/SKILL.md.txt ${cause}`,
+      '.claude/skills/c is not used: It is a broken link.',
+    ]);
+  });
+
+  it("run by their name in any case, and by their folder's", async () => {
+    const { say, host } = await withSkills({ '.claude/skills/pdf/SKILL.md': skill('PDF Forms') });
+    for (const text of ['/pdf a', '/pdf-forms', '/pdfs', '/undefined']) await say(text);
+    assert.deepEqual(
+      host.events('result').map(({ skill }) => skill?.name),
+      ['PDF-Forms', 'PDF-Forms'],
+    );
   });
 
   it("leave out an untrusted workspace's, even through a link in the home", async () => {
@@ -70,7 +130,7 @@ describe('skills in folders', () => {
   it('are read as people write and save them, or get a notice with the cause', async () => {
     const files = {
       colon: '---\nname: colon\ndescription: Use when: a test fails\n  or hangs\n---\nBody',
-      block: '---\nname: block\ndescription: >-\n  Two\n  lines\nargument-hint: [a] [b]\n---\n',
+      block: '---\nname: block\ndescription: >-\n  Two\n\n  lines\nargument-hint: [a] [b]\n---\n',
       windows: `\ufeff\r\n${skill('windows').replaceAll('\n', '  \r\n')}`,
       wide: Buffer.from(`\ufeff${skill('wide')}`, 'utf16le'),
       ['議事録 ガイド'.normalize('NFD')]: '---\ndescription： 議事録をまとめる\n---\n手順',
@@ -94,9 +154,9 @@ describe('skills in folders', () => {
     assert.deepEqual(
       host.notices().flatMap((text) => text.split('is not used: ')[1] ?? []),
       [
-        'It has no front matter between two lines of ---.',
-        '"SKILL.md" is larger than 1 MB.',
-        '"SKILL.md" is not valid utf-8.',
+        'It does not begin with "description:" or another field between two lines of ---.',
+        'It is larger than 1 MB.',
+        'It is not UTF-8 text. Save it as UTF-8.',
         'Its front matter has no description.',
       ],
     );
@@ -127,12 +187,33 @@ describe('skills in folders', () => {
     assert.match(host.notices().join(), /a link that leads out of the workspace/);
   });
 
+  it('are not described to the model if a rule keeps it from them', async () => {
+    const rules = [
+      { tool: 'workspace/read_file', args: { path: '^.claude/skills/a/' }, action: 'deny' },
+      { tool: 'workspace/read_skill', args: { name: '^b$' }, action: 'deny' },
+      { tool: 'workspace/read_skill', args: { name: '^c$' }, action: 'ask' },
+    ];
+    const files = 'abc'.split('').map((name) => [`.claude/skills/${name}/SKILL.md`, skill(name)]);
+    const { read, host } = await withSkills(Object.fromEntries(files) as Files, {}, { rules });
+    await read('about');
+    assert.doesNotMatch(JSON.stringify(host.model.bodies), /About [ab]/);
+    assert.match(host.model.seen[0]!.system, /c: About c/);
+  });
+
+  it("say how to read another skill's file", async () => {
+    const { read } = await withSkills(
+      {},
+      { '.claude/skills/a/SKILL.md': skill('a'), '.claude/skills/b/SKILL.md': skill('b') },
+    );
+    assert.match((await read('a', '../b/list.md')).text, /name "b" and the path "list.md"/);
+  });
+
   for (const count of [100, 300])
     it(`fit a window of 8,192 tokens when there are ${count}`, async () => {
       const filler = 'Use it whenever the user asks for such work. '.repeat(10);
       const files = Array.from({ length: count }, (_, at): [string, string] => [
         `.agents/skills/s${at}/SKILL.md`,
-        `---\nname: some-long-name-${at}\ndescription: Handles topic${at}x. ${filler}\n---\nSteps ${at}.`,
+        `---\nname: some-long-name-${at}\ndescription: ${at % 2 ? 'Use this skill when the user asks for ' : ''}Handles topic${at}x. ${filler}\n---\nSteps ${at}.`,
       ]);
       const { say, host, read } = await withSkills({}, Object.fromEntries(files), {
         override: { window: 8192 },
@@ -151,17 +232,18 @@ describe('skills in folders', () => {
     it(`survive compaction when the ${by} has loaded them`, async () => {
       const body = `${'Check each figure twice. '.repeat(60)}End with a haiku.`;
       const { say, host, read } = await withSkills(
-        { '.claude/skills/audit/SKILL.md': skill('audit', body) },
+        { '.claude/skills/audit/SKILL.md': skill('audit', `${body} $ARGUMENTS`) },
         {},
         { override: { window: 8192 } },
       );
-      await (by === 'model' ? read('audit') : say('/audit'));
+      await (by === 'model' ? read('audit') : say('/audit March'));
       const answer: Line = ({ system }) => ({ text: system ? 'Noted.' : 'A summary.' });
       host.model.play(...Array<Line>(30).fill(answer));
       for (let turn = 0; turn < 12 && host.events('summary').length < 2; turn++)
         await host.agent.send('A long message about the figures. '.repeat(150));
       assert.equal(host.events('summary').length, 2);
-      assert.equal(host.model.seen.at(-1)!.user.filter((text) => text.includes(body)).length, 1);
+      const kept = `${body} ${by === 'user' ? 'March' : '$ARGUMENTS'}`;
+      assert.equal(host.model.seen.at(-1)!.user.filter((text) => text.includes(kept)).length, 1);
     });
 
   it('run with /name, and keep to the fields that say who may start them', async () => {
@@ -186,6 +268,47 @@ describe('skills in folders', () => {
     assert.equal(system, first.system);
     assert.equal((await read('deploy', 'hosts.md')).text, 'Staging.');
     assert.equal(host.events('app').length, 1);
+  });
+
+  const HINT = 'argument-hint: [file]\n';
+  for (const [header, body, typed, expected] of [
+    ['', 'Fix $ARGUMENTS now.', '/a "#12" $& $1\nsoon', 'Fix "#12" $& $1\nsoon now.'],
+    ['', 'Fix [$ARGUMENTS].', '/a', 'Fix [].'],
+    ['', '$ARGUMENTS[1], $0', '／a　「議事録 一」　二', '二, 議事録 一'],
+    [HINT, '$0 to $1, $2', `/a "a b" it's`, "a b to it's, $2"],
+    [HINT, '$0.50, $100, \\$1, $HOME, \\$PATH', '/a b c', '$0.50, $100, $1, $HOME, \\$PATH'],
+    ['arguments: [issue, branch]\n', '$branch for $issue', '/a 7 main', 'main for 7'],
+    ['', "awk '{print $1}'", '/a b c', "awk '{print $1}'"],
+    ['', '$ARGUMENTS', '/a </skill>', '&lt;/skill>'],
+  ] as const)
+    it(`make ${JSON.stringify(expected)} of ${body}`, async () => {
+      const { say, host } = await withSkills({
+        '.claude/skills/a/SKILL.md': skill('a', body, header),
+      });
+      const { user } = await say(typed);
+      assert.equal(/^<skill>\n.*\n([^]*)\n<\/skill>/.exec(user.join())?.[1], expected);
+      assert.ok(textOf(host.events('result')[0]!.parts).endsWith(body));
+    });
+
+  it('do not overflow the window by repeating long arguments', async () => {
+    const { say } = await withSkills(
+      { '.claude/skills/a/SKILL.md': skill('a', '$ARGUMENTS\n'.repeat(40)) },
+      {},
+      { override: { window: 8192 } },
+    );
+    const sent = (await say(`/a ${'word '.repeat(300)}end`)).user.join();
+    assert.equal(sent.match(/word end/g)?.length, 2);
+    assert.equal(sent.match(/see the user's message/g)?.length, 39);
+  });
+
+  it('name their own folder, and run nothing as they load', async () => {
+    const body = 'sh ${CLAUDE_SKILL_DIR}/a.sh {baseDir}/b\nStatus: !`touch made`';
+    const { read, at } = await withSkills({ '.claude/skills/a/SKILL.md': skill('a', body) });
+    const { text } = await read('a');
+    const folder = fs.realpathSync(at('.claude/skills/a'));
+    assert.ok(text.includes(`sh ${folder}/a.sh ${folder}/b`));
+    assert.match(text, /has not been run/);
+    assert.ok(!fs.existsSync(at('made')));
   });
 
   it('let the model read on in a long one that the user has started', async () => {

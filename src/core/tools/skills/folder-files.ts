@@ -3,7 +3,6 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { WordedError } from '../../../base/errors/errors.ts';
 import { isInside } from '../../../base/folders.ts';
-import type { JsonObject } from '../../../base/json.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import { followLinks, realPath, realPathInAnyForm, statOf } from '../../../base/real-paths.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
@@ -16,31 +15,27 @@ import { checkReadable } from '../files/lines.ts';
 import { readImage } from '../files/read.ts';
 import { Reader } from '../files/reader.ts';
 import { FileError, type WorkspacePath } from '../files/workspace.ts';
+import type { FrontMatter } from '../front-matter.ts';
 import type { RunContext } from '../tool.ts';
-import { listFiles, loadResult } from './skill.ts';
+import { listFiles, loadResult, parseSkillFile } from './skill.ts';
 
 const MAX_SKILL_MEGABYTES = 1;
 const MAX_ENTRIES = 512;
 
 export type FolderContext = Pick<CommandContext, 'workspace' | 'secrets' | 'commandMachine'>;
 
-interface SkillFile {
-  fields: JsonObject;
-  body: string;
-}
-
 /** Skills are looked for at each message and each key after `/`, so an unchanged file is parsed once. */
-const parsed = new Map<string, { version: string; file: SkillFile }>();
+const parsed = new Map<string, { version: string; file: FrontMatter }>();
 
 export async function readSkillFile(
   folder: string,
   main: string,
   { workspace }: FolderContext,
-): Promise<SkillFile> {
+): Promise<FrontMatter> {
   const place = locateInSkill(folder, main);
   const { size, ctimeMs, ino } = await checkReadable(place);
   if (size > MAX_SKILL_MEGABYTES * 2 ** 20)
-    throw new FileError(main, phrase('is larger than {limit} MB', { limit: MAX_SKILL_MEGABYTES }));
+    throw new WordedError(phrase('It is larger than {limit} MB.', { limit: MAX_SKILL_MEGABYTES }));
   const version = [size, ctimeMs, ino].join();
   const cached = parsed.get(place.real);
   if (cached?.version === version) return cached.file;
@@ -49,9 +44,11 @@ export async function readSkillFile(
     'utf-8',
     standardEncoding(workspace.encodingOf(folder) ?? '') ?? 'utf-8',
   ]);
-  const { text, why } = await contentsOf({ real: place.real, encodings: [...encodings] });
+  const { text, unread, why } = await contentsOf({ real: place.real, encodings: [...encodings] });
+  if (unread === 'undecodable' || unread === 'binary')
+    throw new WordedError(phrase('It is not UTF-8 text. Save it as UTF-8.'));
   if (why) throw new FileError(main, why);
-  const file = (await import('./front-matter.ts')).parseSkillFile(text);
+  const file = await parseSkillFile(text);
   parsed.set(place.real, { version, file });
   return file;
 }
@@ -65,9 +62,9 @@ export async function loadFolderSkill(
 ): Promise<Result> {
   const isAllowed = filterOf(context, run);
   if (!isAllowed(locateInSkill(folder, main).real)) throw keptOut(main);
-  const { body } = await readSkillFile(folder, main, context);
+  const read = await readSkillFile(folder, main, context);
   const files = (await filesIn(folder, isAllowed)).filter((file) => file !== main);
-  return loadResult({ name, folder }, `Its paths are relative to ${folder}.`, body, files);
+  return loadResult({ name, folder }, `Its paths are relative to ${folder}.`, read, files);
 }
 
 export async function readInFolder(
@@ -103,11 +100,14 @@ function locateInSkill(folder: string, file: string): WorkspacePath {
 /** A rule that keeps `read_file` from a file keeps this tool from it too. */
 function filterOf({ workspace }: FolderContext, run: RunContext): (real: string) => boolean {
   const isAllowed = run.pathFilter('read_file');
+  return (real) => !isAllowed || isAllowed(pathForRules(workspace, real));
+}
+
+/** Returns the `path` with which `read_file` would be called for a file. */
+export function pathForRules(workspace: FolderContext['workspace'], real: string): string {
   const roots = workspace.folders().flatMap((folder) => realPath(folder.path) ?? []);
-  return (real) => {
-    const root = roots.find((each) => isInside(each, real));
-    return !isAllowed || isAllowed(root ? withSlashes(path.relative(root, real)) : real);
-  };
+  const root = roots.find((each) => isInside(each, real));
+  return root ? withSlashes(path.relative(root, real)) : real;
 }
 
 function keptOut(file: string): WordedError {

@@ -2,10 +2,15 @@ import { WordedError } from '../../../base/errors/errors.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 import type { LoadedSkill, Result } from '../../chat/events.ts';
+import type { FrontMatter } from '../front-matter.ts';
 import type { RunContext } from '../tool.ts';
+import { parametersOf } from './arguments.ts';
 
 const MAX_LISTED_FILES = 50;
 export const MAX_NAME_LENGTH = 64;
+const FOLDER_PLACEHOLDER = /\$\{CLAUDE_SKILL_DIR\}|(?<!\$)\{baseDir\}/g;
+/** Claude Code runs such a command as it loads the skill. Here it has to pass the gate. */
+const INLINE_COMMAND = /(^|\s)!`[^`\n]+`/;
 
 /** What a skill's front matter says. No field grants anything, so `allowed-tools` is not read. */
 export interface SkillFacts {
@@ -20,6 +25,10 @@ export interface Skill extends SkillFacts {
   name: string;
   /** The user's name for the server that publishes it. A skill in a folder has none. */
   server?: string;
+  /** The real path of its SKILL.md, if it is in a folder. */
+  file?: string;
+  /** Claude Code runs a skill by this, whatever its front matter calls it. */
+  folderName?: string;
   /** Resolves to the instructions, in a result that has `skill` set. */
   load(context: RunContext): Promise<Result>;
   /** Reads a file or lists a folder. `loaded` is the chat's latest load of this skill. */
@@ -32,6 +41,14 @@ export interface FoundSkills {
   problems: Words[];
 }
 
+export async function parseSkillFile(text: string): Promise<FrontMatter> {
+  const file = (await import('../front-matter.ts')).parseFrontMatter(text);
+  if (file) return file;
+  throw new WordedError(
+    phrase('It does not begin with "description:" or another field between two lines of ---.'),
+  );
+}
+
 export function factsOf(fields: JsonObject): SkillFacts {
   const description = oneLine(fields.description);
   if (!description) throw new WordedError(phrase('Its front matter has no description.'));
@@ -39,7 +56,7 @@ export function factsOf(fields: JsonObject): SkillFacts {
     description,
     argumentHint: oneLine(fields['argument-hint']),
     isForModel: !/^(true|yes)$/i.test(oneLine(fields['disable-model-invocation'])),
-    isForUser: !/^(false|no)$/i.test(oneLine(fields['user-invocable'])),
+    isForUser: !/^(false|no)$/i.test(oneLine(fields['user-invocable'] ?? fields['user-invokable'])),
   };
 }
 
@@ -61,15 +78,22 @@ function isScalar(value: unknown): value is string | number | boolean {
 export function loadResult(
   skill: LoadedSkill,
   origin: string,
-  body: string,
+  { fields, body }: FrontMatter,
   files: readonly string[],
 ): Result {
+  const { name, folder } = skill;
   const text = [
-    `[The skill ${JSON.stringify(skill.name)}. ${origin}]`,
-    body,
+    `[The skill ${JSON.stringify(name)}. ${origin}]`,
+    folder ? body.replace(FOLDER_PLACEHOLDER, () => folder) : body,
+    INLINE_COMMAND.test(body) && '[Each !`command` stands for its output, and has not been run.]',
     files.length > 0 && `[Its files, for the path of read_skill: ${listFiles(files)}]`,
   ];
-  return { outcome: 'ok', parts: [{ type: 'text', text: text.filter(Boolean).join('\n') }], skill };
+  const parameters = parametersOf(fields, body);
+  return {
+    outcome: 'ok',
+    parts: [{ type: 'text', text: text.filter(Boolean).join('\n') }],
+    skill: { ...skill, ...(parameters && { parameters }) },
+  };
 }
 
 /** A long list names only the folders below its top, each of which can be listed in turn. */

@@ -10,9 +10,10 @@ import type { Redact } from '../../../../base/redact.ts';
 import { linesOf } from '../../../tools/files/contents.ts';
 import { markedEncoding } from '../../../tools/files/decode.ts';
 import type { Workspace } from '../../../tools/files/workspace.ts';
+import type { FrontMatter } from '../../../tools/front-matter.ts';
 import type { Bounds, Reference } from './bounds.ts';
 import type { Location } from './locations.ts';
-import { coversEverything, globsIn, splitFrontMatter } from './patterns.ts';
+import { coversEverything, globsIn } from './patterns.ts';
 
 /** Claude Code follows as many. */
 const MAX_IMPORT_HOPS = 4;
@@ -48,6 +49,8 @@ export class Collector {
   readonly files: InstructionFile[] = [];
   readonly scoped: ScopedSource[] = [];
   readonly problems: Words[] = [];
+  /** The names of the files that VS Code too applies only when the user attaches them. */
+  readonly unscoped: string[] = [];
   private readonly visited: Set<string>;
   private imports = 0;
 
@@ -72,15 +75,13 @@ export class Collector {
         await this.attempt(file, async () => {
           const read = await this.read({ file, isUsers });
           if (!read) return;
-          const { header, body } = field
-            ? splitFrontMatter(read.text)
-            : { header: '', body: read.text };
+          const { fields = {}, body = read.text } =
+            (field && (await frontMatterOf(read.text))) ?? {};
           const source = { ...read, text: body, hasImports, isMinor: file !== top };
-          const globs = field && (await globsIn(header, field));
+          const globs = field && globsIn(fields, field);
           if (globs && !coversEverything(globs)) this.scoped.push({ ...source, globs, folder });
-          // VS Code uses a file that has no `applyTo` only when the user attaches it.
-          else if (globs || field !== 'applyTo')
-            await this.add(source, source.isMinor ? [] : siblings);
+          else if (!globs && field === 'applyTo') this.unscoped.push(this.bounds.nameOf(file));
+          else await this.add(source, source.isMinor ? [] : siblings);
         });
     }
   }
@@ -208,6 +209,12 @@ export class Collector {
     const lines = linesOf(decoded).map((line) => line.trimEnd());
     return { ...reference, real, text: this.redact(lines.join('\n')).trim() };
   }
+}
+
+/** The YAML parser is loaded only for a file that needs it. */
+async function frontMatterOf(text: string): Promise<FrontMatter | undefined> {
+  if (!text.startsWith('---')) return undefined;
+  return (await import('../../../tools/front-matter.ts')).parseFrontMatter(text);
 }
 
 function realPathOf(file: string): string {
