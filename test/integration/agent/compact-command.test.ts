@@ -7,6 +7,7 @@ import { EMPTY_METER, meterAfter } from '../../../src/core/chat/meter.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
 import type { Line, Step } from '../../support/models/script.ts';
 import { until } from '../../support/scratch.ts';
+import { carryOutPlan } from '../../../src/core/agent/plan/carry-out.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
 
 const SUMMARY = '[A summary of the conversation so far]\nIn short.';
@@ -47,6 +48,18 @@ describe('/compact', () => {
     assert.deepEqual(await say(host, 'Next.'), [SUMMARY, 'Next.']);
     assert.doesNotMatch(JSON.stringify(host.model.bodies.at(-1)), /8%|Noted/);
     assert.match(markdownOf(host.agent.chat.log), /8%.*asked for a summary.*the rate.*In short/s);
+  });
+
+  it('leaves a plan to be carried out, but only once', async () => {
+    const host = await startHost();
+    host.settings.readOnly = true;
+    await say(host, 'How?', { text: 'Like this.' });
+    await compact(host, '', SHORT);
+    host.model.play({ text: 'Done.' });
+    await carryOutPlan(host.agent, () => Promise.resolve(void (host.settings.readOnly = false)));
+    assert.match(host.model.seen.at(-1)!.user.join(), /In short\..*Carry out the plan/s);
+    await compact(host, '', SHORT);
+    assert.deepEqual(host.ending(), { reason: 'answered' });
   });
 
   it('empties the meter, and counts its own tokens', async () => {

@@ -1,6 +1,6 @@
 import { phrase } from '../../../base/l10n/phrase.ts';
 import type { Chat } from '../../chat/chat.ts';
-import type { Ending } from '../../chat/events.ts';
+import type { ChatEvent, Ending } from '../../chat/events.ts';
 import { Failure } from '../../chat/failure.ts';
 import { userMessage, type Model } from '../../models/model.ts';
 import { sizeOf } from '../../models/tokens.ts';
@@ -32,5 +32,15 @@ export async function summariseOnRequest(
   const { system = '', tools = [] } = chat.events.findLast((event) => event.type === 'setup') ?? {};
   const estimate = Math.round(sizeOf({ system, tools, messages: [userMessage(text)] }) * ratio);
   chat.append({ type: 'summary', text, through, requested: true, estimate });
-  return { reason: 'answered' };
+  return followsPlan(chat.events) ? { reason: 'answered', plan: true } : { reason: 'answered' };
+}
+
+/** Only the last turn has the button that carries out a plan, so a summary has to take it over. */
+function followsPlan(events: readonly ChatEvent[]): boolean {
+  const begun = events.findLastIndex(({ type }) => type === 'user' || type === 'resume');
+  return events
+    .slice(begun + 1)
+    .some(
+      (event) => event.type === 'end' && event.ending.reason === 'answered' && event.ending.plan,
+    );
 }
