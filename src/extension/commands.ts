@@ -138,7 +138,10 @@ function serverCommands(editor: EditorContext): Commands {
     moveEntry: (given: unknown) => moveEntry(editor, given),
     editServer: onOne((_, name) => revealEntry(discovery, name)),
     startServers: () => servers.startAll(),
-    startServer: onOne((server, name) => server.state.type === 'ready' || restart(server, name)),
+    startServer: onOne((server, name) =>
+      // A server that runs already is only marked as the user's, so that it is not stopped when idle.
+      server.state.type === 'ready' ? servers.start(signal, { name }) : restart(server, name),
+    ),
     stopServer: onOne((server) => server.stop('stopped')),
     restartServer: onOne(restart),
     async restartServers() {
