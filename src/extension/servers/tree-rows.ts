@@ -33,6 +33,7 @@ const ICONS = {
   withheld: 'circle-slash',
   starting: 'loading~spin',
   ready: 'pass',
+  standby: 'clock',
   failed: 'error',
 };
 
@@ -72,7 +73,10 @@ export function serverRow(server: Server, choices: readonly Choice[]): Row {
       .filter(Boolean)
       .join(' · '),
     tooltip: `${shown.detail}\n${config.proposal ? t('From {file}', { file: config.proposal.file }) : t('From your settings')}`,
-    icon: waits || config.isStartedByEditor ? 'warning' : ICONS[shown.state],
+    icon:
+      waits || config.isStartedByEditor
+        ? 'warning'
+        : ICONS[state.type === 'standby' ? state.type : shown.state],
     kind: kinds.join(' '),
     children: () =>
       [
