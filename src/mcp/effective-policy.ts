@@ -1,11 +1,14 @@
 // The one answer to "what can this server reach?". The sandbox is built from it, and every dialog,
 // row and note describes it, so what is shown cannot differ from what is enforced.
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { ServerConfig } from './config/server-config.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import { isInside, isInsideAny, type Folder } from '../base/folders.ts';
 import { PathAdmission } from '../sandbox/admit-paths.ts';
 import { whyUnavailable } from '../sandbox/availability.ts';
+import { digestOf } from '../base/digest.ts';
+import { memoize } from '../base/memoize.ts';
 import { realPath, statOf } from '../base/real-paths.ts';
 import { networkOf, type Access } from '../sandbox/access.ts';
 import { describeNetwork } from '../sandbox/network/hosts.ts';
@@ -102,20 +105,31 @@ export function effectivePolicy(
   };
 }
 
-/** Returns an `effectivePolicy` for one moment, which looks at the disk once for all servers that are alike. */
+/**
+ * Returns an `effectivePolicy` for one moment, which looks at the disk once for all servers that are
+ * alike. It returns the object of an `earlier` policy that is equal, which is then quick to compare.
+ */
 export function sharedPolicies(
   machine: Machine,
+  earlier: readonly { policy: EffectivePolicy }[],
 ): (config: PolicySource, roots: readonly Folder[]) => EffectivePolicy {
   const policies = new Map<string, EffectivePolicy>();
   return (config, roots) => {
-    const { launch, access, restrictions, notes } = config;
-    const command = launch.type === 'stdio' && launch.command;
-    const key = JSON.stringify([command, access, restrictions, notes, roots]);
-    const policy = policies.get(key) ?? effectivePolicy(config, roots, machine);
-    policies.set(key, policy);
+    const key = keyOfSource(config) + keyOfRoots(roots);
+    let policy = policies.get(key);
+    if (!policy) {
+      const fresh = effectivePolicy(config, roots, machine);
+      policy = earlier.find((old) => isDeepStrictEqual(old.policy, fresh))?.policy ?? fresh;
+      policies.set(key, policy);
+    }
     return policy;
   };
 }
+
+const keyOfSource = memoize(({ launch, access, restrictions, notes }: PolicySource) =>
+  digestOf([launch.type === 'stdio' && launch.command, access, restrictions, notes]),
+);
+const keyOfRoots = memoize<readonly Folder[], string>(digestOf);
 
 export function unconfinedPolicy(
   { restrictions: { hidden, readOnly, writable, allowedHosts, deniedHosts } }: PolicySource,

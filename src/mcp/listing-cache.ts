@@ -36,18 +36,6 @@ export function loadListing(storage: string, config: ServerConfig): CachedListin
   }
 }
 
-/**
- * Whether these lists can stand in for the server. They cannot if its code is being edited, if the
- * editor gives it new values at each start, or if they have nothing whose use would start it.
- */
-export function canStandIn(listing: Listing, { watch, inputs }: ServerConfig): boolean {
-  return (
-    !watch &&
-    !inputs.some(({ source }) => source) &&
-    listsIn(listing).some(({ length }) => length > 0)
-  );
-}
-
 export function saveListing(
   storage: string,
   config: ServerConfig,

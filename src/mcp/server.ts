@@ -6,12 +6,14 @@ import { effectivePolicy, rootsToTell, type EffectivePolicy } from './effective-
 import { WordedError, causeIn } from '../base/errors/errors.ts';
 import { Declined } from './host.ts';
 import type { Era, Host, Listing, SessionEvent, StandbyChoices } from './host.ts';
-import { canStandIn, loadListing, saveListing } from './listing-cache.ts';
+import { loadListing, saveListing } from './listing-cache.ts';
 import { proposedFolder } from './proposed-folder.ts';
 import { listsTheSame, whyRestart } from './restart-reason.ts';
 import type { Folder } from '../base/folders.ts';
 import type { Run } from './run.ts';
 import { Followers } from './resource-followers.ts';
+import { isActive, isStartable, outlastsEdit } from './server-state.ts';
+import type { ServerState, Withheld } from './server-state.ts';
 import { inEnglish, phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** A start that failed within this time is cheap enough to try again for every message. */
@@ -22,27 +24,6 @@ const QUICK_FAILURE_MS = 3000;
 export const BACK_OFF_MS = [1000, 2000, 4000, 8000, 16_000];
 const HEALTHY_MS = 60_000;
 
-export type Withheld = 'declined' | 'stopped' | Declined['why'];
-
-/**
- *     idle -> starting -> ready -> recovering -> starting …
- *       |        |-> failed            `-> failed
- *       `--------`-> withheld          any -> idle, removed
- *
- *     idle, ready -> standby -> starting
- *
- * A server on standby has no process. Its cached lists are offered, and their first use starts it.
- */
-export type ServerState =
-  | { type: 'idle' }
-  | { type: 'standby'; signedIn: boolean }
-  | { type: 'withheld'; why: Withheld }
-  | { type: 'starting'; cancel: AbortController; settled: Promise<void> }
-  | { type: 'ready'; run: Run }
-  | { type: 'recovering'; message: Words; timer: NodeJS.Timeout }
-  | { type: 'failed'; message: Words; retry: boolean }
-  | { type: 'removed' };
-
 export type ToolChange = Record<'before' | 'after', readonly Tool[]>;
 
 /** The server of one name. It outlives edits of its entry, and never has two processes at once. */
@@ -51,8 +32,6 @@ export class Server {
   lastToolChange: ToolChange | undefined;
   private current: ServerState;
   private currentListing: Listing | undefined;
-  /** The policy that the server's next start will have. */
-  private nextPolicy: EffectivePolicy;
   /** The digest of the workspace's entry that the user has agreed to. */
   private consented: string | undefined;
   private losses = 0;
@@ -67,10 +46,11 @@ export class Server {
   constructor(
     private entry: ServerConfig,
     private chosenRoots: readonly Folder[],
+    /** The policy that the server's next start will have. */
+    private nextPolicy: EffectivePolicy,
     private readonly host: Host,
     private readonly onChange: () => void,
   ) {
-    this.nextPolicy = effectivePolicy(entry, chosenRoots, host.machine);
     this.current = this.inactiveState();
   }
 
@@ -123,18 +103,12 @@ export class Server {
   }
 
   get startable(): boolean {
-    const { current } = this;
-    return current.type === 'failed'
-      ? current.retry
-      : ['idle', 'standby', 'recovering'].includes(current.type);
+    return isStartable(this.current);
   }
 
   /** A server that is idle, or that the user has stopped, is not started by a change of its source. */
   get reloadable(): boolean {
-    return (
-      ['starting', 'ready', 'recovering', 'failed'].includes(this.current.type) &&
-      !this.lacksConsent
-    );
+    return (isActive(this.current) || this.current.type === 'failed') && !this.lacksConsent;
   }
 
   private get run(): Run | undefined {
@@ -154,10 +128,10 @@ export class Server {
   configure(config: ServerConfig, roots: readonly Folder[], policy: EffectivePolicy): void {
     const { entry: before, nextPolicy, current, run } = this;
     if (!isDeepStrictEqual(config, before)) this.entry = config;
-    if (!isDeepStrictEqual(policy, nextPolicy)) this.nextPolicy = policy;
+    this.setNextPolicy(policy);
     this.chosenRoots = roots;
     run?.confinement?.filter?.review();
-    const active = ['starting', 'ready', 'recovering'].includes(current.type);
+    const active = isActive(current);
     const why = active && whyRestart({ config: before, policy: nextPolicy }, { config, policy });
     if (config.identity !== before.identity) this.currentListing = undefined;
 
@@ -174,7 +148,7 @@ export class Server {
       if (!isDeepStrictEqual(policy.roots, nextPolicy.roots))
         run.session.setRoots(rootsToTell(policy));
     } else if (current.type === 'removed' || (!active && this.entry !== before))
-      this.enter(this.inactiveStateAfterEdit(before));
+      this.enter(outlastsEdit(current, before, config) ? current : this.inactiveState());
   }
 
   /**
@@ -192,12 +166,14 @@ export class Server {
     const hasConsent = choices.hasConsent(entry);
     if (current.type === 'standby' && !hasConsent) this.halt({ type: 'idle' });
     const listing = current.type === 'idle' && hasConsent && this.lastListing;
-    if (!listing || !canStandIn(listing, entry) || !choices.fitsPins(entry, listing)) return;
-    const standby = await (await import('./standby.ts')).prepareStandby(entry, host);
+    if (!listing) return;
+    const standby = await (
+      await import('./standby.ts')
+    ).standbyFromCache(entry, listing, choices, host);
     if (!standby || this.current !== current) return;
     this.consented = entry.proposal?.digest;
     this.currentListing = listing;
-    this.enter({ type: 'standby', ...standby });
+    this.enter(standby);
   }
 
   /** Resolves when the server is ready or has failed; the state says which. */
@@ -298,18 +274,10 @@ export class Server {
     return stopped ? { type: 'withheld', why: 'stopped' } : { type: 'idle' };
   }
 
-  /**
-   * An edit lets a failed server be tried again. A declined or signed-out server stays so, unless
-   * its launch or its proposal has changed.
-   */
-  private inactiveStateAfterEdit(before: ServerConfig): ServerState {
-    const { current, entry } = this;
-    const same = isDeepStrictEqual(
-      [before.launch, before.proposal],
-      [entry.launch, entry.proposal],
-    );
-    const refused = current.type === 'withheld' && ['declined', 'signed-out'].includes(current.why);
-    return same && refused ? current : this.inactiveState();
+  /** An equal policy keeps its object, because caches and `configure` tell a change by that. */
+  private setNextPolicy(policy: EffectivePolicy): EffectivePolicy {
+    if (!isDeepStrictEqual(policy, this.nextPolicy)) this.nextPolicy = policy;
+    return this.nextPolicy;
   }
 
   private announce(text: Words): void {
@@ -350,16 +318,22 @@ export class Server {
     const began = Date.now();
     try {
       const { open } = await import('./start.ts');
+      const { standbyWhenIdle } = await import('./standby.ts');
       signal.throwIfAborted();
       // The policy is computed again, because the disk may have changed since the entry was read,
       // not least through the server's last run.
-      const policy = (this.nextPolicy = effectivePolicy(config, roots, host.machine));
+      const policy = this.setNextPolicy(effectivePolicy(config, roots, host.machine));
       const era = loadListing(host.machine.storage, config)?.era;
       const run = await open({ config, roots, policy, era, signIn, host, signal });
       if (signal.aborted) return await run.close();
       this.storeListing(run.session.era, run.session.listing);
       this.enter({ type: 'ready', run });
-      run.whenIdle(() => this.stopIfStateless(run));
+      run.whenIdle(() => {
+        const isNeeded = this.run !== run || this.isStartedByHand || this.followers.any;
+        const { entry, listing } = this;
+        const standby = !isNeeded && listing && standbyWhenIdle(entry, listing, run, host);
+        if (standby) this.end(standby);
+      });
       run.session.watch((event) => this.handle(event, run));
       if (!isDeepStrictEqual(this.nextPolicy.roots, policy.roots)) {
         run.policy = { ...run.policy, roots: this.nextPolicy.roots };
@@ -381,17 +355,6 @@ export class Server {
       host.log(config.name, inEnglish(message));
       this.enter({ type: 'failed', message, retry: Date.now() - began < QUICK_FAILURE_MS });
     }
-  }
-
-  private stopIfStateless(run: Run): void {
-    const { entry, host, currentListing: listing } = this;
-    const isNeeded =
-      this.isStartedByHand ||
-      this.followers.any ||
-      run.mayHoldState(entry.name, host.readOnlyTools());
-    if (this.run !== run || isNeeded || !listing || !canStandIn(listing, entry)) return;
-    host.log(entry.name, 'Stopping, because it is idle. Its next use starts it again.');
-    this.end({ type: 'standby', signedIn: run.session.signedIn });
   }
 
   private storeListing(era: Era, listing: Listing): void {

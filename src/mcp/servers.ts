@@ -172,12 +172,13 @@ export class Servers {
     const { servers, problems, editorServers = [] } = reading;
     this.editorServers = editorServers;
     this.problems = problems.map(describeProblem);
-    const policyOf = sharedPolicies(this.host.machine);
+    const policyOf = sharedPolicies(this.host.machine, this.all);
     this.all = servers.map((config) => {
       const roots = reading.rootsOf(config.name);
       const existing = this.byName.get(config.name);
-      existing?.configure(config, roots, policyOf(config, roots));
-      const server = existing ?? new Server(config, roots, this.host, this.onChange);
+      const policy = policyOf(config, roots);
+      existing?.configure(config, roots, policy);
+      const server = existing ?? new Server(config, roots, policy, this.host, this.onChange);
       this.byName.set(config.name, server);
       return server;
     });

@@ -1,5 +1,6 @@
 import { untilAborted } from '../../base/abort.ts';
-import type { Server, Withheld } from '../../mcp/server.ts';
+import type { Withheld } from '../../mcp/server-state.ts';
+import type { Server } from '../../mcp/server.ts';
 import type { Servers } from '../../mcp/servers.ts';
 import type { Chat } from '../chat/chat.ts';
 import { noticesOf, type Notice, type Remedy } from '../chat/events.ts';
