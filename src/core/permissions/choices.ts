@@ -74,7 +74,8 @@ const pins = z.extend(record, {
   definitions: z.array(z.looseObject({ name: z.string() })),
 });
 
-export const choiceShape = z.union([permission, restriction, pins]);
+/** Most records are pins, and every shape that is tried in vain costs time as a window opens. */
+export const choiceShape = z.union([pins, permission, restriction]);
 
 export type Choice = z.infer<typeof choiceShape>;
 export type Permission = z.infer<typeof permission>;

@@ -95,13 +95,14 @@ export class Ledger {
   }
 
   private read(folders: readonly string[]): Choice[] {
-    const choices = folders.flatMap((folder) =>
-      namesIn(path.join(this.folder, folder)).flatMap((name) => {
-        if (!name.endsWith('.json')) return [];
-        if (!this.parsed.has(name)) this.parsed.set(name, this.parse(folder, name));
-        return this.parsed.get(name) ?? [];
-      }),
-    );
+    const choices: Choice[] = [];
+    for (const folder of folders)
+      for (const name of namesIn(path.join(this.folder, folder))) {
+        if (!this.parsed.has(name) && name.endsWith('.json'))
+          this.parsed.set(name, this.parse(folder, name));
+        const choice = this.parsed.get(name);
+        if (choice) choices.push(choice);
+      }
     choices.sort((a, b) => a.at - b.at);
     this.latest = Math.max(this.latest, choices.at(-1)?.at ?? 0);
     return choices;

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { digestOf } from '../../base/digest.ts';
 import { isJsonObject } from '../../base/json.ts';
-import { memoize } from '../../base/memoize.ts';
+import { lastResult, memoize } from '../../base/memoize.ts';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import type { Listing } from '../../mcp/host.ts';
 import { choicesOf, permissionsOf, type Choice, type ChoiceOf } from './choices.ts';
@@ -35,12 +35,18 @@ export function changedTools(
   { config, listing }: Listed,
 ): ChangedTool[] {
   if (!listing || !isPinned(choices, config)) return [];
-  const pins = pinsIn(recordsOf(choices, config));
-  return definitionsIn(listing).flatMap((current) => {
-    const pinned = pins.get(current.name);
-    return pinned && pinOf(pinned) !== pinOf(current) ? [{ pinned, current }] : [];
+  const records = recordsOf(choices, config);
+  return changesOf(listing)([records.length, ...records], () => {
+    const pins = pinsIn(records);
+    return definitionsIn(listing).flatMap((current) => {
+      const pinned = pins.get(current.name);
+      return pinned && differ(pinned, current) ? [{ pinned, current }] : [];
+    });
   });
 }
+
+/** Every step compares every server's lists with their pins, and both seldom change. */
+const changesOf = memoize<object, ReturnType<typeof lastResult<ChangedTool[]>>>(() => lastResult());
 
 export function withholdsInstructions(choices: readonly Choice[], server: Listed): boolean {
   return changedTools(choices, server).some(({ current }) => current.name === INSTRUCTIONS);
@@ -51,9 +57,10 @@ export function pinNewTools(ledger: Ledger, { config, listing }: Listed): void {
   const choices = ledger.here();
   const pins = pinsIn(recordsOf(choices, config));
   const follows = !isPinned(choices, config);
-  const fresh = (listing ? definitionsIn(listing) : []).filter((current) =>
-    follows ? !isDeepStrictEqual(pins.get(current.name), current) : !pins.has(current.name),
-  );
+  const fresh = (listing ? definitionsIn(listing) : []).filter((current) => {
+    const pinned = pins.get(current.name);
+    return !pinned || (follows && differ(pinned, current));
+  });
   if (fresh.length > 0) acceptTools(ledger, config, fresh);
 }
 
@@ -77,30 +84,32 @@ export function recordsOf(choices: readonly Choice[], config: ServerConfig): Cho
 }
 
 /** Returns the digest by which a grant names a definition. The order of its keys does not count. */
-export const pinOf = memoize((definition: Definition): string =>
-  digestOf(
+export function pinOf(definition: Definition): string {
+  return digestOf(
     JSON.stringify(definition, (_, value: unknown) =>
       isJsonObject(value)
         ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
         : value,
     ),
-  ),
-);
+  );
+}
 
 /** Returns the fields of a tool that the model or the user reads. */
-export const definitionOf = memoize(
-  ({ name, title, description, inputSchema, outputSchema, annotations }: Tool) =>
-    JSON.parse(
-      JSON.stringify({ name, title, description, inputSchema, outputSchema, annotations }),
-    ) as Definition,
-);
+export function definitionOf(tool: Tool): Definition {
+  const definition: Definition = { name: tool.name };
+  for (const key of ['title', 'description', 'inputSchema', 'outputSchema', 'annotations'] as const)
+    if (tool[key] !== undefined) definition[key] = tool[key];
+  return definition;
+}
 
-const definitionsIn = memoize(
-  ({ tools, instructions = '' }: NonNullable<Listed['listing']>): Definition[] => [
-    { name: INSTRUCTIONS, description: instructions },
-    ...tools.map(definitionOf),
-  ],
-);
+/** The digests decide, but they are costly, and nearly every tool is equal to its pin. */
+function differ(a: Definition, b: Definition): boolean {
+  return !isDeepStrictEqual(a, b) && pinOf(a) !== pinOf(b);
+}
+
+function definitionsIn({ tools, instructions = '' }: NonNullable<Listed['listing']>): Definition[] {
+  return [{ name: INSTRUCTIONS, description: instructions }, ...tools.map(definitionOf)];
+}
 
 function pinsIn(records: { definitions: readonly Definition[] }[]): Map<string, Definition> {
   const all = records.flatMap(({ definitions }) => definitions);

@@ -51,7 +51,7 @@ export function serverSource(context: Context): Source {
           { name },
         ),
       );
-    else if (ledger.inAllChats().some(leavesGrants))
+    else if ((replaced ?? before) && ledger.inAllChats().some(leavesGrants))
       context.announce(
         name,
         phrase(
@@ -64,6 +64,9 @@ export function serverSource(context: Context): Source {
 
   function withChoices(config: ServerConfig, choices: readonly Choice[]): ServerConfig {
     const holder = holderOf(config);
+    const access = accessOf(choices, holder, config.declared);
+    // Most entries have no choice to apply, and the same object is quick to compare.
+    if (access === config.access) return config;
     const isWidened = permissionsOf(choices, 'access', holder).length > 0;
     const notes = isWidened ? config.restrictions.unenforced : config.notes;
     const damage = phrase(
@@ -71,7 +74,7 @@ export function serverSource(context: Context): Source {
     );
     return {
       ...config,
-      access: accessOf(choices, holder, config.declared),
+      access,
       notes: choices.some(({ type }) => type === 'damaged') ? [...notes, damage] : notes,
     };
   }

@@ -13,8 +13,9 @@ export class FileStore {
 
   /** Returns null for a damaged file, so that a caller can tell it from a missing value. */
   get(key: string): unknown {
-    const file = this.fileOf(key);
-    if (!fs.existsSync(file)) return undefined;
+    // Each window looks for a dozen old keys of each server, mostly in a store that was never made.
+    const file = fs.existsSync(this.folder) && this.fileOf(key);
+    if (!file || !fs.existsSync(file)) return undefined;
     const record = parseJson(fs.readFileSync(file, 'utf8'));
     return isJsonObject(record) ? record.value : null;
   }

@@ -28,6 +28,7 @@ export type Stored = EditorStates & { storage: Storage; ledger: Ledger };
 const AT = { everywhere: 1, folder: 2, permission: 3 };
 
 const texts = z.catch(z.array(z.string()), []);
+const paths = z.catch(z.union([z.literal('all'), z.array(z.string())]), []);
 const definitions = z.catch(z.array(z.looseObject({ name: z.string() })), []);
 const limits = z.catch(
   z.extend(accessChangeShape, { withoutRead: z.optional(texts), withoutWrite: z.optional(texts) }),
@@ -82,7 +83,6 @@ class Migration {
       const { withoutRead: read, withoutWrite: write, ...switches } = limits.parse(value);
       return { ...switches, read, write };
     };
-    const paths = z.catch(z.union([z.literal('all'), z.array(z.string())]), []);
     const kinds: Record<string, (value: unknown) => object | false> = {
       limits: (value) =>
         JSON.stringify(value) !== '{}' && { type: 'limit', removed: removedBy(value) },
@@ -182,9 +182,10 @@ class Migration {
   }
 
   private once(name: unknown[], value: unknown, migrate: () => unknown): void {
+    if (value === undefined) return;
     const key = JSON.stringify(name);
     const done = this.old.storage.store('migrated.v1');
-    if (value === undefined || done.get(key) !== undefined) return;
+    if (done.get(key) !== undefined) return;
     migrate();
     done.update(key, true);
   }

@@ -12,6 +12,8 @@ const CACHES = {
   python: '.local/share/uv/python',
 };
 
+const CURRENT_END = /"warnings":\[\]\},"launch":"\w+"\}$/;
+
 /** Takes a workspace's `servers` folder. A second run, or one after a crash, does no harm. */
 export function migrateServerFolders(servers: string): void {
   for (const name of statOf(servers) ? fs.readdirSync(servers) : []) {
@@ -41,7 +43,10 @@ function adoptPackagesInHome(store: string): void {
 
 /** The lists that 0.1.0 cached have no `warnings`. */
 function addWarnings(file: string): void {
-  const cached = statOf(file) && parseJson(fs.readFileSync(file, 'utf8'));
+  const bytes = statOf(file) && fs.readFileSync(file);
+  // Every window comes here for every server, so the usual file is recognised without parsing it.
+  if (!bytes || CURRENT_END.test(bytes.subarray(-100).toString())) return;
+  const cached = parseJson(bytes.toString());
   if (!isJsonObject(cached) || !isJsonObject(cached.listing) || cached.listing.warnings) return;
   fs.writeFileSync(
     file,
