@@ -1,13 +1,14 @@
+import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Server } from '../../mcp/server.ts';
 import { lastResult, memoize } from '../../base/memoize.ts';
 import type { Choice } from '../permissions/choices.ts';
 import { isMarkedReadOnly } from '../permissions/read-only-tools.ts';
-import { parseRules, type Rule } from '../permissions/rules.ts';
+import { deniesOutright, parseRules, type Rule } from '../permissions/rules.ts';
 import { whyWithheld, type Standing } from '../permissions/decision.ts';
 import { changedTools, INSTRUCTIONS } from '../permissions/pins.ts';
 import { markedTools } from '../permissions/switches.ts';
 import type { GateContext } from '../tools/gate-context.ts';
-import { catalogOf, offeredTools, type Catalog } from '../tools/catalog.ts';
+import { entryOf, offeredTools, type Catalog } from '../tools/catalog.ts';
 import { builtInTools } from '../tools/built-in-table.ts';
 import type { CommandContext } from '../tools/commands/policy.ts';
 import { CommandSession } from '../tools/commands/session.ts';
@@ -23,9 +24,20 @@ import { phrase } from '../../base/l10n/phrase.ts';
 import { noticesOf } from '../chat/events.ts';
 
 interface ServerTools {
-  tools: Tool[];
+  entries: [name: string, tool: Tool][];
   /** The names of the tools that differ from their pins. */
   changed: string[];
+}
+
+type Mode = Pick<Standing, 'isReadOnlyMode' | 'isTrusted' | 'hasFolder'>;
+
+/** What all servers' tools depend on, besides their own servers. */
+interface Situation extends Mode {
+  caller: Caller;
+  readOnlyTools: readonly string[];
+  choices: readonly Choice[];
+  /** It differs whenever any of the above does. */
+  key: string;
 }
 
 /** Every step needs every server's tools, which seldom change. */
@@ -36,6 +48,7 @@ const builtInsOf = memoize((agent: Actor): Tool[] =>
     ...commandContextOf(agent),
     events: agent.transcript.events,
     runChild: (task, signal) => agent.runChild(task, signal),
+    deniesReading: () => deniesOutright(loadRules(agent), BUILT_IN_SERVER, 'read_file'),
     session: () => sessionOf(agent),
     offeredTools: () => offeredTools(buildCatalog(agent, 'model'), loadRules(agent)),
   }),
@@ -63,12 +76,15 @@ function sessionOf(agent: Actor): CommandSession {
 
 /** Returns the tools that the agent has at this moment for the caller. */
 export function buildCatalog(agent: Actor, caller: Caller): Catalog {
-  const { servers, ledger } = agent.env;
-  const choices = ledger.here();
-  const served = servers.all.flatMap((server) => loadServerTools(agent, server, caller, choices));
-  const all = [...builtInsOf(agent).map((tool) => withMode(agent, formOf(agent, tool))), ...served];
-  all.push(...skillToolsOf(agent, caller));
-  return catalogOf(all.filter((tool) => agent.hasTool(tool)));
+  const situation = situationOf(agent, caller);
+  const catalog = new Map<string, Tool>();
+  for (const entries of [
+    builtInsOf(agent).map((tool) => entryOf(withMode(agent, formOf(agent, tool)))),
+    ...agent.env.servers.all.map((server) => loadServerTools(agent, server, situation)),
+    skillToolsOf(agent, caller).map(entryOf),
+  ])
+    for (const [name, tool] of entries) if (agent.hasTool(tool)) catalog.set(name, tool);
+  return catalog;
 }
 
 export function gateContextOf(agent: Actor, caller: Caller, signal: AbortSignal): GateContext {
@@ -89,7 +105,10 @@ export function gateContextOf(agent: Actor, caller: Caller, signal: AbortSignal)
       const server = agent.env.servers.named(tool.server);
       const now = tool.builtIn
         ? withMode(agent, tool)
-        : server && loadServerTools(agent, server, caller).find(({ name }) => name === tool.name);
+        : server &&
+          loadServerTools(agent, server, situationOf(agent, caller)).find(
+            ([, { name }]) => name === tool.name,
+          )?.[1];
       return now && agent.hasTool(now) ? now : undefined;
     },
     signal,
@@ -107,7 +126,7 @@ function withMode(agent: Actor, tool: Tool): Tool {
   return { ...tool, withheld: whyWithheld({ ...standing, isHarmless, caller: 'model' }) };
 }
 
-function modeOf({ env }: Actor): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' | 'hasFolder'> {
+function modeOf({ env }: Actor): Mode {
   return {
     isReadOnlyMode: env.settings().readOnly,
     isTrusted: env.workspace.trusted(),
@@ -115,64 +134,59 @@ function modeOf({ env }: Actor): Pick<Standing, 'isReadOnlyMode' | 'isTrusted' |
   };
 }
 
+function situationOf(agent: Actor, caller: Caller): Situation {
+  const facts = { ...modeOf(agent), caller, readOnlyTools: agent.env.settings().readOnlyTools };
+  const choices = agent.env.ledger.here();
+  return { ...facts, choices, key: JSON.stringify([facts, choices.map(({ id }) => id)]) };
+}
+
 /**
  * Returns a server's tools with the user's settings and preferences applied. The server's own
  * annotations, such as `readOnlyHint`, have no say in them.
  */
 function loadServerTools(
-  agent: Actor,
+  { chat, env }: Actor,
   server: Server,
-  caller: Caller,
-  choices: readonly Choice[] = agent.env.ledger.here(),
-): Tool[] {
+  situation: Situation,
+): ServerTools['entries'] {
   const { config, listing, policy } = server;
-  const own = choices.filter((choice) => choice.server === config.name);
-  const settings = JSON.stringify([
-    caller,
-    modeOf(agent),
-    agent.env.settings().readOnlyTools,
-    own.map(({ id }) => id),
-  ]);
-  const { tools, changed } = toolCacheOf(server)(
-    [config, listing, policy, serversWithLinks.has(server), settings],
-    () => buildServerTools(agent, server, caller, own),
+  const { entries, changed } = toolCacheOf(server)(
+    [config, listing, policy, serversWithLinks.has(server), situation.key],
+    () => buildServerTools(env, server, situation),
   );
-  if (caller === 'model' && listing) reportChanges(agent.chat, config.name, changed);
-  return tools;
+  if (situation.caller === 'model' && listing) reportChanges(chat, config.name, changed);
+  return entries;
 }
 
-function buildServerTools(
-  agent: Actor,
-  server: Server,
-  caller: Caller,
-  choices: readonly Choice[],
-): ServerTools {
-  const { env } = agent;
+function buildServerTools(env: Environment, server: Server, situation: Situation): ServerTools {
+  const { caller, isReadOnlyMode, isTrusted, hasFolder, readOnlyTools } = situation;
   const { name } = server.config;
+  const choices = situation.choices.filter((choice) => choice.server === name);
   const changed = changedTools(choices, server).map(({ current }) => current.name);
   const off = markedTools(choices, 'off', name);
   const favourites = markedTools(choices, 'favourite', name);
-  const { isReadOnlyMode, isTrusted, hasFolder } = modeOf(agent);
-  const { readOnlyTools } = env.settings();
-  const tools = serverTools(server, choices, env, caller).map((tool): Tool => {
-    const effect = isMarkedReadOnly(readOnlyTools, name, tool.name) ? 'read' : 'write';
-    const withheld = whyWithheld({
+  const entries = serverTools(server, choices, env, caller).map((tool) => {
+    // The tool is changed in place, because a copy would lose its methods.
+    tool.effect = isMarkedReadOnly(readOnlyTools, name, tool.name) ? 'read' : 'write';
+    tool.favourite = favourites.has(tool.name);
+    tool.withheld = whyWithheld({
       isReadOnlyMode,
       isTrusted,
       hasFolder,
       caller,
-      effect,
+      effect: tool.effect,
       builtIn: false,
       isSwitchedOff: off.has(tool.name),
       hasChanged: changed.includes(tool.name),
     });
-    // A copy would read the tool's wording, which is costly and mostly not needed.
-    return Object.assign(tool, { effect, favourite: favourites.has(tool.name), withheld });
+    return entryOf(tool);
   });
-  return { tools, changed };
+  return { entries, changed };
 }
 
 function reportChanges(chat: Actor['chat'], name: string, changed: readonly string[]): void {
+  const topic = `tools of ${name}`;
+  if (changed.length === 0) return chat.reportProblems(topic, []);
   const names = changed.filter((tool) => tool !== INSTRUCTIONS).join(', ');
   const problems = [
     names &&
@@ -186,7 +200,7 @@ function reportChanges(chat: Actor['chat'], name: string, changed: readonly stri
         { name },
       ),
   ];
-  chat.reportProblems(`tools of ${name}`, noticesOf(problems, 'tools'));
+  chat.reportProblems(topic, noticesOf(problems, 'tools'));
 }
 
 function loadRules({ chat, env }: Actor): Rule[] {

@@ -164,6 +164,7 @@ export class Chat {
    * again if it comes back.
    */
   reportProblems(topic: string, problems: readonly Notice[]): void {
+    if (problems.length === 0) return void this.problems.delete(topic);
     const told = new Set(this.problems.get(topic));
     this.problems.set(topic, new Set(problems.map(({ text }) => JSON.stringify(text))));
     for (const problem of problems) {

@@ -14,6 +14,7 @@ export interface BuiltInContext extends CommandToolsContext {
   events: readonly ChatEvent[];
   offeredTools: () => OfferedTool[];
   runChild: RunChild;
+  deniesReading: () => boolean;
 }
 
 /** Every built-in tool. A tool that is added here is offered, gated and logged like the rest. */

@@ -5,7 +5,7 @@ import type { Server } from '../../mcp/server.ts';
 import { causeIn } from '../../base/errors/errors.ts';
 import { addedPaths, describePolicy, networkIn } from '../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../sandbox/journal/client.ts';
-import { UnknownOutcome } from '../../mcp/host.ts';
+import { UnknownOutcome, type Listing } from '../../mcp/host.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { isSocketAddress } from '../../mcp/config/launch.ts';
 import { isLoopback } from '../../mcp/elicitation/url.ts';
@@ -20,9 +20,11 @@ import type { Secrets } from '../secrets/secrets.ts';
 import { resultOf } from './content.ts';
 import { missingAccess } from './access/missing-access.ts';
 import { resourceTools } from './resources.ts';
-import { contextOf, type Caller, type RunContext, type Tool } from './tool.ts';
+import { contextOf } from './tool.ts';
+import type { Caller, Effect, Preview, PreviewContext, RunContext, Tool } from './tool.ts';
 import type { PathBases } from '../permissions/path-conditions.ts';
 import type { Workspace } from './files/workspace.ts';
+import { memoize } from '../../base/memoize.ts';
 import { mapEntries } from '../../base/redact.ts';
 import { splitName } from '../../base/secret-names.ts';
 import { realPath } from '../../base/real-paths.ts';
@@ -46,8 +48,6 @@ export function serverTools(
   const { config, listing } = server;
   if (!listing) return [];
   const isFixed = isPinned(choices, config);
-  const pinsOf = (tools: Listed[]): Record<string, string> =>
-    Object.fromEntries(tools.map((tool) => [tool.name, pinOf(definitionOf(tool))]));
   const checks = {
     ...holderOf(config),
     pathOutside: (args: JsonObject) =>
@@ -56,31 +56,8 @@ export function serverTools(
     network: () => networkIn(server.policy),
   };
   const visible = listing.tools.filter((tool) => caller === 'user' || isVisibleTo(caller, tool));
-  const own = visible.map((tool): Tool => ({
-    name: tool.name,
-    // With many servers most tools are never shown to the model, so each is redacted only when read.
-    get description() {
-      return wordingOf(tool, config.name, secrets).description;
-    },
-    get schema() {
-      return wordingOf(tool, config.name, secrets).schema;
-    },
-    ...checks,
-    definition: tool,
-    hints: hintsOf(isFixed ? tool.annotations : undefined, server),
-    builtIn: false,
-    effect: 'write',
-    pin: isFixed ? pinOf(definitionOf(tool)) : undefined,
-    pins: (which) => pinsOf(which === 'all' ? listing.tools : [tool]),
-    writesTo: () =>
-      keepsJournal(server.policy, server.machine) ? [] : writablePaths(server, workspace),
-    preview: async (args, context) =>
-      writablePaths(server, workspace).length > 0
-        ? previewMcpEdit(tool.name, args, { ...context, workspace, secrets })
-        : undefined,
-    prepare: (signal) => awaitTool(server, tool.name, signal),
-    run: (args, context) => callTool(server, tool, args, caller, context),
-  }));
+  const shared = { server, checks, caller, isFixed, listing, secrets, workspace };
+  const own = visible.map((tool): Tool => new ServerTool(tool, shared));
   // The resource tools are added only where they are of use, because many servers declare resources
   // and have none, and every tool costs tokens.
   const { readable, resources, templates } = listing;
@@ -101,6 +78,101 @@ export function serverTools(
       pins: (which: string) => (which === 'all' ? pinsOf(listing.tools) : { [tool.name]: '' }),
     })),
   ];
+}
+
+/** What all the tools of one list have in common. */
+interface Shared {
+  server: Server;
+  listing: Listing;
+  caller: Caller;
+  isFixed: boolean;
+  checks: Required<Pick<Tool, 'server' | 'fingerprint' | 'pathOutside' | 'bases' | 'network'>>;
+  secrets: Secrets;
+  workspace: Workspace;
+}
+
+/**
+ * With many servers, most tools are never shown to the model or called. So a tool costs one small
+ * object, and works the rest out when that is read. Do not spread one, which would lose all of that.
+ */
+class ServerTool implements Tool {
+  readonly builtIn = false;
+  readonly server: string;
+  readonly name: string;
+  effect: Effect = 'write';
+  favourite: Tool['favourite'];
+  withheld: Tool['withheld'];
+
+  constructor(
+    readonly definition: Listed,
+    private readonly shared: Shared,
+  ) {
+    this.server = shared.checks.server;
+    this.name = definition.name;
+  }
+
+  get description(): string {
+    return wordingOf(this.definition, this.server, this.shared.secrets).description;
+  }
+
+  get schema(): JsonObject {
+    return wordingOf(this.definition, this.server, this.shared.secrets).schema;
+  }
+
+  get fingerprint(): string {
+    return this.shared.checks.fingerprint;
+  }
+
+  get pathOutside(): Tool['pathOutside'] {
+    return this.shared.checks.pathOutside;
+  }
+
+  get bases(): Tool['bases'] {
+    return this.shared.checks.bases;
+  }
+
+  get network(): Tool['network'] {
+    return this.shared.checks.network;
+  }
+
+  get hints(): Tool['hints'] {
+    const { isFixed, server } = this.shared;
+    return hintsOf(isFixed ? this.definition.annotations : undefined, server);
+  }
+
+  get pin(): string | undefined {
+    return this.shared.isFixed ? pinOfListed(this.definition) : undefined;
+  }
+
+  pins(which: 'own' | 'all'): Record<string, string> {
+    return pinsOf(which === 'all' ? this.shared.listing.tools : [this.definition]);
+  }
+
+  writesTo(): string[] {
+    const { server, workspace } = this.shared;
+    return keepsJournal(server.policy, server.machine) ? [] : writablePaths(server, workspace);
+  }
+
+  async preview(args: JsonObject, context: PreviewContext): Promise<Preview | undefined> {
+    const { server, workspace, secrets } = this.shared;
+    return writablePaths(server, workspace).length > 0
+      ? previewMcpEdit(this.name, args, { ...context, workspace, secrets })
+      : undefined;
+  }
+
+  prepare(signal: AbortSignal): Promise<void> {
+    return awaitTool(this.shared.server, this.name, signal);
+  }
+
+  run(args: JsonObject, context: RunContext): Promise<Result> {
+    return callTool(this.shared.server, this.definition, args, this.shared.caller, context);
+  }
+}
+
+const pinOfListed = memoize((tool: Listed) => pinOf(definitionOf(tool)));
+
+function pinsOf(tools: Listed[]): Record<string, string> {
+  return Object.fromEntries(tools.map((tool) => [tool.name, pinOfListed(tool)]));
 }
 
 /** `annotations` are pinned ones. A remote server gets all that it is sent, whatever it claims. */

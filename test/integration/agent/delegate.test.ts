@@ -70,6 +70,19 @@ describe('delegate', () => {
     assert.deepEqual([called, fs.readdirSync(host.folders[0]!)], [['look'], []]);
   });
 
+  it('loads the tools that a sub-agent finds for that sub-agent alone', async () => {
+    const names = ['juggle', ...Array.from({ length: 130 }, (_, n) => `look${n}`)];
+    const { entry } = await cannedServer(names, () => 'Seen.');
+    const host = await startHost({ servers: { s: entry } });
+    host.settings.readOnlyTools = ['s/*'];
+    const search: Step = { calls: [['search_tools', { query: 'juggle' }]] };
+    await host.turn(delegate('Find it.'), search, { text: 'Found.' }, search, DONE);
+    assert.deepEqual(
+      host.model.seen.map(({ tools }) => tools.includes('s__juggle')),
+      [false, false, true, false, true],
+    );
+  });
+
   it('is offered from a window of 16,000 tokens, unless a rule denies it', async () => {
     const host = await startHost();
     const isOffered = async (window: number) => {

@@ -6,7 +6,7 @@ import { Origins } from '../../../src/core/permissions/flow/origins.ts';
 import type { LanguageFeatures } from '../../../src/core/tools/language/features.ts';
 import { ALLOW_ACTING, hostOn } from '../../support/disk.ts';
 import type { Options } from '../../support/host.ts';
-import { scratch, type Files } from '../../support/scratch.ts';
+import { scratch, until, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN } from '../../support/tokens.ts';
 
 const PRIVATE = { tool: 'workspace/read_file', args: { path: '^private/' }, action: 'deny' };
@@ -114,6 +114,40 @@ describe("the tools of the editor's language features", () => {
       "[The user's rules keep some files out of this.]",
     ]);
     assert.deepEqual(loaded, ['a.ts']);
+  });
+
+  it('show nothing, not even with an edit, if a rule denies all reading', async () => {
+    const rules = [...ALLOW_ACTING, { tool: 'workspace/read_file', action: 'deny' }];
+    const { host } = await withServer({ 'a.ts': 'def total\nerror hidden\n' }, { rules });
+    assert.match((await host.call('find_symbol', { name: 'total' })).text, /rules deny/);
+    assert.match((await host.call('get_problems', { path: 'a.ts' })).text, /rules deny/);
+    const edit = await host.call('edit_file', { path: 'a.ts', old_text: 'def', new_text: 'error' });
+    assert.equal(edit.outcome, 'ok');
+    assert.doesNotMatch(edit.text, /total/);
+  });
+
+  it('end on Stop, although the server never answers', async () => {
+    let asked = 0;
+    const hang = () => (asked++, new Promise<never>(() => undefined));
+    const own = { check: hang, definitions: hang };
+    const { host, at } = await withServer({ 'a.ts': 'def total\n' }, { rules }, own);
+    const turn = host.turn({
+      calls: [
+        ['get_problems', { path: 'a.ts' }],
+        ['find_symbol', { name: 'total' }],
+      ],
+    });
+    await until(() => asked === 2);
+    await host.agent.stop();
+    const edit = host.turn({ calls: [['write_file', { path: 'a.ts', content: '' }]] });
+    await until(() => asked === 3);
+    await host.agent.stop();
+    await Promise.all([turn, edit]);
+    assert.deepEqual(
+      host.events('result').map(({ outcome }) => outcome),
+      ['stopped', 'stopped', 'stopped'],
+    );
+    assert.equal(fs.readFileSync(at('a.ts'), 'utf8'), 'def total\n');
   });
 
   it('say when a name is unknown, and refuse one that is no name', async () => {

@@ -31,10 +31,11 @@ export function systemPrompt(
   { secrets, ledger }: { secrets: Secrets; ledger: Ledger },
 ): string {
   const choices = ledger.here();
-  const notes = servers.flatMap((server) => [
-    ...limitsOf(server, folders),
-    ...(withholdsInstructions(choices, server) ? [] : instructionsOf(server, secrets)),
-  ]);
+  const accepted = servers.filter((server) => !withholdsInstructions(choices, server));
+  const notes = [
+    ...servers.flatMap((server) => limitsOf(server, folders)),
+    ...instructionsOf(accepted, secrets),
+  ];
   const states = [
     ...accessOf(servers),
     ...servers.flatMap((server) => absenceOf(server, secrets)),
@@ -99,11 +100,22 @@ function describeFolders(folders: readonly Folder[]): string {
   ].join('\n');
 }
 
-function instructionsOf({ config, listing }: Server, secrets: Secrets): string[] {
-  const text = redactStart(listing?.instructions?.trim() ?? '', MAX_SERVER_INSTRUCTIONS, (text) =>
-    secrets.redact(text, config.name),
-  );
-  if (!text) return [];
-  const quoted = text.replace(/^/gm, '> ');
-  return [`The server ${JSON.stringify(config.name)} says this about its own tools:\n${quoted}`];
+/** One server may be set up for several accounts or databases, and its instructions are then given once. */
+function instructionsOf(servers: readonly Server[], secrets: Secrets): string[] {
+  const names = new Map<string, string[]>();
+  for (const { config, listing } of servers) {
+    const text = listing?.instructions?.trim();
+    if (text) names.set(text, [...(names.get(text) ?? []), config.name]);
+  }
+  return [...names].map(([whole, sharing]) => {
+    const text = redactStart(whole, MAX_SERVER_INSTRUCTIONS, (start) =>
+      sharing.reduce(
+        (rest, name) => secrets.wordRedactorFor(name)?.(rest) ?? rest,
+        secrets.redact(start, sharing[0]),
+      ),
+    );
+    const listed = sharing.map((name) => JSON.stringify(name)).join(', ');
+    const who = sharing.length > 1 ? `Each of the servers ${listed}` : `The server ${listed}`;
+    return `${who} says this about its own tools:\n${text.replace(/^/gm, '> ')}`;
+  });
 }

@@ -4,7 +4,12 @@ import type { ChatEvent, OfferedTool } from '../../chat/events.ts';
 import type { Rule } from '../../permissions/rules.ts';
 import type { Model } from '../../models/model.ts';
 import { BYTES_PER_TOKEN, sizeOfTool } from '../../models/tokens.ts';
-import { offeredEntries, toOfferedTool, type Catalog } from '../../tools/catalog.ts';
+import {
+  offeredEntries,
+  toOfferedTool,
+  toOfferedTools,
+  type Catalog,
+} from '../../tools/catalog.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { SEARCH_TOOLS, describeSearchTool } from '../../tools/tool-search/search-tools.ts';
 
@@ -22,30 +27,27 @@ export function selectTools(
   events: readonly ChatEvent[],
   { window, defers }: Pick<Model, 'window' | 'defers'>,
 ): OfferedTool[] {
-  const offered = offeredEntries(catalog, rules).filter(
-    ([, { minWindow = 0 }]) => window >= minWindow,
-  );
-  const all = offered.filter(([name]) => name !== SEARCH_TOOLS);
-  const offer = (entries: typeof all): OfferedTool[] =>
-    entries.map((entry) => toOfferedTool(...entry));
+  const [always, hidden]: [[string, Tool][], [string, Tool][]] = [[], []];
+  let search: OfferedTool | undefined;
+  for (const entry of offeredEntries(catalog, rules)) {
+    const { minWindow = 0, builtIn, favourite } = entry[1];
+    if (entry[0] === SEARCH_TOOLS) search = toOfferedTool(...entry);
+    else if (window >= minWindow) (builtIn || favourite ? always : hidden).push(entry);
+  }
+  const all = (): OfferedTool[] => toOfferedTools([...always, ...hidden]);
   const fits = (tools: OfferedTool[]): boolean =>
     tools.length <= MAX_TOOLS && sizeOf(tools) <= window * WINDOW_SHARE;
-  const [search] = offer(offered.filter(([name]) => name === SEARCH_TOOLS));
-  if (!search || (all.length <= MAX_TOOLS && fits(offer(all)))) return offer(all);
+  if (!search || (always.length + hidden.length <= MAX_TOOLS && fits(all()))) return all();
 
-  const isAlwaysLoaded = ([, tool]: [string, Tool]): boolean =>
-    Boolean(tool.builtIn || tool.favourite);
-  const hidden = new Map(all.filter((entry) => !isAlwaysLoaded(entry)));
   const searchTool = describeSearchTool(
     search,
-    [...hidden].map(([name, { server }]) => ({ name, server })),
+    hidden.map((entry) => ({ name: entry[0], server: entry[1].server })),
     Math.min(NAMES.bytes, window * NAMES.share * BYTES_PER_TOKEN),
   );
   let room = sizeOfTool(searchTool);
-  if ([...hidden].every((entry) => (room -= sizeOfTool(toOfferedTool(...entry))) >= 0))
-    return offer(all);
+  if (hidden.every((entry) => (room -= sizeOfTool(toOfferedTool(...entry))) >= 0)) return all();
 
-  const base = [...offer(all.filter(isAlwaysLoaded)), searchTool];
+  const base = [...toOfferedTools(always), searchTool];
   const loaded = new Map<string, OfferedTool>();
   const searches = searchesIn(events);
   // The latest searches get the available space first, and the best match of the last search is
@@ -53,7 +55,7 @@ export function selectTools(
   let kept = 0;
   for (const { found } of searches.toReversed()) {
     const wanted = found.flatMap((name) => {
-      const tool = hidden.get(name);
+      const tool = hidden.find((entry) => entry[0] === name)?.[1];
       return tool && !loaded.has(name) ? toOfferedTool(name, tool) : [];
     });
     if (kept > 0 && !fits([...base, ...loaded.values(), ...wanted])) break;
@@ -76,11 +78,15 @@ export function selectTools(
 
 /** Returns the searches since the last summary, which are those that the model can still see. */
 function searchesIn(events: readonly ChatEvent[]): { call: string; found: string[] }[] {
-  return events
-    .slice(events.findLast((event) => event.type === 'summary')?.through)
-    .flatMap((event) =>
-      event.type === 'result' && event.found ? [{ call: event.call, found: event.found }] : [],
-    );
+  const recent = events.slice(events.findLast((event) => event.type === 'summary')?.through);
+  // A sub-agent's searches are in the chat's log too, but the chat's model has not seen them.
+  const isOthers = (call: string): boolean =>
+    recent.some((event) => event.type === 'app' && event.call.id === call);
+  return recent.flatMap((event) =>
+    event.type === 'result' && event.found && !isOthers(event.call)
+      ? [{ call: event.call, found: event.found }]
+      : [],
+  );
 }
 
 function sizeOf(tools: OfferedTool[]): number {

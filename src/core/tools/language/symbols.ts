@@ -47,6 +47,7 @@ export async function findSymbol(
   const share = Math.floor(MAX_REFERENCES / shown.length);
   const sections: Words[] = [];
   for (const definition of shown) {
+    run.signal.throwIfAborted();
     const all = await inReadableFiles(workspace, await features.references(definition), run);
     const byLine = new Map(all.map((each) => [`${each.place.real}:${each.line}`, each]));
     byLine.delete(`${definition.place.real}:${definition.line}`);

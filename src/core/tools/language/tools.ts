@@ -1,6 +1,8 @@
 // The tools that ask the editor's language servers: get_problems and find_symbol.
 import os from 'node:os';
 import * as z from 'zod';
+import { WordedError } from '../../../base/errors/errors.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
 import { builtIn } from '../built-in.ts';
 import type { Tool } from '../tool.ts';
 import { withNewErrors } from './new-errors.ts';
@@ -11,10 +13,10 @@ const MIN_WINDOW = 16_000;
 
 type Context = Omit<LanguageContext, 'features'>;
 
-export function languageTools({ workspace, secrets }: Context): Tool[] {
+export function languageTools({ workspace, secrets, deniesReading }: Context): Tool[] {
   const { languageFeatures: features } = workspace;
   if (!features) return [];
-  const context = { workspace, secrets, features };
+  const context = { workspace, secrets, features, deniesReading };
   const path = z.string().default('.').describe('A file or a directory.');
   const name = z
     .string()
@@ -40,14 +42,21 @@ export function languageTools({ workspace, secrets }: Context): Tool[] {
     ...tool,
     minWindow: MIN_WINDOW,
     requires: 'read_file',
+    // A model can call a tool that it is not offered, such as one that it had before the rule.
+    prepare: () =>
+      deniesReading()
+        ? Promise.reject(
+            new WordedError(
+              phrase("The user's rules deny this call. Do not try to work around them."),
+            ),
+          )
+        : Promise.resolve(),
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
   }));
 }
 
 /** Has the tools that edit report new errors, where there is an editor to find them. */
-export function reportingErrors(tools: Tool[], { workspace, secrets }: Context): Tool[] {
-  const { languageFeatures: features } = workspace;
-  return features
-    ? tools.map((tool) => withNewErrors(tool, { workspace, secrets, features }))
-    : tools;
+export function reportingErrors(tools: Tool[], context: Context): Tool[] {
+  const { languageFeatures: features } = context.workspace;
+  return features ? tools.map((tool) => withNewErrors(tool, { ...context, features })) : tools;
 }

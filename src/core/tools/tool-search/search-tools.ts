@@ -49,11 +49,14 @@ export function describeSearchTool(
   hidden: readonly Pick<OfferedTool, 'name' | 'server'>[],
   bytes: number,
 ): OfferedTool {
-  const names = hidden.map(({ name }) => name).join(', ');
+  const names = hidden.map(({ name }) => name);
   const servers = [...new Set(hidden.map(({ server }) => server))]
+    .sort()
     .join(', ')
     .slice(0, MAX_SERVER_NAMES);
   const hint =
-    names.length <= bytes ? `They are: ${names}` : `There are ${hidden.length}, from: ${servers}`;
+    names.join(', ').length <= bytes
+      ? `They are: ${names.sort().join(', ')}`
+      : `There are ${hidden.length}, from: ${servers}`;
   return { ...tool, description: `${tool.description} ${hint}.` };
 }
