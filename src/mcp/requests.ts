@@ -9,16 +9,14 @@ import type { Server } from './server.ts';
 import { WordedError } from '../base/errors/errors.ts';
 
 /** Some servers, such as gateways, add their tools only a moment after they have started. */
-const LATE_TOOL_MS = 3000;
+export const LATE_TOOL = { ms: 3000 };
 
 /** Resolves once the server runs, and has had the time to list a tool that it was known to have. */
 export async function awaitTool(server: Server, name: string, signal: AbortSignal): Promise<void> {
-  const isCold = server.state.type !== 'ready';
   const { since } = await server.whenReady(signal);
   const isMissing = (): boolean | undefined =>
     server.listing?.tools.every((tool) => tool.name !== name);
-  while (isCold && isMissing() && Date.now() - since < LATE_TOOL_MS)
-    await sleep(50, undefined, { signal });
+  while (isMissing() && Date.now() - since < LATE_TOOL.ms) await sleep(50, undefined, { signal });
 }
 
 /** Runs `work` with the session, once there is one. A restart waits for that work to end. */

@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isAlive } from '../../../src/base/is-alive.ts';
 import { choicesOf } from '../../../src/core/permissions/choices.ts';
-import { withSession } from '../../../src/mcp/requests.ts';
+import { LATE_TOOL, withSession } from '../../../src/mcp/requests.ts';
 import { IDLE } from '../../../src/mcp/run.ts';
 import { acceptChanges } from '../../support/choices.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
+import type { ScriptedCall } from '../../support/models/script.ts';
 import { defer, listen, readJson, scratch, sendJson, until } from '../../support/scratch.ts';
 import { bareAnswer, methodNotFound, type Rpc } from '../../support/servers/bare.ts';
 import { bareHttp, bareStdio, library } from '../../support/servers/entries.ts';
@@ -28,13 +30,15 @@ function counted() {
 }
 
 /** A remote server whose tools a test can change, with the methods that it has received. */
-async function remote(tools: object[] = [TOOL]) {
+async function remote(tools: object[] = [TOOL], instructions?: string) {
   const methods: string[] = [];
   const { url } = await listen(async (request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end();
     const rpc = await readJson<Rpc>(request);
     methods.push(rpc.method);
-    const body = bareAnswer(rpc, tools) ?? methodNotFound(rpc);
+    const answer = bareAnswer(rpc, tools);
+    if (answer && rpc.method === 'initialize') Object.assign(answer.result, { instructions });
+    const body = answer ?? methodNotFound(rpc);
     sendJson(response, body ? 200 : 202, body);
   });
   return { url, methods, tools };
@@ -101,6 +105,26 @@ describe('a server whose lists are cached', () => {
     assert.deepEqual(
       all.flatMap(({ methods }, n) => (methods.length > 0 ? n : [])),
       [7],
+    );
+  });
+
+  it('shares its instructions in the prompt with the servers that have the same', async () => {
+    const [a, b, c] = await Promise.all(
+      ['Be brief.', 'Be kind.', 'Be brief.'].map((text) => remote([TOOL], text)),
+    );
+    const host = await secondWindow({
+      servers: { a: { url: a!.url }, b: { url: b!.url }, c: { url: c!.url } },
+    });
+    await host.turn({ text: 'B.' });
+    assert.deepEqual(
+      host
+        .events('setup')
+        .at(-1)!
+        .system.match(/.* says this .*\n.*/g),
+      [
+        'Each of the servers "a", "c" says this about its own tools:\n> Be brief.',
+        'The server "b" says this about its own tools:\n> Be kind.',
+      ],
     );
   });
 
@@ -224,6 +248,72 @@ describe('a server whose lists are cached', () => {
     );
     assert.doesNotMatch(JSON.stringify(host.model.seen), /orchard/);
     assert.deepEqual(states(host), ['standby']);
+  });
+});
+
+describe('a tool that its server lists only a moment after it has started', () => {
+  /** The tool `late` is in the cache. After the next start, it is listed once `list` is called. */
+  async function gateway() {
+    const tools = [TOOL, { ...TOOL, name: 'late' }];
+    let stream: ServerResponse | undefined;
+    const { url } = await listen(async (request, response) => {
+      if (request.method === 'GET') {
+        stream = response.writeHead(200, { 'content-type': 'text/event-stream' });
+        return stream.flushHeaders();
+      }
+      if (request.method !== 'POST') return void response.writeHead(405).end();
+      const rpc = await readJson<Rpc>(request);
+      const body = bareAnswer(rpc, tools) ?? methodNotFound(rpc);
+      sendJson(response, body ? 200 : 202, body);
+    });
+    const host = await secondWindow({ servers: { s: { url } } });
+    const late = tools.pop()!;
+    stream = undefined;
+    async function list() {
+      tools.push(late);
+      const changed = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
+      (await until(() => stream)).write(`data: ${JSON.stringify(changed)}\n\n`);
+    }
+    return { host, list };
+  }
+
+  /** No test depends on the machine's speed, because the wait ends only when a test wants that. */
+  function waitFor(ms: number) {
+    const before = LATE_TOOL.ms;
+    defer(() => (LATE_TOOL.ms = before));
+    LATE_TOOL.ms = ms;
+  }
+  const outcomes = (host: Host) => host.events('result').map(({ outcome }) => outcome);
+
+  for (const earlier of [[], ['s__look']])
+    it(`is waited for, with ${earlier.length} calls before it in the reply`, async () => {
+      waitFor(Infinity);
+      const { host, list } = await gateway();
+      const calls = [...earlier, 's__late'].map((name): ScriptedCall => [name, {}]);
+      const turn = host.turn({ calls }, { text: 'Done.' });
+      await until(() => states(host)[0] === 'ready' && outcomes(host).length >= earlier.length);
+      await list();
+      await turn;
+      assert.deepEqual(
+        outcomes(host),
+        calls.map(() => 'ok'),
+      );
+    });
+
+  it('fails its call if it is still missing after the wait', async () => {
+    waitFor(100);
+    const { host } = await gateway();
+    assert.match((await host.call('s__late', {})).text, /has changed this tool/);
+    assert.ok(!offered(host).includes('s__late'));
+  });
+
+  it('is no longer waited for after Stop', async () => {
+    waitFor(Infinity);
+    const { host } = await gateway();
+    const turn = host.turn({ calls: [['s__late', {}]] });
+    await until(() => states(host)[0] === 'ready');
+    await host.agent.stop();
+    assert.deepEqual([await turn, outcomes(host)], [{ reason: 'stopped' }, ['stopped']]);
   });
 });
 
