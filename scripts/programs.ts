@@ -40,8 +40,13 @@ export async function findEditor(): Promise<Editor> {
 }
 
 /** Installs a conda-forge package into a folder of its own, once. */
-export async function condaPackage(name: string, version: string, build = ''): Promise<string> {
-  const prefix = path.join(TOOLS, `${name}-${version}`);
+export async function condaPackage(
+  name: string,
+  version: string,
+  build = '',
+  platform = '',
+): Promise<string> {
+  const prefix = path.join(TOOLS, [name, version, platform].filter(Boolean).join('-'));
   const stamp = path.join(prefix, '.installed');
   if (existsSync(stamp)) return prefix;
 
@@ -65,6 +70,8 @@ export async function condaPackage(name: string, version: string, build = ''): P
     '--override-channels',
     '-c',
     'conda-forge',
+    // Another system's package is only unpacked, since its dependencies' set-up could not run here.
+    ...(platform ? ['--platform', platform, '--no-deps'] : []),
     spec,
   ]);
   writeFileSync(stamp, '');
@@ -84,6 +91,22 @@ export function programIn(prefix: string, name: string): string {
 export async function node22(): Promise<string> {
   if (parseInt(process.versions.node) >= 22) return process.execPath;
   return programIn(await condaPackage('nodejs', '22'), 'node');
+}
+
+/** PowerShell 7 for this system, in which the tests run the scripts that are made for Windows. */
+export async function powerShell7(): Promise<string> {
+  return path.join(await condaPackage('powershell', '7'), 'powershell/pwsh');
+}
+
+/** Wine, with the builds of Node and PowerShell for Windows. */
+export async function windowsPrograms(): Promise<Record<'node' | 'pwsh', string>> {
+  if (!which('wine')) await aptInstall('wine', 'wine64');
+  if (!which('wine'))
+    throw new Error('Install Wine (on Debian: apt-get install wine wine64) and run this again.');
+  return {
+    node: await condaPackage('nodejs', '22', '', 'win-64'),
+    pwsh: path.join(await condaPackage('powershell', '7.5', '', 'win-64'), 'powershell'),
+  };
 }
 
 /** Where there is apt. A failure is left to whatever then misses the program. */

@@ -10,6 +10,7 @@ import {
   findHeadlessChromium,
   findEditor,
   node22,
+  powerShell7,
 } from './programs.ts';
 
 // The slowest suites and files go first, so that the jobs end together.
@@ -34,6 +35,7 @@ async function test(args: string[]): Promise<void> {
 
   await ensureBubblewrap();
   if (suites.includes('integration')) await pinnedOllama();
+  if (suites.includes('integration') && process.platform === 'linux') await powerShell7();
   if (suites.some((suite) => suite !== 'unit')) await node22();
   if (suites.some(needsEditor)) await prepareEditor();
   say(`Running tests: ${suites.join(', ')}`);

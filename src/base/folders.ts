@@ -18,6 +18,11 @@ export function isInside(folder: string, target: string, rules: PlatformPath = p
   return relative.split(rules.sep)[0] !== '..' && !rules.isAbsolute(relative);
 }
 
+/** On Windows, merely looking for a file on a network share contacts its host and signs in there. */
+export function isOnOtherShare(file: string, known: readonly string[]): boolean {
+  return file.startsWith('\\') && !known.some((each) => isInside(path.parse(each).root, file));
+}
+
 export function isInsideAny(folders: readonly string[], target: string): boolean {
   return folders.some((folder) => isInside(folder, target));
 }

@@ -11,11 +11,12 @@ export function readLines(
   stream: Readable,
   maxBytes: number,
   onLine: (line: string, whole: boolean) => void,
+  decode = (bytes: Buffer): string => bytes.toString(),
 ): void {
   let pieces: Buffer[] = [];
   let size = 0;
   const emit = (): void => {
-    const line = Buffer.concat(pieces, Math.min(size, maxBytes)).toString().trimEnd();
+    const line = decode(Buffer.concat(pieces, Math.min(size, maxBytes))).trimEnd();
     pieces = [];
     if (line) onLine(line, size <= maxBytes);
   };

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { digestOf } from './digest.ts';
+import { retryWhileHeld } from './windows/held-files.ts';
 
 /**
  * Has `create` make a temporary file, and renames that over `file`. A crash or a full disk then
@@ -14,9 +15,9 @@ export async function replaceFile(
   await fs.rm(temporary, { force: true });
   try {
     await create(temporary);
-    await fs.rename(temporary, file);
+    await retryWhileHeld(() => fs.rename(temporary, file));
   } catch (error) {
-    await fs.rm(temporary, { force: true });
+    await retryWhileHeld(() => fs.rm(temporary, { force: true }));
     throw error;
   }
 }

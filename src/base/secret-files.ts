@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { withoutAliases } from './windows/names.ts';
 
 export const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.kube', '.password-store'];
 
@@ -62,6 +63,11 @@ const COPY_SUFFIX =
  */
 export function isSecretFile(relative: string): boolean {
   const file = relative.replaceAll('\\', '/');
+  const opened = withoutAliases(file);
+  return isSecretPath(file) || (opened !== file && isSecretPath(opened));
+}
+
+function isSecretPath(file: string): boolean {
   if (file.split('/').some(isSecretFolder)) return true;
   const originals = [file];
   for (let name = file; COPY_SUFFIX.test(name);) {

@@ -35,6 +35,7 @@ import { decideOnTools, reviewChangedTools, showToolChange } from './servers/too
 import { openForms } from './dialogs/open-forms.ts';
 import { BUILT_IN_SERVER } from '../mcp/config/server-config.ts';
 import { openHome } from './servers/home.ts';
+import { reopenInWsl } from './wsl.ts';
 import { t } from '../base/l10n/translate.ts';
 
 type Commands = Record<string, (...given: never[]) => unknown>;
@@ -169,6 +170,7 @@ function serverCommands(editor: EditorContext): Commands {
             'rootbound.commands.access',
           )
         : onOne((server) => changeAccess(editor.ledger, server))(given),
+    reopenInWsl,
     openServerHome: onOne(openHome),
     reviewGrants: () => reviewGrants(editor, openChats.agent.chat.log.id),
     favouriteTool: favourite(true),

@@ -38,7 +38,13 @@ export function withEditorProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const http = vscode.workspace.getConfiguration('http');
   const proxy = http.inspect<string>('proxy')?.globalValue;
   const direct = http.inspect<string[]>('noProxy')?.globalValue?.join();
-  return proxy
-    ? { ...env, http_proxy: proxy, https_proxy: proxy, ...(direct && { no_proxy: direct }) }
-    : env;
+  if (!proxy) return env;
+  const copy = {
+    ...env,
+    http_proxy: proxy,
+    https_proxy: proxy,
+    ...(direct && { no_proxy: direct }),
+  };
+  // On Windows a copy has only `Path`, while the original also answers to `PATH`.
+  return Object.setPrototypeOf(copy, env) as NodeJS.ProcessEnv;
 }

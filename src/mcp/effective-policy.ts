@@ -166,16 +166,6 @@ export function addedPaths(policy: EffectivePolicy): string[] {
   return policy.kind === 'confined' ? [...policy.read, ...policy.write] : [];
 }
 
-/** Returns the policy of a sandbox whose network filter could not be set up. */
-export function offlinePolicy(policy: EffectivePolicy, why: Words | undefined): EffectivePolicy {
-  if (policy.kind !== 'confined' || why === undefined) return policy;
-  const note = phrase(
-    'Its network is off, because it cannot be limited to some hosts here: {why}',
-    { why },
-  );
-  return { ...policy, network: false, notes: [...policy.notes, note] };
-}
-
 export function describeRoots(roots: readonly Folder[]): Words {
   return roots.map(({ name }) => name).join(', ') || phrase('no folder');
 }

@@ -1,6 +1,7 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { matchesWildcards } from '../base/wildcards.ts';
-import { offlinePolicy, type EffectivePolicy } from './effective-policy.ts';
+import type { EffectivePolicy } from './effective-policy.ts';
+import { offlinePolicy } from './offline-policy.ts';
 import type { RequestContext, Session } from './host.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import type { Confinement, SandboxCall } from '../sandbox/confinement.ts';

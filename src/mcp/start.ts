@@ -13,6 +13,7 @@ import path from 'node:path';
 import { rootsToTell, unconfinedPolicy, type EffectivePolicy } from './effective-policy.ts';
 import type { HeldChange } from '../sandbox/broker/mailbox.ts';
 import { networkVariables } from '../sandbox/environment.ts';
+import { windowsVariables } from '../sandbox/windows/variables.ts';
 import { confinedFetchServer } from './known-servers/fetch.ts';
 import { withLastingMemory } from './known-servers/memory.ts';
 import { proposedFolder } from './proposed-folder.ts';
@@ -109,7 +110,9 @@ async function runUnconfined(launch: StdioLaunch, start: Start): Promise<Run> {
   const why = policy.kind === 'unconfined' && policy.unavailable;
   if (why && !(await untilAborted(host.acceptUnconfined(config, why), signal)))
     throw new Declined('unconfinable');
-  const env = { ...networkVariables(host.machine.env), ...launch.env };
+  const { platform, env: from } = host.machine;
+  const system = platform === 'win32' && windowsVariables(from);
+  const env = { ...system, ...networkVariables(from), ...launch.env };
   return new Run(await initialize({ ...launch, env }, {}, start), policy);
 }
 

@@ -31,8 +31,12 @@ export function outsideWorkspace(launch: StdioLaunch, machine: Machine): StdioLa
 
   const searchPath = launch.env.PATH ?? env.PATH ?? '';
   const words = splitOptions(moved.args);
-  const isInstaller = /^(npx|uvx?)(\.\w+)?$/.test(path.basename(launch.command));
-  const first = words.find((word) => !word.startsWith('-'));
+  // In `cmd /c npx .`, the installer is among the arguments.
+  const [program = '', ...rest] = /^\/c$/i.test(words[0] ?? '')
+    ? words.slice(1)
+    : [launch.command, ...words];
+  const isInstaller = /^(npx|uvx?)(\.\w+)?$/i.test(path.basename(program));
+  const first = rest.find((word) => !word.startsWith('-'));
   const packages = words.filter(
     (word, at) => isInstaller && (word === first || NAMES_PACKAGE.test(words[at - 1] ?? '')),
   );

@@ -5,7 +5,7 @@ import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 /** Returns why this command cannot be confined here, as far as that is known without trying. */
 export function whyUnavailable(command: string, machine: Machine): Words | undefined {
-  if (/^(docker|podman|nerdctl)(\.exe)?$/.test(path.basename(command)))
+  if (startsContainer(command))
     return phrase(
       "A container runs outside any sandbox of Rootbound's. Limit it with the container's own mounts and network options.",
     );
@@ -19,6 +19,10 @@ export function whyUnavailable(command: string, machine: Machine): Words | undef
     : phrase(
         'bubblewrap is not installed. Install it (apt install bubblewrap, or dnf install bubblewrap), then restart the server.',
       );
+}
+
+export function startsContainer(command: string): boolean {
+  return /^(docker|podman|nerdctl)(\.exe)?$/.test(path.basename(command));
 }
 
 export function findBubblewrap({ env }: Machine): string | undefined {

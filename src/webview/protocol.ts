@@ -180,6 +180,7 @@ export const COMMANDS = {
   grants: 'rootbound.reviewGrants',
   restart: 'rootbound.restartServers',
   signIn: 'rootbound.signIn',
+  wsl: 'rootbound.reopenInWsl',
   move: 'rootbound.moveEntry',
   add: 'rootbound.addServer',
   runTool: 'rootbound.runTool',

@@ -12,6 +12,7 @@ import type { FileChange, FileVersion } from '../../sandbox/journal/version.ts';
 import { describeFile } from './disk.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 import { WordedError } from '../../base/errors/errors.ts';
+import { retryWhileHeld } from '../../base/windows/held-files.ts';
 
 /** A file has its hash as its name, unless it is a pack of small ones. */
 const NAME = /^([\da-f]{64}|[\da-f-]{36}\.pack)$/;
@@ -146,7 +147,7 @@ export class VersionStore {
     try {
       const added = await write(temporary);
       this.onWritten((await fs.stat(temporary)).size);
-      await fs.rename(temporary, this.pathOf(added.hash));
+      await retryWhileHeld(() => fs.rename(temporary, this.pathOf(added.hash)));
       return added;
     } catch (error) {
       await fs.rm(temporary, { force: true });

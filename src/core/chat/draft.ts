@@ -10,6 +10,7 @@ import { redactAttachment } from './redact-event.ts';
 import { migrateAttachment } from '../storage/migrations/chats.ts';
 import type { DraftText } from './live.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
+import { renameSync } from '../../base/windows/rename.ts';
 
 export const MAX_ATTACHMENTS = 20;
 const MAX_CHARACTERS = 400_000;
@@ -110,7 +111,7 @@ export class MessageDraft {
     ];
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     fs.writeFileSync(part, JSON.stringify(value), { mode: 0o600 });
-    fs.renameSync(part, file);
+    renameSync(part, file);
   }
 }
 

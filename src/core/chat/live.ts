@@ -84,6 +84,8 @@ export interface CallQuestion {
   diff?: Diff;
   /** What a command can reach, as a sentence. */
   access?: Words;
+  /** Whether the command has no sandbox here, and would have one in WSL, which is installed. */
+  offersWsl?: boolean;
   /** What was wrong with the user's `edit` of the arguments. */
   problem?: Words;
   edit?: JsonObject;

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
 import { isJsonObject, parseJson } from '../../base/json.ts';
+import { renameSync } from '../../base/windows/rename.ts';
 import { choiceShape, holdsIn } from './choices.ts';
 import type { Choice, Permission, Place, Restriction } from './choices.ts';
 
@@ -57,7 +58,7 @@ export class Ledger {
     const file = this.fileOf(choice);
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     fs.writeFileSync(`${file}.part`, JSON.stringify(choice), { mode: 0o600, flush: true });
-    fs.renameSync(`${file}.part`, file);
+    renameSync(`${file}.part`, file);
     this.latest = Math.max(this.latest, at);
     for (const listener of [...this.listeners]) listener();
     return choice;

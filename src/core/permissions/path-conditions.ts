@@ -9,6 +9,8 @@ import {
   realPathInAnyForm,
   statOf,
 } from '../../base/real-paths.ts';
+import { memoize } from '../../base/memoize.ts';
+import { patternForWindows, withoutAliases } from '../../base/windows/names.ts';
 import { isPathName } from './paths.ts';
 
 export interface PathBases {
@@ -33,8 +35,27 @@ export function looksLikePath(name: string, text: string): boolean {
   return isPathName(name) || climbs || /^\S*[\\/].*$/.test(text);
 }
 
+const forWindows = memoize(patternForWindows);
+
+/** A rule that `grants` has to match every file that the path could mean, and another rule any. */
+export function matchesPath(
+  pattern: RegExp,
+  written: string,
+  bases: PathBases,
+  grants: boolean,
+): boolean {
+  const isWindows = process.platform === 'win32';
+  const wanted = isWindows ? forWindows(pattern) : pattern;
+  const expanded = isWindows ? expandPath(written, bases) : '';
+  const opened = withoutAliases(expanded);
+  const readings = opened === expanded ? [written] : [written, opened];
+  return grants
+    ? readings.every((text) => wanted.test(text) && staysWithin(wanted, text, bases))
+    : readings.some((text) => wanted.test(text) || restrictsPath(wanted, text, bases));
+}
+
 /** Whether the pattern of a rule that denies or asks matches any spelling of the file's path. */
-export function restrictsPath(pattern: RegExp, written: string, bases: PathBases): boolean {
+function restrictsPath(pattern: RegExp, written: string, bases: PathBases): boolean {
   const matches = (text: string): boolean => pattern.test(text);
   // Rewriting a path as relative or absolute can cause two false matches, which are excluded here.
   // The pattern could match the workspace folder's own name, or it could be a negation that was
@@ -50,7 +71,7 @@ export function restrictsPath(pattern: RegExp, written: string, bases: PathBases
       const names = isInside(folder.path, target)
         ? spellingsOf(path.relative(folder.path, target), target)
         : [];
-      const top = `${withForwardSlashes(folder.path)}/`;
+      const top = withForwardSlashes(path.join(folder.path, path.sep));
       return (
         matchesAs('', '', names) ||
         matchesAs(`${folder.name}/`, '', bases.folders.length > 1 ? names : []) ||
@@ -61,7 +82,7 @@ export function restrictsPath(pattern: RegExp, written: string, bases: PathBases
 }
 
 /** Whether the pattern of a rule that allows still matches after `..` and links are resolved. */
-export function staysWithin(pattern: RegExp, written: string, bases: PathBases): boolean {
+function staysWithin(pattern: RegExp, written: string, bases: PathBases): boolean {
   const plain = withForwardSlashes(path.normalize(expandPath(written, bases))).replace(
     /(?<=.)\/$/,
     '',
@@ -104,7 +125,7 @@ function targetsOf(written: string, bases: PathBases): Target[] {
     const target = named ? path.join(base, ...rest) : path.resolve(base, text);
     // Links are followed only on the folder's own volume, because on Windows merely resolving
     // `\\host\share` would contact that host.
-    const isLocal = path.parse(target).root === path.parse(base).root;
+    const isLocal = isInside(path.parse(base).root, target);
     const realBase = realPath(base) ?? base;
     // A server opens a name as it is written, and the built-in tools also try its other Unicode form.
     const seen = (isLocal ? [realPath, realPathInAnyForm] : [])

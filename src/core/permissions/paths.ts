@@ -4,6 +4,7 @@ import path, { type PlatformPath } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expandHome, isInside } from '../../base/folders.ts';
 import { followLinks, MAX_PATH_LENGTH, realPath, statOf } from '../../base/real-paths.ts';
+import { isDeviceName, withoutAliases } from '../../base/windows/names.ts';
 
 const PATH_NAME =
   /(path|file|filename|dir|directory|directorie|folder|cwd|root|source|src|destination|dest)s?$/i;
@@ -62,6 +63,10 @@ function leadsOutside(
     return false;
   const written = /^file:/i.test(text) ? pathOf(text, windows) : expandHome(text, home);
   if (written === undefined) return true;
+  // Most programs on Windows open another file than Node does for such a name, or else a device.
+  const opened = windows ? withoutAliases(written) : written;
+  if (opened !== written && leadsOutside(opened, named, { roots, cwd, home }, disk)) return true;
+  if (windows && named && isDeviceName(path.basename(opened)) && !path.extname(opened)) return true;
 
   // A network share that holds no root counts as outside without being resolved, because on Windows
   // merely resolving `\\host\share` would contact that host.

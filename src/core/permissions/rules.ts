@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { describeIssues, issueMessage } from '../../base/errors/zod-issues.ts';
 import { isSimpleCommand } from './command-prefix.ts';
 import { withDeadline } from '../../base/deadline.ts';
-import { looksLikePath, restrictsPath, staysWithin, type PathBases } from './path-conditions.ts';
+import { looksLikePath, matchesPath, type PathBases } from './path-conditions.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export { matchesWildcards };
@@ -158,10 +158,7 @@ function matches(rule: Rule, { server, tool, args, builtIn, bases }: Subject): b
         );
         const test = ({ key, text }: (typeof values)[number]): boolean => {
           const from = looksLikePath(key, text) ? bases?.() : undefined;
-          if (!from) return pattern.test(text);
-          return grants
-            ? pattern.test(text) && staysWithin(pattern, text, from)
-            : pattern.test(text) || restrictsPath(pattern, text, from);
+          return from ? matchesPath(pattern, text, from, grants) : pattern.test(text);
         };
         // One item of a list is enough to restrict a call, but all of them are needed to allow it.
         return grants ? values.length > 0 && values.every(test) : values.some(test);

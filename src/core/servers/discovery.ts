@@ -124,6 +124,11 @@ export class Discovery {
   private async withEnvFiles(source: Configuration): Promise<Configuration> {
     if (!source.servers.some(({ envFile }) => envFile)) return source;
     const { withEnvFiles } = await import('../../mcp/config/env-file.ts');
-    return withEnvFiles(source, (bytes, file) => this.host.workspace.decode(bytes, file));
+    const { workspace } = this.host;
+    return withEnvFiles(
+      source,
+      (bytes, file) => workspace.decode(bytes, file),
+      workspace.folders(),
+    );
   }
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
 import { isJsonObject, parseJson } from '../../base/json.ts';
+import { renameSync } from '../../base/windows/rename.ts';
 
 /**
  * Keeps each key in a file of its own. Unlike the editor's state, a value is on disk when `update`
@@ -25,7 +26,7 @@ export class FileStore {
     const part = `${file}.${randomUUID()}.part`;
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     fs.writeFileSync(part, JSON.stringify({ key, value }), { mode: 0o600 });
-    fs.renameSync(part, file);
+    renameSync(part, file);
   }
 
   private fileOf(key: string): string {

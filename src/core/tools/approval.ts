@@ -168,6 +168,7 @@ export class Approval {
     const needless = new AbortController();
     const access = (): Pick<CallQuestion, 'access'> =>
       this.tool.reach ? { access: this.tool.reach() } : {};
+    const wsl = this.tool.offersWsl?.() && { offersWsl: true };
     const review = (): void => {
       if (this.decision().action === 'allow' && !this.isOutdated) needless.abort();
       else if (this.tool.reach) chat.amendCard(this.call.id, access());
@@ -175,7 +176,7 @@ export class Approval {
     const stopReviewing = ledger.onAdded(review);
     try {
       const asked = chat.ask(
-        { type: 'call', call: this.call.id, ...card, ...access() },
+        { type: 'call', call: this.call.id, ...card, ...access(), ...wsl },
         AbortSignal.any([signal, needless.signal]),
       );
       // A grant may have been added while the preview was made.

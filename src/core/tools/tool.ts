@@ -99,6 +99,8 @@ export interface Tool {
   serverSkill?(args: JsonObject): { name: string; server: string; isListed: boolean } | undefined;
   /** Describes what a command can reach. */
   reach?(): Words;
+  /** Whether the command would be confined in WSL, which is installed. */
+  offersWsl?(): boolean;
   /** Whether a call can do no more than a confined command. An unconfined command always asks. */
   isConfined?(): boolean;
   /** What read-only mode offers in this tool's place. A call of that stays read-only if the mode is left. */

@@ -47,10 +47,10 @@ export async function showDialog(
         ? { type: 'deny' }
         : { type: 'consent', again: choice === 'again' };
     }
-    case 'unconfined':
-      return {
-        type: (await acceptUnconfined(question.server, question.why)) ? 'unconfined' : 'deny',
-      };
+    case 'unconfined': {
+      const starts = await acceptUnconfined(question.server, question.why, editor.commandMachine);
+      return { type: starts ? 'unconfined' : 'deny' };
+    }
     case 'call':
     case 'host':
     case 'access':

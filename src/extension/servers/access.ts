@@ -13,7 +13,10 @@ import {
 import { chooseAccess } from '../../core/permissions/choose-access.ts';
 import type { Ledger } from '../../core/permissions/ledger.ts';
 import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
+import type { Machine } from '../../sandbox/machine.ts';
+import { hasWsl } from '../../sandbox/windows/wsl.ts';
 import type { Reach } from '../../sandbox/plan.ts';
+import { startsContainer } from '../../sandbox/availability.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 import { sentence, type Words } from '../../base/l10n/phrase.ts';
 
@@ -195,14 +198,21 @@ async function chooseNetwork(current: Access['network']): Promise<Access['networ
   return typed === undefined ? current : hostsIn(typed);
 }
 
-export async function acceptUnconfined({ name }: ServerConfig, why: Words): Promise<boolean> {
+export async function acceptUnconfined(
+  { name, launch }: ServerConfig,
+  why: Words,
+  machine: Machine,
+): Promise<boolean> {
+  const offersWsl = launch.type === 'stdio' && !startsContainer(launch.command) && hasWsl(machine);
   const choice = await vscode.window.showWarningMessage(
     t('The server {name} cannot be confined. Start it anyway?', { name: quoteServerName(name) }),
     {
       modal: true,
       detail: `${localize(why)}\n\n${t('Unconfined, it can read and change everything that you can.')}`,
     },
-    t('Start Unconfined'),
+    ...(offersWsl ? [{ title: t('Reopen in WSL'), starts: false }] : []),
+    { title: t('Start Unconfined'), starts: true },
   );
-  return choice !== undefined;
+  if (choice?.starts === false) void vscode.commands.executeCommand('rootbound.reopenInWsl');
+  return choice?.starts ?? false;
 }

@@ -4,6 +4,7 @@ import type { Configuration, ServerConfig } from './server-config.ts';
 import { proposalOf, quote, type Term } from './consent-terms.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 import { causeIn, WordedError } from '../../base/errors/errors.ts';
+import { isOnOtherShare, type Folder } from '../../base/folders.ts';
 
 export type Decode = (bytes: Uint8Array, file: string) => PromiseLike<string>;
 
@@ -13,12 +14,24 @@ const STATEMENT =
   /^[^\S\n]*(?:(?:export +)?([\w.-]+)[^\S\n]*[=:][^\S\n]*((?:(["'`])[^]*?\3)?.*)|(.*))/gm;
 
 /** Adds the variables in each entry's `envFile` to its `env`. Where both set one, `env` wins. */
-export async function withEnvFiles(source: Configuration, decode: Decode): Promise<Configuration> {
+export async function withEnvFiles(
+  source: Configuration,
+  decode: Decode,
+  folders: readonly Folder[],
+): Promise<Configuration> {
   const servers: ServerConfig[] = [];
   const problems = [...source.problems];
   for (const server of source.servers) {
     const { name, proposal, envFile = '' } = server;
     try {
+      if (
+        proposal &&
+        isOnOtherShare(
+          envFile,
+          folders.map(({ path }) => path),
+        )
+      )
+        throw new WordedError(phrase('it is on another network share'));
       servers.push(await withEnvFile(server, decode));
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;

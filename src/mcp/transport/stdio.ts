@@ -11,6 +11,7 @@ import { readLines } from '../../base/read-lines.ts';
 import { whyNotStarted } from '../../sandbox/process/spawn.ts';
 import { redactStart, type Redact } from '../../base/redact.ts';
 import { ProcessTree } from '../../sandbox/process/tree.ts';
+import { decodeByCodePage } from '../../sandbox/windows/code-page.ts';
 import { phrase, sentence, words, type Words } from '../../base/l10n/phrase.ts';
 import type { Warn } from '../mend/warnings.ts';
 
@@ -95,12 +96,15 @@ export class ProcessTransport implements Transport {
   }
 
   private readLog(stderr: Readable): void {
-    // A character takes up to three bytes.
-    readLines(stderr, 3 * MAX_SCANNED_LINE, (line, whole) => {
+    const onLine = (line: string, whole: boolean): void => {
       // The end of a line that was cut may be half of a secret.
       const kept = whole ? line : redactStart(line, MAX_EXCERPT, this.redact);
       this.stderrTail = `${this.stderrTail}\n${kept}`.slice(-MAX_SCANNED_LINE);
       this.log(line);
-    });
+    };
+    const decode = (bytes: Buffer): string =>
+      process.platform === 'win32' ? decodeByCodePage(bytes, process.env) : bytes.toString();
+    // A character takes up to three bytes.
+    readLines(stderr, 3 * MAX_SCANNED_LINE, onLine, decode);
   }
 }

@@ -1,7 +1,6 @@
 // Finds a repository's folders from its files alone, because running git would act on its configuration.
-import fs from 'node:fs';
 import path from 'node:path';
-import { isInsideAny } from '../../base/folders.ts';
+import { isOnOtherShare } from '../../base/folders.ts';
 import { ancestorsOf, followLinks, settingsText, statOf } from '../../base/real-paths.ts';
 
 export interface Repository {
@@ -29,23 +28,10 @@ export function isSha256({ common }: Repository): boolean {
 }
 
 /** Returns the path that a file such as `.git`, `commondir` or `gitdir` names. */
-function pointedTo(file: string, pattern: RegExp): string | undefined {
+export function pointedTo(file: string, pattern: RegExp): string | undefined {
   const written = pattern.exec(settingsText(file))?.[1];
-  return written && followLinks(path.resolve(path.dirname(file), written.trim()));
-}
-
-/**
- * Returns the records of the linked worktrees whose folders a sandbox does not have. It has to get these
- * read-only, or `git worktree prune` and `git gc` would take those worktrees for deleted.
- */
-export function worktreesOutside({ common }: Repository, folders: readonly string[]): string[] {
-  const records = path.join(common, 'worktrees');
-  return (statOf(records)?.isDirectory() ? fs.readdirSync(records) : [])
-    .map((name) => path.join(records, name))
-    .filter((record) => {
-      const entry = pointedTo(path.join(record, 'gitdir'), /(.+)/);
-      return entry !== undefined && statOf(entry) && !isInsideAny(folders, entry);
-    });
+  const target = written && path.resolve(path.dirname(file), written.trim());
+  return target && !isOnOtherShare(target, [file]) ? followLinks(target) : undefined;
 }
 
 /** Returns the branch that a folder has checked out. A name that could pass for a sentence is left out. */

@@ -46,7 +46,12 @@ export function* walk(file: string): Generator<[file: string, stats: Stats]> {
   if (stats) yield [file, stats];
   if (!stats?.isDirectory()) return;
   for (const name of fs.readdirSync(encodePath(file), 'buffer'))
-    yield* walk(`${file}/${decodePath(name)}`);
+    yield* walk(withSeparator(file) + decodePath(name));
+}
+
+/** Returns what the paths in a folder begin with. A drive such as `D:\` has its separator already. */
+export function withSeparator(folder: string): string {
+  return folder.endsWith(path.sep) ? folder : folder + path.sep;
 }
 
 /** This is on the path of every system call, where `isInside` would be too slow. */

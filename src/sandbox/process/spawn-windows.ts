@@ -1,34 +1,53 @@
 // How a launch has to differ on Windows.
-import { existsSync } from 'node:fs';
 import { win32 } from 'node:path';
+import { WordedError } from '../../base/errors/errors.ts';
+import { phrase } from '../../base/l10n/phrase.ts';
+import { statOf } from '../../base/real-paths.ts';
+import { withUpperCaseNames } from '../windows/variables.ts';
 import type { Command } from './command.ts';
 
+export const DEFAULT_PATHEXT = '.COM;.EXE;.BAT;.CMD';
+
+/** An app from the Microsoft Store is a link on PATH that can be run, but not followed. */
+const isProgram = (file: string): boolean => statOf(file)?.isDirectory() === false;
+
 /**
- * Resolves the command on PATH only, and returns undefined if it is not there. Windows would look
+ * Returns the file that a command runs. A bare name is looked for on PATH only. Windows would look
  * in the working directory first, where a repository could have put an `npx.cmd` of its own.
  */
-export function forWindows(
-  launch: Command,
-  exists: (file: string) => boolean = existsSync,
-): Command | undefined {
-  // Variable names are case-insensitive on Windows, and of two spellings Node would keep the one
-  // that sorts first.
-  const env = Object.fromEntries(
-    Object.entries(launch.env).map(([name, value]) => [name.toUpperCase(), value]),
-  );
+export function findOnWindows(
+  { command, cwd, env: given }: Pick<Command, 'command' | 'cwd'> & { env: NodeJS.ProcessEnv },
+  exists = isProgram,
+): string | undefined {
+  const { PATH = '', PATHEXT = DEFAULT_PATHEXT } = withUpperCaseNames(given);
+  // Beside npx.cmd lies a script for other shells that is called just npx.
+  const suffixes = [...(win32.extname(command) ? [''] : []), ...PATHEXT.split(';').filter(Boolean)];
+  const folders = /[\\/]/.test(command)
+    ? [cwd]
+    : PATH.split(';')
+        .map((folder) => folder.replaceAll('"', ''))
+        .filter((folder) => win32.isAbsolute(folder));
+  return folders
+    .flatMap((folder) => suffixes.map((suffix) => win32.resolve(folder, command + suffix)))
+    .find((file) => exists(file));
+}
+
+/** Returns undefined if the command's program is not found. */
+export function forWindows(launch: Command, exists = isProgram): Command | undefined {
+  const command = findOnWindows(launch, exists);
+  if (!command) return undefined;
+  // cmd.exe would start in C:\Windows instead, and a server that is given `.` would then serve that.
+  const relative = launch.args.find((arg) => /^\.\.?([\\/]|$)/.test(arg));
+  if (relative && launch.cwd.startsWith('\\\\') && /(\.cmd|\.bat|\\cmd\.exe)$/i.test(command))
+    throw new WordedError(
+      phrase(
+        '{command} cannot start in the network folder {cwd}, so "{path}" would mean another folder. Give that path in full.',
+        { command: launch.command, cwd: launch.cwd, path: relative },
+      ),
+    );
+  // Of two spellings of a variable's name, Node would keep the one that sorts first.
+  const env = withUpperCaseNames(launch.env);
   // This variable keeps the working directory out of the search for the program's own children too.
   env.NODEFAULTCURRENTDIRECTORYINEXEPATH = '1';
-  if (/[\\/]/.test(launch.command)) return { ...launch, env };
-
-  const suffixes = (env.PATHEXT ?? '.COM;.EXE;.BAT;.CMD').split(';');
-  const names = [...(win32.extname(launch.command) ? [''] : []), ...suffixes].map(
-    (suffix) => launch.command + suffix,
-  );
-  const command = (env.PATH ?? '')
-    .split(';')
-    .map((folder) => folder.replaceAll('"', ''))
-    .filter((folder) => win32.isAbsolute(folder))
-    .flatMap((folder) => names.map((name) => win32.join(folder, name)))
-    .find((file) => exists(file));
-  return command ? { ...launch, command, env } : undefined;
+  return { ...launch, command, env };
 }

@@ -1,9 +1,9 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Duplex, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import spawn from 'cross-spawn';
+import crossSpawn from 'cross-spawn';
 import type { Command } from './command.ts';
 import { forWindows } from './spawn-windows.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
@@ -25,7 +25,9 @@ export function spawnWaiting(
   if (!launch) throw new WordedError(whyNotStarted('ENOENT', original));
 
   const { command, args, env, cwd, pipe, attach } = launch;
-  const child = spawn(command, args, {
+  // cross-spawn quotes for .cmd files, but would also send an app from the Store through cmd.exe.
+  const start = /\.exe$/i.test(command) ? spawn : crossSpawn;
+  const child = start(command, args, {
     cwd,
     signal,
     env,

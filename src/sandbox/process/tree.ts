@@ -2,11 +2,13 @@
 import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemProgram } from '../windows/system.ts';
 import type { Command } from './command.ts';
 import { spawnLaunch } from './spawn.ts';
 
 /** A broker has this long to seal its journal, once the programs in its sandbox have been killed. */
 const SEAL_MS = 5000;
+const TASKKILL_MS = 10_000;
 
 export interface Patience {
   /** The time that the program gets after the end of its input, and again after SIGTERM. */
@@ -47,10 +49,17 @@ export class ProcessTree {
     await waitWhile(() => this.isRunning, patience.graceMs);
     if (process.platform !== 'win32') await this.endGroup(child.pid);
     // On Windows the id of a process that has ended may already be another's.
-    else if (this.isRunning)
-      await new Promise((done) => execFile('taskkill', ['/pid', `${child.pid}`, '/t', '/f'], done));
+    else if (this.isRunning) await this.endOnWindows(child.pid);
     setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), patience.drainMs).unref();
     await this.closed;
+  }
+
+  private async endOnWindows(pid: number): Promise<void> {
+    const taskkill = systemProgram('taskkill.exe', process.env);
+    const options = { windowsHide: true, timeout: TASKKILL_MS };
+    await new Promise((done) => execFile(taskkill, ['/pid', `${pid}`, '/t', '/f'], options, done));
+    // Where taskkill fails or is blocked, the program itself still has to end.
+    this.child.kill();
   }
 
   private async endGroup(pid: number): Promise<void> {

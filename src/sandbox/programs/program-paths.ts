@@ -3,12 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from '../process/command.ts';
+import { findOnWindows } from '../process/spawn-windows.ts';
 import { splitOptions } from '../process/split-options.ts';
 import { isInside, isInsideAny } from '../../base/folders.ts';
 import { ancestorsOf, findProgram, linksTo, realPath, statOf } from '../../base/real-paths.ts';
 import { parseUvRun } from './uv-run.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
+const WINDOWS_SCRIPT = /\.(cmd|bat|ps1|exe)$/i;
 const PRELOADS = /^(--import|--require|-r|--loader|--experimental-loader)$/;
 const MANIFESTS = ['package.json', 'pyproject.toml'];
 
@@ -42,9 +44,12 @@ export function programPaths(launch: Command, bounds: HostPaths): string[] {
     [home, ...folders].some((other) => isInside(folder, other));
   const inWorkspace = (file: string): boolean => isInsideAny(folders, file);
   const found = new Set<string>();
+  const isWindows = process.platform === 'win32';
 
   function addProgram(name: string): void {
-    const file = findProgram(name, searchPath, cwd);
+    const file = isWindows
+      ? findOnWindows({ command: name, cwd, env: { PATH: searchPath, ...launch.env } })
+      : findProgram(name, searchPath, cwd);
     const real = file && realPath(file);
     if (!file || !real || found.has(file)) return;
     found.add(file);
@@ -91,6 +96,10 @@ export function programPaths(launch: Command, bounds: HostPaths): string[] {
   }
 
   addProgram(command);
+  // Entries for Windows often start their program with `cmd /c` or `powershell -File`.
+  if (isWindows)
+    for (const [at, arg] of args.entries())
+      if (WINDOWS_SCRIPT.test(arg) || /^\/c$/i.test(args[at - 1] ?? '')) addProgram(arg);
   const uvRun = parseUvRun(launch, home);
   scriptsIn(args, uvRun?.cwd ?? cwd).forEach(addScript);
   classPathOf(launch).forEach((jar) => found.add(jar));

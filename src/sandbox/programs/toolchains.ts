@@ -43,6 +43,13 @@ export interface Toolchains {
   env: Record<string, string>;
 }
 
+export function installationVariables(from: NodeJS.ProcessEnv): Toolchains['env'] {
+  const env: Toolchains['env'] = {};
+  for (const [name, value] of Object.entries(from))
+    if (value && INHERITED.test(name)) env[name] = value;
+  return env;
+}
+
 /** `script` is the command line, each word of which may name a program. */
 export function toolchainsFor(
   script: string,
@@ -50,9 +57,7 @@ export function toolchainsFor(
   host: HostPaths,
 ): Toolchains {
   const { home, folders, searchPath } = host;
-  const env: Toolchains['env'] = {};
-  for (const [name, value] of Object.entries(from))
-    if (value && INHERITED.test(name)) env[name] = value;
+  const env = installationVariables(from);
 
   const onPath = searchPath.split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const installed = [

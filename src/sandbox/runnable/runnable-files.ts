@@ -3,6 +3,8 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import { isInside, isInsideAny } from '../../base/folders.ts';
 import { ancestorsOf, followLinks, statOf } from '../../base/real-paths.ts';
+import { withoutAliases } from '../../base/windows/names.ts';
+import { withSeparator } from '../journal/file-names.ts';
 import { isRunnableName, RUNNABLE_NAMES, UNSEARCHED } from '../protected-paths.ts';
 import { addsNothingToRun, parseGitConfig } from './git-config.ts';
 import { referencesOf, type Reference } from './referenced.ts';
@@ -159,7 +161,7 @@ export class RunnableFiles {
   /** Many packages come with a `.vscode` of their own, which the editor never reads there. */
   private isEditorSetting(file: string): boolean {
     return this.scope.folders.some((folder) => {
-      if (file !== folder && !file.startsWith(folder + path.sep)) return false;
+      if (file !== folder && !file.startsWith(withSeparator(folder))) return false;
       const names = fold(file.slice(path.dirname(folder).length))
         .split(path.sep)
         .filter(Boolean);
@@ -210,12 +212,10 @@ function kindInGit(file: string, exists: (file: string) => boolean): RunnableKin
  * and Windows also ignores trailing dots and spaces and a stream's name, and has short names.
  */
 export function fold(file: string): string {
-  return file
-    .toUpperCase()
-    .toLowerCase()
-    .replace(/(?<=[^\\/]{2}):[^\\/]*/g, '')
-    .replace(/(?<=[^\\/. ])[. ]+(?=[\\/]|$)/g, '')
-    .replace(/(?<=^|[\\/])(git|vscode|cursor|husky)~\d(?=[\\/]|$)/g, '.$1');
+  return withoutAliases(file.toUpperCase().toLowerCase()).replace(
+    /(?<=^|[\\/])(git|vscode|cursor|husky)~\d(?=[\\/]|$)/g,
+    '.$1',
+  );
 }
 
 function matcherOf({ folder, patterns }: Watch): (file: string) => boolean {
@@ -225,9 +225,9 @@ function matcherOf({ folder, patterns }: Watch): (file: string) => boolean {
       .map((pattern) => pattern.replace(/^!?(\.\/)?/, ''))
       .filter(Boolean);
   const matches = picomatch(globs(false), { dot: true, nocase: true, ignore: globs(true) });
+  const prefix = withSeparator(folder);
   return (file) =>
-    file.startsWith(folder + path.sep) &&
-    matches(file.slice(folder.length + 1).replaceAll(path.sep, '/'));
+    file.startsWith(prefix) && matches(file.slice(prefix.length).replaceAll(path.sep, '/'));
 }
 
 export function existsOnDisk(file: string): boolean {

@@ -2,11 +2,15 @@ import path from 'node:path';
 import { isInside, isInsideAny } from '../../base/folders.ts';
 import { followLinks, realPath } from '../../base/real-paths.ts';
 import type { EditorServer } from '../machine.ts';
+import { DEFAULT_PATHEXT } from '../process/spawn-windows.ts';
 import { programPaths, type HostPaths } from '../programs/program-paths.ts';
 import type { RunnableScope } from './runnable-files.ts';
 
 /** The editor and Rootbound find these on PATH, which can lead into a project, as to its `.venv/bin`. */
-const RUN_FROM_PATH = ['git', 'bwrap'];
+const RUN_FROM_PATH =
+  process.platform === 'win32'
+    ? DEFAULT_PATHEXT.split(';').map((suffix) => `git${suffix}`)
+    : ['git', 'bwrap'];
 
 /** `env` is the editor's own environment. */
 export type HostBounds = HostPaths & { env: NodeJS.ProcessEnv };

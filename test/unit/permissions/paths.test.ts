@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
-import { restrictsPath } from '../../../src/core/permissions/path-conditions.ts';
+import { matchesPath } from '../../../src/core/permissions/path-conditions.ts';
 import { pathOutside } from '../../../src/core/permissions/paths.ts';
 import { isInside } from '../../../src/base/folders.ts';
 import { scratch } from '../../support/scratch.ts';
@@ -74,7 +74,7 @@ describe("a rule's path", () => {
     fs.symlinkSync('private', path.join(home, 'が'.normalize('NFD')));
     const bases = { home, folders: [{ name: 'ws', path: home }] };
     assert.deepEqual(
-      ['が/a', 'が/new', 'か/a'].map((file) => restrictsPath(/^private\//, file, bases)),
+      ['が/a', 'が/new', 'か/a'].map((file) => matchesPath(/^private\//, file, bases, false)),
       [true, true, false],
     );
   });

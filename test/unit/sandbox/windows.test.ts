@@ -1,10 +1,21 @@
 // Under Windows' rules for paths, on any system.
 import assert from 'node:assert/strict';
-import { win32 } from 'node:path';
+import fs from 'node:fs';
+import { join, win32 } from 'node:path';
+import { replaceFile } from '../../../src/base/replace-file.ts';
+import { isSecretFile } from '../../../src/base/secret-files.ts';
+import {
+  patternForWindows,
+  whyNameIsReserved,
+  withoutAliases,
+} from '../../../src/base/windows/names.ts';
+import { FileStore } from '../../../src/core/storage/file-store.ts';
 import { pathOutside } from '../../../src/core/permissions/paths.ts';
 import { entriesIn, otherHosts } from '../../../src/mcp/config/import-hosts.ts';
 import { readPasted } from '../../../src/mcp/config/parse-pasted.ts';
 import { forWindows } from '../../../src/sandbox/process/spawn-windows.ts';
+import { fold } from '../../../src/sandbox/runnable/runnable-files.ts';
+import { defer, scratch } from '../../support/scratch.ts';
 
 const { raw } = String;
 
@@ -23,8 +34,20 @@ describe('on Windows, a command', () => {
   it('is taken from PATH, and never from the working directory', () => {
     assert.deepEqual(
       ['npx', 'npx.CMD', 'own', raw`.\own`].map((command) => find(command)?.command),
-      [FILES[4], FILES[4], undefined, raw`.\own`],
+      [FILES[4], FILES[4], undefined, FILES[1]],
     );
+  });
+
+  it('is never the script without an extension, even if PATHEXT ends in a semicolon', () => {
+    const launch = { command: 'npx', args: [], env: { ...env, PathExt: ';.CMD;' }, cwd: 'C:\\' };
+    assert.equal(forWindows(launch, (file) => FILES.includes(file))?.command, FILES[4]);
+  });
+
+  it('is refused if cmd.exe would take its relative path from another folder', () => {
+    const onShare = (...args: string[]) =>
+      forWindows({ command: 'npx', args, env, cwd: raw`\\nas\ws` }, (file) => FILES.includes(file));
+    assert.throws(() => onShare('server', '.'), /cannot start in the network folder/);
+    assert.equal(onShare('server', raw`\\nas\ws`)?.command, FILES[4]);
   });
 
   it("gets its entry's Path, in whichever case", () => {
@@ -40,6 +63,9 @@ describe('on Windows, a path in the arguments', () => {
     [raw`c:\ws`, { route: '/users/1', grade: 'D:' }, false],
     [raw`c:\ws`, { any: raw`src\..\..\x` }, true],
     [raw`c:\ws`, { any: 'D:\\' }, true],
+    [raw`c:\ws`, { any: raw`C:\home.\x` }, true],
+    [raw`c:\ws`, { path: 'COM1' }, true],
+    [raw`c:\ws`, { path: 'src/aux.ts', word: 'con' }, false],
     [raw`c:\ws`, { path: raw`E:\ws\a` }, true],
     [raw`c:\ws`, { any: raw`~\x` }, true],
     [raw`c:\ws`, { any: '//far/share/x' }, true],
@@ -69,6 +95,99 @@ describe('on Windows, a path in the arguments', () => {
       );
     });
   }
+});
+
+describe('on Windows, a name', () => {
+  it('opens the same file with a final dot or space, a stream, or the prefix for long paths', () => {
+    const SAME = {
+      '.env': ['.env.', '.env . ', '.env::$DATA', '.env:hidden'],
+      'C:\\ws\\a\\b': [raw`\\?\C:\ws\a\b`, raw`C:\ws.\a::$INDEX_ALLOCATION\b:c`],
+      '..\\a.b': ['..\\a.b'],
+      'C:..\\a': ['C:..\\a.'],
+    };
+    for (const [file, aliases] of Object.entries(SAME))
+      assert.deepEqual(new Set(aliases.map(withoutAliases)), new Set([file]));
+  });
+
+  it('is secret or protected under each of those spellings', () => {
+    const secret = ['.ENV', '.env ', 'a.pem.', '.npmrc::$DATA', raw`.SSH.\config`];
+    assert.deepEqual(secret.filter(isSecretFile), secret);
+    assert.deepEqual(['.env.example', 'a.ts:3'].filter(isSecretFile), []);
+    const git = ['.GIT', '.git. ', '.git::$INDEX_ALLOCATION', 'GIT~1'];
+    assert.deepEqual(new Set(git.map(fold)), new Set(['.git']));
+  });
+
+  it('is refused for a new file if it is a device, or other programs could not open it', () => {
+    const reserved = [
+      'NUL',
+      'nul.txt',
+      'Com1.tar.gz',
+      'aux .c',
+      'LPT²',
+      'CONOUT$',
+      'a.',
+      'a ',
+      'a?',
+      'a\n',
+    ];
+    const ordinary = ['null', 'console.ts', 'com10', 'a.nul', '.env', '議事録：1月？.md', 'a~1'];
+    assert.deepEqual([...reserved, ...ordinary].filter(whyNameIsReserved), reserved);
+  });
+});
+
+describe("on Windows, a rule's pattern", () => {
+  const CASES: [source: string, matching: string[], others: string[]][] = [
+    ['^secrets/', [raw`SECRETS\a`, 'secrets/a'], ['secrets2/a']],
+    [raw`^C:\\ws\\a\.txt$`, ['c:/WS/a.txt'], ['c:/ws/a-txt']],
+    ['^(?!src/)', ['lib/a'], [raw`Src\a`]],
+    ['^src/[^/]+$', [raw`src\a`], [raw`src\a\b`]],
+    ['^a[-/]b[.-/]c[\\]]$', [raw`a\b\c]`, 'a-b.c]'], ['a.b/c]']],
+    [raw`^\d\\d$`, ['1/d'], ['1/2']],
+  ];
+  for (const [source, matching, others] of CASES)
+    it(`${source} ignores case, and takes either separator`, () => {
+      const pattern = patternForWindows(new RegExp(source));
+      assert.deepEqual(
+        [...matching, ...others].filter((file) => pattern.test(file)),
+        matching,
+      );
+    });
+});
+
+describe('on Windows, a file that a scanner holds', () => {
+  /** Makes this process pass for Windows, on which the first renames fail with these codes. */
+  function failing(...codes: string[]) {
+    const { platform } = process;
+    const { renameSync: real, promises } = fs;
+    const { rename } = promises;
+    fs.renameSync = (from, to) => {
+      const code = codes.shift();
+      if (code) throw Object.assign(new Error(`${code}: rename`), { code });
+      real(from, to);
+    };
+    promises.rename = (from, to) => Promise.resolve().then(() => fs.renameSync(from, to));
+    Object.defineProperty(process, 'platform', { value: 'win32' });
+    defer(() => {
+      [fs.renameSync, promises.rename] = [real, rename];
+      Object.defineProperty(process, 'platform', { value: platform });
+    });
+  }
+
+  it('is stored once the scanner lets go', () => {
+    const store = new FileStore(scratch());
+    failing('EPERM', 'EBUSY', 'EACCES');
+    store.update('a', 1);
+    assert.equal(store.get('a'), 1);
+  });
+
+  it('is replaced once the scanner lets go, while another error is not retried', async () => {
+    const file = join(scratch({ a: 'old' }), 'a');
+    const write = () => replaceFile(file, (temporary) => fs.promises.writeFile(temporary, 'new'));
+    failing('ENOSPC', 'EPERM', 'EBUSY');
+    await assert.rejects(write, /ENOSPC/);
+    await write();
+    assert.equal(fs.readFileSync(file, 'utf8'), 'new');
+  });
 });
 
 describe('on Windows, what is pasted or imported', () => {

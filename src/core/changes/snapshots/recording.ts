@@ -147,7 +147,9 @@ export class Recording {
   private isOlderThanCall(file: string): boolean {
     const stats = statOf(file);
     if (!stats || (stats.isFile() && stats.nlink > 1)) return false;
-    return stats.birthtimeMs > 0 && stats.birthtimeMs < this.began - CLOCK_SLACK_MS;
+    const isOld = (time: number): boolean => time > 0 && time < this.began - CLOCK_SLACK_MS;
+    // Windows gives a new file the creation time of one that had its name a few seconds before.
+    return isOld(stats.birthtimeMs) && (process.platform !== 'win32' || isOld(stats.mtimeMs));
   }
 
   private rivalAuthorOf(file: string): Author | undefined {

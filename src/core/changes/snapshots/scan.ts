@@ -3,7 +3,12 @@
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { MAX_PACKED_BYTES } from '../../../sandbox/journal/copies.ts';
-import { decodePath, encodePath, lstat } from '../../../sandbox/journal/file-names.ts';
+import {
+  decodePath,
+  encodePath,
+  lstat,
+  withSeparator,
+} from '../../../sandbox/journal/file-names.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { MEGABYTE, type UndoLimits } from '../limits.ts';
 import { SMALL_BYTES, type Entry } from './snapshot-file.ts';
@@ -74,7 +79,7 @@ class Scan {
     if (old?.children && !entry?.children)
       for (const child of [...old.children.keys()]) {
         if (this.slices.over) await this.pause();
-        await this.visit(old.children, child, file + path.sep + child, undefined);
+        await this.visit(old.children, child, withSeparator(file) + child, undefined);
       }
     if (old ?? entry) this.snapshot.set(siblings, name, file, entry);
     if (!isSameEntry(old, entry)) this.options.onChange(file, old, entry);
@@ -89,7 +94,7 @@ class Scan {
     const added = listed.filter((name) => !children.has(name));
     // Where the disk ignores case, lstat still finds `a` after it has been renamed to `A`.
     const present = added.length > 0 && children.size > 0 ? new Set(listed) : undefined;
-    const prefix = folder + path.sep;
+    const prefix = withSeparator(folder);
     for (const names of [this.unsettled?.get(children) ?? children.keys(), added]) {
       for (const name of names) {
         if (this.slices.over) await this.pause();
@@ -113,7 +118,7 @@ class Scan {
 
   private async list(folder: string, { size }: Stats): Promise<string[] | undefined> {
     // The path ends in `/.` so that the read also fails where the folder cannot be entered.
-    const inside = encodePath(`${folder}${path.sep}.`);
+    const inside = encodePath(`${withSeparator(folder)}.`);
     try {
       const names =
         size > LARGE_FOLDER_BYTES

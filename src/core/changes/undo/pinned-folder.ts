@@ -2,7 +2,12 @@
 // descriptor of the folder rules that out.
 import fs from 'node:fs';
 import path from 'node:path';
-import { decodePath, encodePath, exists } from '../../../sandbox/journal/file-names.ts';
+import {
+  decodePath,
+  encodePath,
+  exists,
+  withSeparator,
+} from '../../../sandbox/journal/file-names.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import { WordedError } from '../../../base/errors/errors.ts';
 
@@ -24,8 +29,9 @@ export class PinnedFolder {
     this.release();
     const fd = process.platform === 'linux' ? fs.openSync(encodePath(folder), O_PATH) : undefined;
     this.pinned = { folder, path: fd === undefined ? folder : `/proc/self/fd/${fd}`, fd };
-    if (decodePath(fs.realpathSync.native(encodePath(this.pinned.path), 'buffer')) === folder)
-      return this.pinned.path;
+    const real = decodePath(fs.realpathSync.native(encodePath(this.pinned.path), 'buffer'));
+    // The top of a network share is written with and without its last backslash.
+    if (withSeparator(real) === withSeparator(folder)) return this.pinned.path;
     this.release();
     throw new WordedError(phrase('a folder above it has become a link'));
   }

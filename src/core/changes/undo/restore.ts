@@ -20,6 +20,8 @@ import { isUnchangedSincePlan, planReversal, type Step } from './plan.ts';
 import type { VersionStore } from '../version-store.ts';
 import { writeVersion } from './write-version.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
+import { retryWhileHeld } from '../../../base/windows/held-files.ts';
+import { isHeldElsewhere } from '../../../base/windows/rename.ts';
 
 export class StepFailed extends WordedError {
   constructor(
@@ -29,7 +31,8 @@ export class StepFailed extends WordedError {
     public isIntact = true,
   ) {
     // Node's messages read "ENOSPC: no space left on device, copyfile '…'", and the middle is enough.
-    super(/^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? causeIn(cause));
+    const why = /^E[A-Z]+: ([^,]+)/.exec(messageOf(cause))?.[1] ?? causeIn(cause);
+    super(isHeldElsewhere(cause) ? phrase('it is open in another program, or protected') : why);
   }
 }
 
@@ -145,12 +148,13 @@ class Restoration {
     if (before.type === 'folder' && !after && fs.readdirSync(this.folder.pin(step.file)).length > 0)
       return fs.chmodSync(this.folder.pin(step.file), before.mode);
     const file = this.folder.pathTo(step.file);
-    if (before.type === 'folder') return fs.rmdirSync(encodePath(file));
+    if (before.type === 'folder') return retryWhileHeld(() => fs.rmdirSync(encodePath(file)));
     await this.checkUnchanged(step, file);
     this.removeBlankSidecars(step);
-    if (before.type !== 'file' || this.store.has(before)) return fs.unlinkSync(encodePath(file));
+    if (before.type !== 'file' || this.store.has(before))
+      return retryWhileHeld(() => fs.unlinkSync(encodePath(file)));
     fs.lutimesSync(encodePath(file), new Date(), new Date());
-    fs.renameSync(encodePath(file), this.store.pathOf(before.hash));
+    await retryWhileHeld(() => fs.renameSync(encodePath(file), this.store.pathOf(before.hash)));
   }
 
   private async createNew(step: Step): Promise<void> {
@@ -183,13 +187,13 @@ class Restoration {
     if (after?.type === 'folder') fs.chmodSync(this.folder.pin(file), after.mode);
   }
 
-  private move(step: Step): void {
+  private async move(step: Step): Promise<void> {
     const source = new PinnedFolder();
     for (const file of pathsOf(step)) this.unlockParentOf(file);
     try {
       const [from, to] = [source.pathTo(step.moved?.from ?? ''), this.folder.pathTo(step.file)];
       if (exists(to)) throw new WordedError(phrase('its old name is taken'));
-      fs.renameSync(encodePath(from), encodePath(to));
+      await retryWhileHeld(() => fs.renameSync(encodePath(from), encodePath(to)));
       this.taken.add(step);
     } finally {
       source.release();

@@ -1,6 +1,7 @@
 // Gives a path the bytes and the mode of a stored version.
 import fs, { type Stats } from 'node:fs';
 import { temporaryOf } from '../../../base/replace-file.ts';
+import { retryWhileHeld } from '../../../base/windows/held-files.ts';
 import { MAX_PACKED_BYTES } from '../../../sandbox/journal/copies.ts';
 import { encodePath } from '../../../sandbox/journal/file-names.ts';
 import type { FileVersion, Version } from '../../../sandbox/journal/version.ts';
@@ -35,7 +36,10 @@ export async function writeVersion(
       else if (version.mtimeMs) await handle.utimes(new Date(), version.mtimeMs / 1000);
       await handle.chmod(version.mode).finally(() => handle.close());
     }
-    fs.renameSync(temporary, encodePath(file));
+    // Windows does not replace a read-only file, as each of git's objects is.
+    if (process.platform === 'win32' && stats?.isFile() && !(stats.mode & 0o200))
+      await retryWhileHeld(() => fs.unlinkSync(encodePath(file)));
+    await retryWhileHeld(() => fs.renameSync(temporary, encodePath(file)));
   } finally {
     fs.rmSync(temporary, { force: true });
   }

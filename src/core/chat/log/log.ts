@@ -21,6 +21,7 @@ import { cannotSave, Failure } from '../failure.ts';
 import { ChatLock } from './lock.ts';
 import { repairChat } from '../../storage/migrations/chats-repair.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
+import { renameSync } from '../../../base/windows/rename.ts';
 
 /**
  * No file has this size, so `append` continues a repaired chat in a copy and keeps the original
@@ -297,7 +298,7 @@ export class Log {
     } finally {
       fs.closeSync(descriptor);
     }
-    fs.renameSync(`${this.path}.part`, file);
+    renameSync(`${this.path}.part`, file);
     [this.path, this.size, this.offsets, this.checkpointedSize] = [file, ends.pop() ?? 0, ends, 0];
     this.staged = 0;
   }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { parseLine } from './log-lines.ts';
 import type { Log } from './log.ts';
+import { renameSync } from '../../../base/windows/rename.ts';
 
 /** A chat has two trace files, a newer and an older one, each of at most this size. */
 export const FILE_BYTES = 8 * 2 ** 20;
@@ -121,7 +122,7 @@ export class TraceFile {
       this.size ??= this.prepare();
       if (this.size + line.length > FILE_BYTES) {
         [this.size, this.last] = [undefined, undefined];
-        fs.renameSync(this.newer, this.older);
+        renameSync(this.newer, this.older);
         return this.write(recordOf);
       }
       fs.appendFileSync(this.newer, line, { mode: 0o600 });

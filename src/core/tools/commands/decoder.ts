@@ -2,6 +2,8 @@
 // print lines from files of several encodings. The editor decodes the rest by its settings.
 import { isUtf8 } from 'node:buffer';
 import path from 'node:path';
+import type { Machine } from '../../../sandbox/machine.ts';
+import { decodeByCodePage } from '../../../sandbox/windows/code-page.ts';
 import type { Workspace, WorkspacePath } from '../files/workspace.ts';
 
 /** In no encoding of several bytes does a character have a byte below this. */
@@ -15,6 +17,7 @@ export class OutputDecoder {
   constructor(
     private readonly workspace: Workspace,
     private readonly cwd: WorkspacePath,
+    private readonly machine: Pick<Machine, 'platform' | 'env'>,
   ) {}
 
   /** Resolves when the stream has ended or has been destroyed. */
@@ -38,10 +41,15 @@ export class OutputDecoder {
     if (isUtf8(bytes)) return bytes.toString();
     const text =
       this.workspace.encodingOf(this.cwd.root) === 'utf8'
-        ? bytes.toString()
+        ? this.decodeBySystem(bytes)
         : await this.decodeByLine(bytes);
     this.hasFailed ||= text.includes('\ufffd');
     return text;
+  }
+
+  private decodeBySystem(bytes: Buffer): string {
+    const { platform, env } = this.machine;
+    return platform === 'win32' ? decodeByCodePage(bytes, env) : bytes.toString();
   }
 
   /** The lines go to the editor together, because each decoding is a round trip to its window. */
@@ -57,7 +65,7 @@ export class OutputDecoder {
         (text) => text.split('\n'),
         () => [],
       );
-    if (decoded.length !== others.length) return bytes.toString();
+    if (decoded.length !== others.length) return this.decodeBySystem(bytes);
     let next = 0;
     return lines.map((line) => (isUtf8(line) ? line.toString() : decoded[next++])).join('\n');
   }

@@ -1,5 +1,6 @@
 // Turns a command line into a process to start, inside the sandbox if there is one.
 import path from 'node:path';
+import { isInside } from '../../../base/folders.ts';
 import { isWords, type Words } from '../../../base/l10n/phrase.ts';
 import {
   ancestorsOf,
@@ -11,8 +12,9 @@ import {
 import { confine, type ConfineOptions } from '../../../sandbox/confine.ts';
 import type { Confinement } from '../../../sandbox/confinement.ts';
 import { inheritedEnvironment } from '../../../sandbox/environment.ts';
-import { findRepository, worktreesOutside } from '../../../sandbox/git/repository.ts';
+import { findRepository } from '../../../sandbox/git/repository.ts';
 import { GitSettings } from '../../../sandbox/git/settings.ts';
+import { worktreesOutside } from '../../../sandbox/git/worktrees.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import type { Reach } from '../../../sandbox/plan.ts';
 import { hostPathsOf } from '../../../sandbox/prepare.ts';
@@ -25,8 +27,10 @@ import {
 } from '../../../sandbox/programs/caches.ts';
 import { holdsOnlySettings } from '../../../sandbox/programs/npmrc.ts';
 import { withoutShims } from '../../../sandbox/programs/shims.ts';
-import { toolchainsFor } from '../../../sandbox/programs/toolchains.ts';
+import { installationVariables, toolchainsFor } from '../../../sandbox/programs/toolchains.ts';
+import { windowsVariables, withUpperCaseNames } from '../../../sandbox/windows/variables.ts';
 import type { CommandContext } from './policy.ts';
+import { powerShell, powerShellName } from './powershell.ts';
 import { givenVariables } from './variables.ts';
 
 /** These keep programs from waiting for a key, and from drawing for a terminal. */
@@ -50,7 +54,6 @@ const LEFT_RUNNING =
   '[The command left processes running, which were ended. To keep a server running, call run_command with background: true.]';
 const ADDS_TO_GIT = /\bgit\b.*\b(add|stash)\b/;
 const VERSION_FILES = ['.tool-versions', 'mise.toml', '.mise.toml'];
-const WINDOWS = /^(Path|PATHEXT|System(Root|Drive)|ComSpec|TE?MP|USERPROFILE|(LOCAL)?APPDATA)$/i;
 
 export interface Script extends Project {
   background: boolean;
@@ -129,34 +132,34 @@ export async function unconfinedShell(script: Script, context: CommandContext): 
   return { launch, ignored: [], release: () => Promise.resolve([]) };
 }
 
-export function shellName({ platform }: Machine): string {
-  return platform === 'win32' ? 'PowerShell' : path.basename(posixProgram());
+export function shellName(machine: Machine): string {
+  return machine.platform === 'win32' ? powerShellName(machine) : path.basename(posixProgram());
 }
 
 async function unconfinedLaunch(script: Script, context: CommandContext): Promise<Command> {
   const { cwd } = script;
   const { platform, home, env: from } = withoutSecrets(context, true);
   const inherited = await inheritedEnvironment(from, home, { network: true, git: false });
-  const env: Command['env'] = {
-    ...inherited.env,
-    HOME: home,
-    ...NON_INTERACTIVE,
-    ...givenVariables(context),
-  };
-  if (platform !== 'win32') return { ...posixShell(script, false), cwd, env };
+  const given = givenVariables(context);
+  const env = { ...inherited.env, ...installationVariables(from), HOME: home, ...NON_INTERACTIVE };
+  if (platform !== 'win32') return { ...posixShell(script, false), cwd, env: { ...env, ...given } };
 
-  for (const [name, value = ''] of Object.entries(from)) if (WINDOWS.test(name)) env[name] = value;
-  // An encoded script reaches PowerShell as it is, with no quoting rules in between.
-  const encoded = Buffer.from(`${script.script}\nexit $LASTEXITCODE`, 'utf16le').toString('base64');
-  const args = [
-    '-NoProfile',
-    '-NonInteractive',
-    '-OutputFormat',
-    'Text',
-    '-EncodedCommand',
-    encoded,
-  ];
-  return { command: 'powershell', args, cwd, env };
+  // Python would write to a pipe in the code page, and fail on a character that is not in it.
+  const layers = [env, windowsVariables(from), { PYTHONIOENCODING: 'utf-8' }, given];
+  return {
+    ...powerShell(script.script, context.commandMachine),
+    cwd: onOpenedDrive(cwd, context.commandMachine),
+    env: Object.fromEntries(layers.flatMap((layer) => Object.entries(withUpperCaseNames(layer)))),
+  };
+}
+
+/** The real path on a mapped drive is a network path, in which no .cmd file can start. */
+function onOpenedDrive(real: string, { folders }: Machine): string {
+  for (const { path: opened } of real.startsWith('\\\\') ? folders() : []) {
+    const root = realPath(opened) ?? opened;
+    if (isInside(root, real)) return path.join(opened, path.relative(root, real));
+  }
+  return real;
 }
 
 /**
@@ -213,7 +216,7 @@ function withWorktreesKept(reach: Reach): Reach {
  */
 function withoutSecrets({ commandMachine, secrets }: CommandContext, getsProxy: boolean): Machine {
   const stays = (name: string): boolean =>
-    name === 'PATH' || (!getsProxy && /^https?_proxy$/i.test(name));
+    /^path$/i.test(name) || (!getsProxy && /^https?_proxy$/i.test(name));
   const variables = Object.entries(commandMachine.env).filter(
     ([name, value = '']) => stays(name) || secrets.redact(value) === value,
   );

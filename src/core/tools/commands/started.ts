@@ -9,12 +9,9 @@ import {
   words,
   type Words,
 } from '../../../base/l10n/phrase.ts';
-import {
-  describePolicy,
-  offlinePolicy,
-  type EffectivePolicy,
-} from '../../../mcp/effective-policy.ts';
+import { describePolicy, type EffectivePolicy } from '../../../mcp/effective-policy.ts';
 import { SilenceTimer } from '../../../mcp/session/silence-timer.ts';
+import { offlinePolicy } from '../../../mcp/offline-policy.ts';
 import type { SandboxCall } from '../../../sandbox/confinement.ts';
 import type { Refusal } from '../../../sandbox/journal/protocol.ts';
 import type { Reach } from '../../../sandbox/plan.ts';
@@ -57,7 +54,7 @@ export class StartedCommand {
     private readonly context: CommandContext,
   ) {
     this.output = new Output(context.secrets);
-    this.decoder = new OutputDecoder(context.workspace, order.place);
+    this.decoder = new OutputDecoder(context.workspace, order.place, context.commandMachine);
   }
 
   /** Builds the command's sandbox. Call `run` next, which also releases that. */
@@ -116,7 +113,9 @@ export class StartedCommand {
   /** Returns `text`, which is some of the output, with the notes that are new. `status` comes last. */
   resultOf(text: string, exit: Exit | undefined, status?: Words): Result {
     const { effectivePolicy: policy, order, shell, told, context } = this;
-    const { home } = context.commandMachine;
+    const { home, platform } = context.commandMachine;
+    const iconv =
+      platform === 'win32' ? '' : 'pipe the command through "iconv -f cp932 -t utf-8", or ';
     const hasFailed = exit !== undefined && !(exit.type === 'exited' && exit.code === 0);
     const refusals = this.refusals();
     const refused =
@@ -149,7 +148,7 @@ export class StartedCommand {
         shell.ignored.length > 0 &&
         `Git was told to ignore these secret files: ${shell.ignored.slice(0, 10).join(', ')}.`,
       this.decoder.hasFailed &&
-        'Some bytes could not be decoded, and show as \ufffd. If they are Shift_JIS, pipe the command through "iconv -f cp932 -t utf-8", or ask the user to set files.encoding.',
+        `Some bytes could not be decoded, and show as \ufffd. If they are Shift_JIS, ${iconv}ask the user to set files.encoding.`,
       exit &&
         !order.background &&
         mayHaveWantedInput(text, exit) &&

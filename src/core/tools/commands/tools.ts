@@ -6,6 +6,7 @@ import { joinWords, phrase } from '../../../base/l10n/phrase.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
 import { describePolicy, networkIn } from '../../../mcp/effective-policy.ts';
 import { keepsJournal } from '../../../sandbox/journal/client.ts';
+import { hasWsl } from '../../../sandbox/windows/wsl.ts';
 import { callsOf, type ChatEvent, type Result } from '../../chat/events.ts';
 import { builtIn } from '../built-in.ts';
 import { locate } from '../files/workspace.ts';
@@ -109,6 +110,7 @@ function runCommand(context: CommandToolsContext): Tool {
     },
     network: () => networkIn(currentPolicy(context)),
     isConfined: () => currentPolicy(context).kind === 'confined',
+    offersWsl: () => hasWsl(machine),
     reach() {
       const policy = currentPolicy(context);
       if (policy.kind === 'confined') {

@@ -1,5 +1,6 @@
 // Decides whether a built-in tool may write to a path. These tools run in the extension host, so
 // this refuses what the sandbox would refuse a server, and finds what it would hold back.
+import { lstatSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { isInside } from '../../../base/folders.ts';
@@ -19,6 +20,7 @@ import { walk } from '../files/walk.ts';
 import { locate, type Workspace, type WorkspacePath } from '../files/workspace.ts';
 import { phrase, type Words } from '../../../base/l10n/phrase.ts';
 import { WordedError } from '../../../base/errors/errors.ts';
+import { whyNameIsReserved } from '../../../base/windows/names.ts';
 
 const LINK_SEARCH_MS = 10_000;
 
@@ -44,6 +46,9 @@ export async function writableTarget(workspace: Workspace, input: string): Promi
   const parent = ancestorsOf(real).find(statOf) ?? root;
   if (!statOf(parent)?.isDirectory())
     throw refuse(phrase('lies below something that is not a directory'));
+  const newNames = process.platform === 'win32' ? path.relative(parent, real).split(path.sep) : [];
+  const reserved = stats ? undefined : newNames.map(whyNameIsReserved).find(Boolean);
+  if (reserved) throw refuse(reserved);
   if (workspace.unsaved().includes(real))
     throw refuse(phrase('has unsaved changes in the editor. Ask the user to save or discard them'));
   return target;
@@ -81,15 +86,16 @@ export async function otherNamesOf(
   workspace: Workspace,
   machine: Machine,
 ): Promise<WorkspacePath[] | undefined> {
-  const { dev, ino, nlink = 1 } = statOf(target.real) ?? {};
+  const { nlink = 1 } = statOf(target.real) ?? {};
   if (nlink === 1) return [];
   const names = new Map<string, WorkspacePath>();
   const options = { signal: AbortSignal.timeout(LINK_SEARCH_MS) };
   try {
+    const id = fileIdOf(target.real);
     for (const top of await locate(workspace, '.'))
       for await (const { real, kind } of walk(top, true, options)) {
         const stats = kind === 'file' && real !== target.real && statOf(real);
-        if (!stats || stats.ino !== ino || stats.dev !== dev) continue;
+        if (!stats || stats.nlink !== nlink || fileIdOf(real) !== id) continue;
         const other = await writableTarget(workspace, real);
         if (isRunnable(other, machine)) return undefined;
         if (names.set(real, other).size === nlink - 1) return [...names.values()];
@@ -98,6 +104,12 @@ export async function otherNamesOf(
     // A name that is refused, or is not found in time, counts as one that may not be written.
   }
   return undefined;
+}
+
+/** An id on NTFS has more digits than a number holds, so neighbouring files would seem to be one. */
+function fileIdOf(file: string): string {
+  const { dev, ino } = lstatSync(file, { bigint: true });
+  return `${dev} ${ino}`;
 }
 
 function isInRepository(file: string): boolean {

@@ -7,7 +7,7 @@ import type { ChatEvent } from '../../chat/events.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
 import { builtIn } from '../built-in.ts';
 import { NamedEncodings } from '../files/named-encodings.ts';
-import { FileError, type Workspace, type WorkspacePath } from '../files/workspace.ts';
+import { explainHeld, FileError, type Workspace, type WorkspacePath } from '../files/workspace.ts';
 import type { PreviewContext, Tool } from '../tool.ts';
 import { basisOf, diffOf } from './diff.ts';
 import { lineEndOf, replacementOf, withLineEnds } from './line-ends.ts';
@@ -66,7 +66,10 @@ function editTool(
     target: WorkspacePath,
     { pathFilter }: Pick<PreviewContext, 'pathFilter'>,
   ): Promise<{ file: TextFile; text: string; bytes: Uint8Array }> {
-    const file = await openTextFile(workspace, target, await NamedEncodings.in(events, workspace));
+    const named = await NamedEncodings.in(events, workspace);
+    const file = await openTextFile(workspace, target, named).catch((error: unknown) =>
+      explainHeld(target, error),
+    );
     // Whether an edit matches tells the model what is in the file.
     if ('old_text' in args && pathFilter('read_file')?.(target.displayPath) === false)
       throw new WordedError(
@@ -87,7 +90,9 @@ function editTool(
       throw changedJustNow(target);
     const { stats } = file;
     const others = await otherNamesOf(target, workspace, machine);
-    await (stats && others ? writeInPlace(target, stats, bytes) : writeAnew(target, stats, bytes));
+    const writing =
+      stats && others ? writeInPlace(target, stats, bytes) : writeAnew(target, stats, bytes);
+    await writing.catch((error: unknown) => explainHeld(target, error));
     return [
       `${stats ? 'Changed' : 'Created'} "${target.displayPath}".`,
       changesLineEnds(file.text ?? '', text) &&

@@ -8,6 +8,7 @@ import { replaceFile } from '../../../base/replace-file.ts';
 import { stampOf } from '../../../sandbox/journal/version.ts';
 import { FileError, type WorkspacePath } from '../files/workspace.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
+import { retryWhileHeld } from '../../../base/windows/held-files.ts';
 
 const { O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = fs.constants;
 
@@ -17,7 +18,9 @@ export async function writeInPlace(
   stats: Stats,
   bytes: Uint8Array,
 ): Promise<void> {
-  const handle = await fs.open(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+  const handle = await retryWhileHeld(() =>
+    fs.open(target.real, O_WRONLY | O_NOFOLLOW | O_NONBLOCK),
+  );
   try {
     // A running server could have put a link in place of a folder on the way to the file.
     const isSame = stampOf(await handle.stat()) === stampOf(stats);

@@ -4,6 +4,8 @@ import { causeIn } from '../../../base/errors/errors.ts';
 import { documentText, isDocument, MAX_DOCUMENT_MEGABYTES } from '../documents/documents.ts';
 import { decodeStrictly, markedEncoding, SNIFFED_BYTES } from './decode.ts';
 import { joinWithOr, phrase, type Words } from '../../../base/l10n/phrase.ts';
+import { isHeldElsewhere } from '../../../base/windows/rename.ts';
+import { HELD_ELSEWHERE } from '../../../base/windows/held-files.ts';
 
 export const MAX_TEXT_MEGABYTES = 20;
 
@@ -63,6 +65,7 @@ export async function contentsOf({ real, encodings, decoded }: Source): Promise<
     const why = phrase('is not valid {possible}', { possible: joinWithOr(possible) });
     return { text: new TextDecoder(first).decode(bytes), unread: 'undecodable', why };
   } catch (error) {
+    if (isHeldElsewhere(error)) return refuse('unreadable', HELD_ELSEWHERE);
     const { code } = error as NodeJS.ErrnoException;
     return refuse('unreadable', phrase('cannot be read: {code}', { code: code ?? causeIn(error) }));
   }

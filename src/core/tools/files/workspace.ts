@@ -4,6 +4,8 @@ import { isInside, type Folder } from '../../../base/folders.ts';
 import { followLinks, MAX_PATH_LENGTH, realPathInAnyForm } from '../../../base/real-paths.ts';
 import { joinWithOr, phrase, type Words } from '../../../base/l10n/phrase.ts';
 import { WordedError } from '../../../base/errors/errors.ts';
+import { HELD_ELSEWHERE } from '../../../base/windows/held-files.ts';
+import { isHeldElsewhere } from '../../../base/windows/rename.ts';
 import type { LanguageFeatures } from '../language/features.ts';
 
 /** What the file tools need from the editor. */
@@ -36,6 +38,11 @@ export class FileError extends WordedError {
   constructor(file: string, clause: Words) {
     super(phrase('"{file}" {clause}.', { file, clause }));
   }
+}
+
+/** Throws an error of a file call again, in plain words if another program holds the file. */
+export function explainHeld({ displayPath }: WorkspacePath, error: unknown): never {
+  throw isHeldElsewhere(error) ? new FileError(displayPath, HELD_ELSEWHERE) : error;
 }
 
 /** A path that is known to be inside a workspace folder. */
@@ -75,6 +82,14 @@ export async function locate(
   if (path.relative('.', relative) === '' && !path.isAbsolute(relative)) {
     return folders.map((folder) => placeIn(folder, folder.root));
   }
+
+  // A file's stream has the file's contents, or hidden ones, under a name that no rule knows.
+  if (process.platform === 'win32' && relative.includes(':', path.parse(relative).root.length))
+    throw new PathNotFoundError(
+      phrase('"{input}" has a colon, which on Windows names a data stream and not a file.', {
+        input,
+      }),
+    );
 
   const [first, ...rest] = relative.split(path.sep);
   const named = several

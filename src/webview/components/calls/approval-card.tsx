@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Scope, WiderGrants } from '../../../core/chat/live.ts';
 import { escapeInvisible } from '../../../base/escape-invisible.ts';
-import { usePersistedState } from '../../host.ts';
+import { post, usePersistedState } from '../../host.ts';
 import type { CallView } from '../../reducer.ts';
 import { Arguments, argumentsOf, objectIn, ToolName } from './call.tsx';
 import { describeDanger, describeDecision } from './decision-text.ts';
@@ -124,6 +124,11 @@ export function ApprovalCard({
         {name && allow(t('Trust {name} in this chat', { name }), 'link', 'chat', 'destinations')}
         {name &&
           allow(t('Trust {name} in this workspace', { name }), 'link', 'workspace', 'destinations')}
+        {question.offersWsl && (
+          <button class="link" onClick={() => post({ type: 'command', name: 'wsl' })}>
+            {t('Reopen in WSL')}
+          </button>
+        )}
         {reveal(t('Edit arguments'), 'args', given)}
         {reveal(t('Give a reason'), 'reason', '')}
       </div>
