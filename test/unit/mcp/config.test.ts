@@ -235,7 +235,7 @@ describe('envFile', () => {
     const {
       servers: [server],
       problems,
-    } = await withEnvFiles(source, (bytes) => Promise.resolve(new TextDecoder().decode(bytes)));
+    } = await withEnvFiles(source, (bytes) => Promise.resolve(new TextDecoder().decode(bytes)), []);
     return {
       env: server?.launch.type === 'stdio' && server.launch.env,
       summary: server?.proposal?.terms.join('\n'),
