@@ -5,7 +5,7 @@ import ts from 'typescript-eslint';
 
 /** From the top down. A part may import those in the rows below its own. See docs/architecture.md. */
 const ORDER = [
-  ['extension'],
+  ['extension', 'cli'],
   ['core/core.ts'],
   ['core/settings.ts', 'core/language.ts'],
   ['core/servers'],
@@ -79,14 +79,14 @@ export default defineConfig(
     },
     rules: { 'import-x/no-restricted-paths': ['error', { basePath: import.meta.dirname, zones }] },
   },
-  forbidImports(['core', 'mcp'], [VSCODE]),
+  forbidImports(['cli', 'core', 'mcp'], [VSCODE]),
   forbidImports(['sandbox', 'base'], [VSCODE, SDK]),
   forbidImports(
     ['webview'],
     [
       VSCODE,
       SDK,
-      { regex: '^(\\.\\./)+(extension|mcp|sandbox|core(?!/chat/))/' },
+      { regex: '^(\\.\\./)+(extension|cli|mcp|sandbox|core(?!/chat/))/' },
       { regex: '^(\\.\\./)+core/chat/', allowTypeImports: true },
     ],
   ),

@@ -3,7 +3,7 @@
 import { httpFetch, withUserAgent } from '../base/http-fetch.ts';
 import type { EditorSource } from '../mcp/config/find-inputs.ts';
 import type { Listing, Vault } from '../mcp/host.ts';
-import type { Machine } from '../sandbox/machine.ts';
+import type { EditorServer, Machine } from '../sandbox/machine.ts';
 import { Servers } from '../mcp/servers.ts';
 import { OpenChats } from './agent/open-chats.ts';
 import { clientFeatures } from './agent/server-requests.ts';
@@ -35,6 +35,8 @@ export interface Platform extends DiscoveryHost, EditorStates {
   vault: Vault;
   system: Pick<Machine, 'platform' | 'home' | 'env' | 'brokerScript'>;
   editorModels: ModelHost['editorModels'];
+  /** The workspace's files that the front end runs or obeys. Changes to them are held back. */
+  ownFiles?: EditorServer[];
   /** Replaces the network, for models and remote servers alike. */
   fetch?: typeof fetch;
   frontEnd: FrontEnd;
@@ -96,7 +98,7 @@ export function createCore(platform: Platform): Core {
     ...platform.system,
     folders: () => workspace.folders(),
     limits: () => settings().sandbox,
-    editorServers: () => servers.editorServers,
+    editorServers: () => servers.editorServers.concat(platform.ownFiles ?? []),
   };
   const commandMachine = { ...machine, storage: storage.commands };
   const shared = {

@@ -33,15 +33,16 @@ export function standbyWhenIdle(
 }
 
 /**
- * Whether these lists can stand in for the server. They cannot if its code is being edited, if the
- * editor gives it new values at each start, or if they have nothing whose use would start it.
+ * Whether these lists can stand in for the server. They cannot if its code is being edited or tested, if
+ * the editor gives it new values at each start, or if they have nothing whose use would start it.
  */
 function canStandIn(
   { tools, prompts, resources, templates }: Listing,
-  { watch, inputs }: ServerConfig,
+  { watch, vouchedIn, inputs }: ServerConfig,
 ): boolean {
   return (
     !watch &&
+    !vouchedIn &&
     !inputs.some(({ source }) => source) &&
     [tools, prompts, resources, templates].some(({ length }) => length > 0)
   );

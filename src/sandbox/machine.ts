@@ -5,7 +5,8 @@ import type { Watch } from './runnable/runnable-files.ts';
 
 export interface EditorServer {
   name: string;
-  launch: Command;
+  /** It is absent for files that are no server's, but that a front end itself acts on. */
+  launch?: Command;
   /** A change to these files makes the editor start the server again. */
   watch: Watch | undefined;
 }

@@ -1,37 +1,4 @@
-// Gives Node 20 the `JSON.rawJSON` that every supported editor has. Node 20's own version, behind a
-// flag, garbles any output that holds Japanese. The editor's tests run on the real one.
-import { randomUUID } from 'node:crypto';
+// The tests may run on Node 20. The editor's tests run on the real `JSON.rawJSON`.
+import { polyfillRawJson } from '../../src/base/text/raw-json.ts';
 
-type Reviver = (this: unknown, key: string, value: unknown, context?: object) => unknown;
-
-if (!('rawJSON' in JSON)) {
-  const { parse, stringify } = JSON;
-  const mark = randomUUID();
-  const marked = new RegExp(`"${mark}([^"]+)"`, 'g');
-  class Raw {
-    constructor(readonly rawJSON: string) {}
-    toJSON() {
-      return mark + this.rawJSON;
-    }
-  }
-  Object.assign(JSON, {
-    rawJSON: (text: string) => Object.freeze(new Raw(text)),
-    isRawJSON: (value: unknown) => value instanceof Raw,
-    stringify(...given: Parameters<typeof stringify>) {
-      const json = stringify(...given) as string | undefined;
-      return json?.includes(mark) ? json.replace(marked, '$1') : json;
-    },
-    parse(text: string, reviver?: Reviver): unknown {
-      if (reviver?.length !== 3) return parse(text, reviver);
-      parse(text);
-      const quoted = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.e+-]*)/gi, (token, number) =>
-        number ? `"${mark}${token}"` : token,
-      );
-      return parse(quoted, function (this: unknown, key, value: unknown) {
-        const source =
-          typeof value === 'string' && value.startsWith(mark) && value.slice(mark.length);
-        return reviver.call(this, key, source ? Number(source) : value, { source });
-      });
-    },
-  });
-}
+polyfillRawJson();

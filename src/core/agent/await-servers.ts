@@ -29,7 +29,8 @@ export async function awaitServers(
   await servers.startUnlisted(signal);
 
   const waiting = AbortSignal.any([signal, AbortSignal.timeout(waitMs)]);
-  const unlisted = (): Server[] => servers.starting.filter(({ listing }) => !listing);
+  const unlisted = (): Server[] =>
+    servers.starting.filter(({ listing, config }) => !listing || config.vouchedIn);
   while (unlisted().length > 0 && !waiting.aborted) {
     chat.setActivity({ type: 'servers', names: unlisted().map(({ config }) => config.name) });
     const next = Promise.race(unlisted().map((server) => server.start()));

@@ -23,6 +23,8 @@ export interface Settings extends Limits {
   readOnlyTools: string[];
   /** `rootbound.rules`, as the user wrote it. */
   rules: unknown;
+  /** How long a turn waits for servers to start, where no later turn could use a slow one. */
+  serverWaitMs?: number;
   undo: UndoLimits;
   sandbox: SandboxLimits;
   /** `rootbound.commands.access` and `rootbound.commands.env`, as the user wrote them. */

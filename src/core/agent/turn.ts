@@ -52,7 +52,7 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
     const opener = chat.events.findLast(opensTurn);
     if (opener?.type === 'compact')
       return await summariseOnRequest(chat, model, opener.text, signal);
-    if (!parent) await awaitServers(chat, servers, signal);
+    if (!parent) await awaitServers(chat, servers, signal, settings.serverWaitMs);
     const instructions = await loadInstructions(agent, model.window);
     // Read-only mode offers commands only where they can be confined.
     if (settings.readOnly && !parent)

@@ -23,6 +23,8 @@ export interface DiscoveryHost {
   settings: () => { servers: unknown };
   /** Gives the workspace's own value of an editor's setting, for a `${config:…}` in its files. */
   workspaceSetting?: (name: string, file: string) => string | undefined;
+  /** The servers of files that the user vouches for. They come before all others. */
+  vouched?: Configuration[];
   /** Called after each reading, with all the mistakes that were found. */
   onProblems?: (problems: Problem[]) => void;
 }
@@ -61,14 +63,14 @@ export class Discovery {
 
   /** The user's settings come first, so a workspace cannot put its own server behind a known name. */
   async read(): Promise<Configuration> {
-    const { workspace, system, settings, onProblems } = this.host;
+    const { workspace, system, settings, onProblems, vouched = [] } = this.host;
     const folders = workspace.folders();
     const variables = { folder: folders[0]?.path, folders, home: system.home, env: system.env };
     const files = configFilesOf(workspace);
     const proposed = await Promise.all(files.map((file) => this.readFile(file, variables)));
     const { servers } = settings();
     const own = this.parseOnce('', [servers, variables], () => readSettings(servers, variables));
-    this.sources = [own, ...proposed];
+    this.sources = [...vouched, own, ...proposed];
     const merged = merge(await Promise.all(this.sources.map((each) => this.withEnvFiles(each))));
     onProblems?.(merged.problems);
     return merged;

@@ -1,35 +1,16 @@
 // The modal dialogs that come before an undo.
 import * as vscode from 'vscode';
 import { localize, t } from '../../base/l10n/translate.ts';
+import { conflictText } from '../../core/chat/questions/conflict-text.ts';
 import type { AnswerTo, QuestionOf } from '../../core/chat/questions/question.ts';
 import { clip, quoted } from './escape.ts';
 
 const MAX_LISTED = 10;
 
-export async function conflictsDialog({
-  conflicts,
-  redo,
-}: QuestionOf<'conflicts'>): Promise<AnswerTo<'conflicts'>> {
-  const lines = conflicts.map(({ path: name, why }) => {
-    const file = clip(name, 80);
-    return {
-      changed: t('{file} has changed since', { file }),
-      unsaved: t('{file} has unsaved edits, which stay in its editor', { file }),
-      partial: t('{file} may hold the only copy of something that the call destroyed', { file }),
-      author: t('{file} may have been changed by you or another program', { file }),
-    }[why];
-  });
-  const [question, promise, anyway] = redo
-    ? [
-        t('Redo would replace changes that were made in other ways.'),
-        t('Whatever is replaced is kept, and Undo again brings it back.'),
-        t('Redo Anyway'),
-      ]
-    : [
-        t('Undo would replace changes that were made in other ways.'),
-        t('Whatever is replaced is kept, and Redo brings it back.'),
-        t('Undo Anyway'),
-      ];
+export async function conflictsDialog(
+  asked: QuestionOf<'conflicts'>,
+): Promise<AnswerTo<'conflicts'>> {
+  const { question, lines, promise, anyway } = conflictText(asked);
   const choice = await vscode.window.showWarningMessage(
     question,
     { modal: true, detail: `${listOf(lines)}\n\n${promise}` },

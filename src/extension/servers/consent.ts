@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server.ts';
 import { chooseAccess } from '../../core/permissions/choose-access.ts';
 import { changeAccess } from './access.ts';
-import { consentText } from './consent-text.ts';
+import { consentText } from '../../core/servers/consent-text.ts';
 import type { EditorContext } from '../context.ts';
-import { quoteServerName, escapeQuickInput } from '../dialogs/escape.ts';
+import { quoteServerName, escapeQuickInput, forDialog } from '../dialogs/escape.ts';
 import { t } from '../../base/l10n/translate.ts';
 import { virtualFiles } from '../virtual-files.ts';
 
@@ -41,8 +41,8 @@ async function ask(server: Server, changed: boolean): Promise<Choice['answer'] |
     choices.push({ title: t('Change Access…'), answer: 'changeAccess' });
   const editorStartsServers =
     vscode.workspace.getConfiguration('chat.mcp').get('access') !== 'none';
-  const { detail, fitsDialog } = consentText(server, { changed, editorStartsServers });
-  if (fitsDialog)
+  const { detail, passages } = consentText(server, { changed, editorStartsServers });
+  if (passages.every((text) => forDialog(text) === text))
     return (await vscode.window.showWarningMessage(question, { modal: true, detail }, ...choices))
       ?.answer;
 

@@ -13,7 +13,12 @@ const MAX_CHARACTERS = 1_000_000;
 const MAX_DEPTH = 100;
 
 /** Reads an `mcp.json`. A mistake invalidates only the entry that it is in. */
-export function readConfigFile(file: string, text: string, variables: Variables): Configuration {
+export function readConfigFile(
+  file: string,
+  text: string,
+  variables: Variables,
+  isVouched?: boolean,
+): Configuration {
   const excess = excessOf(text);
   if (excess)
     return {
@@ -38,7 +43,7 @@ export function readConfigFile(file: string, text: string, variables: Variables)
     return node && getNodeValue(node);
   };
   const sandbox = sandboxShape.safeParse(shared('sandbox') ?? {}).data;
-  const context = { file, sandbox, inputs: shared('inputs') };
+  const context = { file, sandbox, inputs: shared('inputs'), isVouched };
   const wrapped = members.filter(([key]) => WRAPPERS.includes(key)).map(([, node]) => node);
 
   for (const table of wrapped.length > 0 || !root ? wrapped : [root]) {

@@ -44,6 +44,12 @@ export function inputSlot(id: string, folder?: string): string {
   return `input.v1:${JSON.stringify([folder ?? '', id])}`;
 }
 
+/** Returns the id in a slot that `inputSlot` has made, and undefined for any other slot. */
+export function inputIdOf(slot: string): string | undefined {
+  const [, names] = /^input\.v1:(.*)/s.exec(slot) ?? [];
+  return names && (JSON.parse(names) as string[])[1];
+}
+
 /** Returns the inputs that a launch uses. An input that is not declared is treated as a secret. */
 export function inputsOf(launch: Launch, declared: unknown, folder?: string): Input[] {
   const references = new Set(JSON.stringify(launch).match(DEFERRED));

@@ -47,6 +47,8 @@ export interface ServerConfig {
   warning: Words | undefined;
   /** Present when a workspace file proposes the server, which then needs the user's consent. */
   proposal?: Proposal;
+  /** The file that has the entry, if the user has vouched for that file on the command line. */
+  vouchedIn?: string;
 }
 
 export interface Problem {
@@ -72,6 +74,8 @@ export interface FileContext {
   file: string;
   sandbox?: SandboxKey;
   inputs?: unknown;
+  /** The user vouches for the file, so its entries count as their own. */
+  isVouched?: boolean;
 }
 
 /** The server name by which rules refer to the built-in tools. */
@@ -126,7 +130,8 @@ export function readEntry(
   const asked = { ...entry.access, network, read: read.map(resolve), write: write.map(resolve) };
   // A workspace's entry can name its hosts, and otherwise only reduce the default access.
   const most = { ...DEFAULT_ACCESS, network: Array.isArray(network) || usual };
-  const access = context ? restrictAccess(most, asked) : asked;
+  const vouchedIn = context?.isVouched ? context.file : undefined;
+  const access = context && !vouchedIn ? restrictAccess(most, asked) : asked;
   const refused =
     context && !isDeepStrictEqual(access, asked)
       ? [
@@ -151,7 +156,7 @@ export function readEntry(
     access,
     declared: access,
     restrictions,
-    pinned: entry.watch.length === 0 && (entry.pin || context !== undefined),
+    pinned: !vouchedIn && entry.watch.length === 0 && (entry.pin || context !== undefined),
     watch:
       entry.watch.length > 0
         ? { folder, patterns: entry.watch.map((pattern) => expand(pattern, variables)) }
@@ -159,12 +164,14 @@ export function readEntry(
     isStartedByEditor: local && entry.hasDev && Boolean(context?.file.endsWith(CONFIG_FILES[0])),
     disabled: entry.disabled,
     notes: local ? [...refused, ...restrictions.unenforced] : [],
-    ...(context && {
-      proposal: proposalOf(
-        context.file,
-        termsOf(launch, entry, { inputs, settings }, context.sandbox),
-      ),
-    }),
+    ...(vouchedIn
+      ? { vouchedIn }
+      : context && {
+          proposal: proposalOf(
+            context.file,
+            termsOf(launch, entry, { inputs, settings }, context.sandbox),
+          ),
+        }),
   };
 }
 
@@ -192,7 +199,7 @@ export function merge(sources: readonly Configuration[]): Configuration {
     for (const server of servers) {
       const { name, launch, proposal, warning } = server;
       const first = kept.get(name);
-      const place = { file: proposal?.file, line: lines?.get(name) };
+      const place = { file: proposal?.file ?? server.vouchedIn, line: lines?.get(name) };
       if (!first && warning)
         problems.push({
           ...place,
@@ -204,7 +211,7 @@ export function merge(sources: readonly Configuration[]): Configuration {
       else if (!isDeepStrictEqual(first.launch, launch)) {
         const message = phrase('"{name}" is not used, because {file} has a server of that name', {
           name,
-          file: first.proposal?.file ?? SETTING,
+          file: first.proposal?.file ?? first.vouchedIn ?? SETTING,
         });
         problems.push({ ...place, message });
       }

@@ -19,7 +19,7 @@ export function runnableScopeOf(
   bounds: HostBounds,
 ): RunnableScope {
   const programs = editorServers
-    .flatMap(({ launch }) => programPaths(launch, bounds))
+    .flatMap(({ launch }) => (launch ? programPaths(launch, bounds) : []))
     .flatMap((file) => realPath(file) ?? []);
   return {
     folders: [...new Set(folders)],

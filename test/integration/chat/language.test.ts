@@ -3,7 +3,7 @@ import path from 'node:path';
 import { phrase } from '../../../src/base/l10n/phrase.ts';
 import { describePolicy } from '../../../src/mcp/effective-policy.ts';
 import { localize } from '../../../src/base/l10n/translate.ts';
-import { consentText } from '../../../src/extension/servers/consent-text.ts';
+import { consentText } from '../../../src/core/servers/consent-text.ts';
 import { chooseAccess } from '../../../src/core/permissions/choose-access.ts';
 import type { Chat } from '../../../src/core/chat/chat.ts';
 import { textOf } from '../../../src/core/chat/events.ts';

@@ -3,7 +3,7 @@ import { readManifest } from '../../changes/manifest.ts';
 import { planReversal } from '../../changes/undo/plan.ts';
 import { restore, StepFailed } from '../../changes/undo/restore.ts';
 import type { VersionStore } from '../../changes/version-store.ts';
-import type { EventOf } from '../../chat/events.ts';
+import type { ChatEvent, EventOf } from '../../chat/events.ts';
 import { displayPaths } from '../../tools/receipts/display-paths.ts';
 import { receiptOf } from '../../tools/receipts/receipt.ts';
 import type { Agent } from '../agent.ts';
@@ -62,6 +62,15 @@ export function discardHeld(agent: Agent, id: string): Promise<void> {
   return decide(agent, id, () => Promise.resolve(agent.chat.append({ type: 'discarded', id })));
 }
 
+export function undecidedHeld(events: readonly ChatEvent[]): EventOf<'held'>[] {
+  const decided = new Set(
+    events.flatMap((event) =>
+      event.type === 'receipt' ? event.call : event.type === 'discarded' ? event.id : [],
+    ),
+  );
+  return events.filter((event) => event.type === 'held').filter(({ id }) => !decided.has(id));
+}
+
 async function decide(
   { chat, env }: Agent,
   id: string,
@@ -69,13 +78,8 @@ async function decide(
 ): Promise<void> {
   // The lock comes first, so that no file is written whose receipt could not be logged.
   const release = chat.log.hold();
-  const held = chat.events.find((event) => event.type === 'held' && event.id === id);
-  const isDecided = chat.events.some(
-    (event) =>
-      (event.type === 'receipt' && event.call === id) ||
-      (event.type === 'discarded' && event.id === id),
-  );
-  if (held?.type !== 'held' || isDecided || deciding.has(id)) return release();
+  const held = undecidedHeld(chat.events).find((event) => event.id === id);
+  if (!held || deciding.has(id)) return release();
   deciding.add(id);
   try {
     const store = (await env.changes()).storeOf(chat.log.id);

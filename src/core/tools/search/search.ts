@@ -54,7 +54,7 @@ export function searchFiles(workspace: Workspace, openReader: OpenReader): Tool 
         return { matches, notes: [...notes, `[The search was slower, because ripgrep ${why}.]`] };
       };
       const ripgrep = workspace.ripgrep();
-      if (!ripgrep) return slowly('was not found in the editor');
+      if (!ripgrep) return slowly('was not found');
       return run(ripgrep).catch((error: unknown) => {
         if (error instanceof RipgrepFailed) return slowly('failed');
         throw error;

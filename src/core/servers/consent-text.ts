@@ -1,16 +1,16 @@
 import { escapeInvisible } from '../../base/escape-invisible.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
+import { quoted } from '../../base/text/quote.ts';
 import type { Term } from '../../mcp/config/consent-terms.ts';
 import { isSocketAddress } from '../../mcp/config/launch.ts';
 import { describePolicy, describeRoots } from '../../mcp/effective-policy.ts';
 import type { Server } from '../../mcp/server.ts';
-import { forDialog, quoted } from '../dialogs/escape.ts';
 
-/** Says what a workspace's entry runs, and what it can reach. */
+/** Says what a workspace's entry runs, and what it can reach. The workspace decides how long `passages` are. */
 export function consentText(
   { config, policy, proposedFolder }: Server,
   { changed, editorStartsServers }: { changed: boolean; editorStartsServers: boolean },
-): { detail: string; fitsDialog: boolean } {
+): { detail: string; passages: string[] } {
   const { file = '', terms = [] } = config.proposal ?? {};
   const summary = terms.map(describeTerm).join('\n');
   // These lines hold paths from the workspace, so each is kept to one line.
@@ -52,7 +52,7 @@ export function consentText(
         ]
       : []),
   ].join('\n\n');
-  return { detail, fitsDialog: [summary, reach].every((text) => forDialog(text) === text) };
+  return { detail, passages: [summary, reach] };
 }
 
 function describeTerm([kind, value]: Term): string {
