@@ -19,8 +19,6 @@ export async function run(command: RunCommand, screen: Screen): Promise<number> 
   const { flags } = command;
   const platform = localPlatform(command);
   checkPatterns(flags);
-  // The turn's code loads while stdin is read.
-  void import('../core/agent/turn.ts');
   const piped = await readStdin(command.awaitsStdin, platform.workspace.encodingOf('.'));
   if (piped === undefined)
     screen.say(t('stdin is open but silent, so it was not read. Add - to wait for it.'), 'warning');
@@ -44,7 +42,7 @@ export async function run(command: RunCommand, screen: Screen): Promise<number> 
 
   return session.perform(async (transcript) => {
     const since = log.length;
-    await beginTurn(agent, text, attachments, session.signal);
+    await runTurn(agent, text, attachments);
     const hasRun = log.length > since;
     if (!session.signal.aborted) await review(session, since);
     transcript.showSummary();
@@ -57,19 +55,17 @@ export async function run(command: RunCommand, screen: Screen): Promise<number> 
 }
 
 /** With no text, the last turn goes on from where it has stopped. */
-function beginTurn(
-  agent: Agent,
-  text: string,
-  attachments: Attachment[],
-  signal: AbortSignal,
-): Promise<void> {
+async function runTurn(agent: Agent, text: string, attachments: Attachment[]): Promise<void> {
   if (!text) return agent.resume();
   const keep = parseCompact(text);
   if (keep !== undefined) return compactChat(agent, keep);
+  const { servers } = agent.env;
   const turn = agent.send(text, attachments);
-  // The servers start while the model's client loads. The turn reports whatever goes wrong with them.
-  agent.env.servers.startUnlisted(signal).catch(() => undefined);
-  return turn;
+  // The turn would start these only once the model's client has loaded. It reports their failures.
+  const headStart = servers.refresh().then(() => {
+    for (const server of servers.all) if (server.config.vouchedIn) void server.start();
+  });
+  await Promise.all([turn, headStart]);
 }
 
 async function review(session: Session, since: number): Promise<void> {

@@ -7,6 +7,7 @@ import type { Chat } from '../../core/chat/chat.ts';
 import type { CallQuestion } from '../../core/chat/live.ts';
 import type { Answer, Question } from '../../core/chat/questions/question.ts';
 import type { Core } from '../../core/core.ts';
+import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Answer as FieldValue, Field, Form } from '../../mcp/elicitation/form.ts';
 import { matchesHost, parsePattern, isInward } from '../../sandbox/network/hosts.ts';
 import type { Flags } from '../arguments.ts';
@@ -101,7 +102,9 @@ export function describeDenial(question: Question, flags: Flags, core: Core): Wo
     case 'host': {
       const { server, host, danger } = question;
       return denial(
-        phrase('a connection from "{server}" to {host}', { server, host }),
+        server === BUILT_IN_SERVER
+          ? phrase('a connection from a command to {host}', { host })
+          : phrase('a connection from "{server}" to {host}', { server, host }),
         danger
           ? joinWords([...describeDanger(danger), ONLY_TERMINAL], ' ')
           : allowedBy('--allow-host', host),

@@ -17,6 +17,7 @@ import { oneLine, truncate } from './text.ts';
 import { describeActivity, describeChange, describeEnding, describeRemedy } from './wording.ts';
 
 const MAX_FILES = 10;
+const MAX_ERROR_LINES = 4;
 /** A line of progress in a CI log is cut here. `--json` has all of it. */
 const MAX_COLUMNS = 200;
 
@@ -72,6 +73,13 @@ export class Transcript {
     switch (event.type) {
       case 'reply':
         return this.showReply(event);
+      case 'decision':
+        if (event.action === 'deny' && event.why?.type === 'rule')
+          this.screen.say(
+            `! ${oneLine(t('Denied by the rule {rule}', { rule: event.why.rule }))}`,
+            'warning',
+          );
+        return;
       case 'run':
         this.running.add(event.call);
         return this.screen.showStatus(this.statusOf(this.chat.live));
@@ -134,12 +142,20 @@ export class Transcript {
   private showResult({ call, outcome, parts, ms, hosts = [], lacked }: EventOf<'result'>): void {
     this.running.delete(call);
     const isOk = outcome === 'ok';
-    const time = ms === undefined ? '' : ` (${formatDuration(ms)})`;
-    const line = truncate(oneLine(this.calls.get(call) ?? call), this.width - time.length - 2);
-    this.screen.say(`${isOk ? '✓' : '✗'} ${line}${time}`, isOk ? 'dim' : 'error');
+    const remark = outcome === 'denied' ? t('Denied') : ms !== undefined && formatDuration(ms);
+    const line = truncate(oneLine(this.calls.get(call) ?? call), this.width - 12);
+    this.screen.say(
+      `${isOk ? '✓' : '✗'} ${line}${remark ? ` (${remark})` : ''}`,
+      isOk ? 'dim' : 'error',
+    );
     const [first] = parts;
-    if (!isOk && first?.type === 'text')
-      this.detail(localize(first.phrase ?? first.text.slice(0, 2 * MAX_COLUMNS)));
+    // A denial's text is written for the model. A program mostly prints its error last.
+    if (!isOk && outcome !== 'denied' && first?.type === 'text')
+      for (const row of localize(first.phrase ?? first.text)
+        .trim()
+        .split(/\n+/)
+        .slice(-MAX_ERROR_LINES))
+        this.screen.say(truncate(oneLine(row), 2 * MAX_COLUMNS), 'dim', '  │ ');
     for (const { host, outcome: how } of hosts.slice(0, MAX_FILES)) {
       const verb = {
         contacted: t('contacted'),
