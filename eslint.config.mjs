@@ -105,6 +105,21 @@ export default defineConfig(
     },
   },
   {
+    files: ['src/{core,mcp}/**/*.ts'],
+    // Only Linux has epochs.
+    ignores: ['src/core/changes/epochs.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'MemberExpression[object.name="fs"][property.name=/^rename/]:not(CallExpression[callee.name="retryWhileHeld"] *)',
+          message: 'On Windows a scanner can fail a rename. Use one of those in base/windows/.',
+        },
+      ],
+    },
+  },
+  {
     files: ['test/**/*.ts'],
     rules: {
       '@typescript-eslint/explicit-function-return-type': 'off',

@@ -85,7 +85,7 @@ export async function locate(
 
   // A file's stream has the file's contents, or hidden ones, under a name that no rule knows.
   if (process.platform === 'win32' && relative.includes(':', path.parse(relative).root.length))
-    throw new PathNotFoundError(
+    throw new WordedError(
       phrase('"{input}" has a colon, which on Windows names a data stream and not a file.', {
         input,
       }),
