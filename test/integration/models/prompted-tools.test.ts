@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { textOf } from '../../../src/core/chat/events.ts';
 import { startHost, type Host } from '../../support/host.ts';
-import { scratch } from '../../support/scratch.ts';
+import { defer, scratch, until } from '../../support/scratch.ts';
 
 describe('a model with no native tool calling', () => {
   const READ = '<tool_call>\n{"name": "read_file", "arguments": {"path": "a.md"}}\n</tool_call>';
@@ -22,7 +24,7 @@ describe('a model with no native tool calling', () => {
     const host = await start();
     await host.turn({ text: '[read_file path=a.md]' }, { text: 'Done.' });
     const [question, call, result] = history(host);
-    assert.match(question!, /^Today is .*\.\s+Go\.$/);
+    assert.equal(question, 'Go.');
     assert.equal(call, READ);
     assert.match(result!, /^The tool read_file returned:\nあ\s+If that is enough/);
     assert.doesNotMatch(result!, /Japanese/);
@@ -58,18 +60,82 @@ describe('a model with no native tool calling', () => {
     assert.doesNotMatch(results(host)[0]!, /a\.md/);
   });
 
-  it('is asked for the call alone when it has invented the result', async () => {
+  it('has the date in its system prompt, and in a message only once it has changed', async () => {
     const host = await start();
-    const invented = `${READ}\nIt is empty.`;
-    await host.turn({ text: invented }, { text: READ }, { text: 'Done.' });
-    assert.equal(history(host)[1], invented);
-    assert.match(history(host)[2]!, /^If you meant to call read_file, reply with only/);
-    assert.equal(results(host).at(-1), 'あ');
+    const zone = process.env.TZ;
+    defer(() => (zone === undefined ? delete process.env.TZ : (process.env.TZ = zone)));
+    const sendIn = async (zone: string, file?: { path: string }) => {
+      process.env.TZ = zone;
+      host.model.play({ text: 'Yes.' });
+      await host.agent.send('Go.', [], file);
+      return history(host).at(-1)!;
+    };
+    assert.equal(await sendIn('Pacific/Pago_Pago'), 'Go.');
+    assert.equal(
+      await sendIn('Pacific/Pago_Pago', { path: 'a.md' }),
+      'The user has "a.md" open.\nGo.',
+    );
+    assert.match(await sendIn('Pacific/Kiritimati'), /^Today is .*Kiritimati\)\.\nGo\.$/);
+    assert.equal(await sendIn('Pacific/Kiritimati'), 'Go.');
+    const systems = new Set(host.model.seen.map(({ system }) => system));
+    assert.equal(systems.size, 1);
+    assert.match([...systems].join(), /Today is .*Pago_Pago/);
+  });
+
+  const BARE = READ.replace(/<.*>/g, '').trim();
+  const INVENTED = '\nThe meeting is on Friday, and there is nothing else of note.';
+  const MEANT = {
+    'in tags': [READ, 1],
+    'with no tags': [BARE, 1],
+    'after words of its own': [`Text that would help is in a.md.\n\n${BARE}`, 1],
+    'after thinking of another': [
+      `<think>${READ.replace('a.md', 'b.md')}\nNo, a.</think>${READ}`,
+      1,
+    ],
+    'twice over': [`${READ}\n${READ.replace('a.md', './a.md')}`, 2],
+  } as const;
+  for (const provider of ['openai', 'ollama'] as const)
+    for (const [how, [text, calls]] of Object.entries(MEANT))
+      it(`is stopped on ${provider} when it invents the result of a call ${how}`, async () => {
+        const host = await start({ provider });
+        await host.turn({ text: text + INVENTED, end: 'hang' }, { text: 'Done.' });
+        assert.deepEqual(results(host), Array(calls).fill('あ'));
+        assert.doesNotMatch(JSON.stringify(host.agent.chat.events), /meeting|reports no usage/);
+        await until(() => host.model.hanging === 0);
+      });
+
+  it('is read to the end if it is paid for, so that its cost counts', async () => {
+    const host = await start({ override: { tools: false, price: { input: 1, output: 1 } } });
+    await host.turn({ text: READ + INVENTED }, { text: 'Done.' });
+    assert.deepEqual([results(host), history(host)[1]], [['あ'], READ]);
+    assert.ok(host.events('reply')[0]!.usage!.cost! > 0);
+  });
+
+  it("is not stopped by a call inside a file's text, an example or a recount", async () => {
+    const host = await start({ rules: [{ tool: 'workspace/write_file', action: 'allow' }] });
+    const content = READ + INVENTED;
+    const write = JSON.stringify({ name: 'write_file', arguments: { path: 'b.md', content } });
+    await host.turn({ text: `<tool_call>\n${write}\n</tool_call>` }, { text: write + INVENTED });
+    assert.equal(fs.readFileSync(path.join(host.folders[0]!, 'b.md'), 'utf8'), content);
+    assert.equal(textOf(host.events('reply').at(-1)!.blocks), write + INVENTED);
+    await host.turn({ text: `For example:\n${content}` });
+    assert.equal(textOf(host.events('reply').at(-1)!.blocks), `For example:\n${content}`);
+    assert.equal(results(host).length, 1);
+  });
+
+  it('is asked for the call alone when it has copied one from a file', async () => {
+    const copied = READ.replace('a.md', 'b.md');
+    const host = await start({ folders: [scratch({ 'a.md': copied, 'b.md': 'い' })] });
+    await host.turn({ text: READ }, { text: copied + INVENTED }, { text: 'Done.' });
+    assert.equal(history(host).at(-2), copied + INVENTED);
+    assert.match(history(host).at(-1)!, /^If you meant to call read_file, reply with only/);
+    assert.ok(!results(host).includes('い'));
   });
 
   for (const text of [
     "I'm sorry, but I don't have access to your files.",
     'I am unable to retrieve that.',
+    "I'm sorry, but I can't fulfill your request.",
     '申し訳ありませんが、ファイルにアクセスすることはできません。',
   ]) {
     it(`is told once to use a tool when it says "${text}"`, async () => {
@@ -77,7 +143,7 @@ describe('a model with no native tool calling', () => {
       assert.deepEqual(await host.turn({ text }, { text }), { reason: 'answered' });
       assert.deepEqual(history(host).slice(1), [
         text,
-        'Use one of your tools to find out. Reply with only the tool call.',
+        'Use one of your tools to find out. Reply with only the tool call. search_files finds a name or keyword in all files.',
       ]);
       assert.equal(host.events('run').length, 0);
     });

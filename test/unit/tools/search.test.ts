@@ -32,6 +32,31 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
         assert.equal(await search(query), 'No matches.');
     });
 
+    it('shows what is under a heading, while the matches are few', async () => {
+      const { search } = open({
+        'a.txt': '■ 佐藤\n済み\n予定\n■ 鈴木\n休み\n佐藤に聞く\n以上',
+        'b.md': `# 佐藤\n\n1\n2\n${TOKEN}\n4\n5\n6\n7`,
+        'c.md': '# 田中\n済み\n'.repeat(21),
+      });
+      assert.match(
+        await search('佐藤'),
+        /^a.txt:1: ■ 佐藤\n {2}済み\n {2}予定\na.txt:6: 佐藤に聞く\nb.md:1: # 佐藤\n {2}1\n {2}2\n.*\n {2}4\n {2}5\n {2}…$/,
+      );
+      assert.ok(!(await search('佐藤')).includes(TOKEN));
+      assert.doesNotMatch(await search('田中'), /済み/);
+    });
+
+    it('tries the longest word of a phrase that has no match, unless that is common', async () => {
+      const { search } = open({ 'a.txt': '請求書\nThe invoice', 'b.txt': 'common\n'.repeat(21) });
+      const near = (word: string) =>
+        `No matches for the whole query. These lines have its word "${word}":\n`;
+      assert.equal(await search('1月19日の請求書の締切'), `${near('請求書')}a.txt:1: 請求書`);
+      assert.equal(await search('invoice due date'), `${near('invoice')}a.txt:2: The invoice`);
+      for (const query of ['a common one', 'invoice = 1', 'The end', 'invoices'])
+        assert.equal(await search(query), 'No matches.');
+      assert.equal(await search('invoice due', { regex: true }), 'No matches.');
+    });
+
     it('follows a link that read_file follows, and names one that it does not', async () => {
       const { top, search } = open({
         '.gitignore': 'build\nskipped\n',

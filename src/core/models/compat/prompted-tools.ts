@@ -24,7 +24,7 @@ export function promptedRequest(request: Request): Request {
   // A small model takes a note before the question for the question, so the system prompt has the
   // first message's date and branch, and a later message has them only if they have changed.
   const background = messages[0]?.role === 'user' ? backgroundOf(messages[0].context) : '';
-  const sections = [system, offered && instructionsFor(tools), background];
+  const sections = [system, background, offered && instructionsFor(tools)];
   return {
     ...request,
     system: sections.filter(Boolean).join('\n\n'),

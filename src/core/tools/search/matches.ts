@@ -7,8 +7,8 @@ import { WordedError } from '../../../base/errors/errors.ts';
 export const MAX_MATCHES = 100;
 const CONTEXT = 120;
 const MAX_WRAPPED_LINES = 3;
-/** A heading in Markdown or an INI file, or as Japanese plain text marks one. */
-const HEADING = /^(#{1,6} |\[[^\]]+\]\s*$|\s*[■□◆◇●▼【])/;
+/** A heading in Markdown, or as Japanese plain text marks one. */
+const HEADING = /^(#{1,6} |\s*[■□◆◇●▼【])/;
 const MAX_SECTION_LINES = 5;
 
 export interface Match {
