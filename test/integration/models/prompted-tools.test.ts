@@ -104,6 +104,17 @@ describe('a model with no native tool calling', () => {
         await until(() => host.model.hanging === 0);
       });
 
+  it('is not penalised by Ollama for copying words, and keeps what its Modelfile sets', async () => {
+    for (const tools of [false, true]) {
+      const host = await start({ provider: 'ollama', override: { tools, window: 9000 } });
+      await host.turn({ text: 'Yes.' });
+      assert.deepEqual(host.model.bodies[0]!.options, {
+        num_ctx: 9000,
+        ...(!tools && { repeat_penalty: 1 }),
+      });
+    }
+  });
+
   it('is read to the end if it is paid for, so that its cost counts', async () => {
     const host = await start({ override: { tools: false, price: { input: 1, output: 1 } } });
     await host.turn({ text: READ + INVENTED }, { text: 'Done.' });

@@ -38,6 +38,7 @@ export function ollamaWith(installed: string[]): Dialect {
           Boolean,
         ),
         model_info: { 'general.architecture': 'llama', 'llama.context_length': window },
+        parameters: 'min_p                          0.2',
       });
     }
     try {

@@ -52,6 +52,7 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
         `No matches for the whole query. These lines have its word "${word}":\n`;
       assert.equal(await search('1月19日の請求書の締切'), `${near('請求書')}a.txt:1: 請求書`);
       assert.equal(await search('invoice due date'), `${near('invoice')}a.txt:2: The invoice`);
+      assert.equal(await search('*請求書*'), `${near('請求書')}a.txt:1: 請求書`);
       for (const query of ['a common one', 'invoice = 1', 'The end', 'invoices'])
         assert.equal(await search(query), 'No matches.');
       assert.equal(await search('invoice due', { regex: true }), 'No matches.');

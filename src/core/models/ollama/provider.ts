@@ -13,6 +13,12 @@ import { functionOf } from '../compat/schema.ts';
  */
 const DEFAULT_WINDOW = 32_768;
 
+/**
+ * These are llama.cpp's defaults. Ollama's own penalise the words that a call has to copy from the
+ * question, and let through unlikely tokens, with which a model that is not trained for tools loses its way.
+ */
+const FOR_PROMPTED_CALLS = { repeat_penalty: 1, min_p: 0.05 };
+
 const showResponse = z.object({
   capabilities: z.array(z.string()).optional(),
   model_info: z.record(z.string(), z.unknown()).catch({}),
@@ -37,20 +43,31 @@ export function ollama(endpoint: Endpoint): Provider {
       const client = clientOf(endpoint, signal);
       const { models } = await client.list();
       const described = await Promise.all(
-        models.map(async ({ name }) => ({ id: name, ...(await describe(client, name)) })),
+        models.map(async ({ name }) => {
+          const { parameters, ...traits } = await describe(client, name);
+          return { id: name, ...traits };
+        }),
       );
       return described.filter(({ chats }) => chats !== false);
     },
     async open(id, chosen, signal) {
       const client = clientOf(endpoint, withProbeTimeout(signal));
-      const [traits, loaded] = await Promise.all([describe(client, id), isLoaded(client, id)]);
+      const [{ parameters = '', ...traits }, loaded] = await Promise.all([
+        describe(client, id),
+        isLoaded(client, id),
+      ]);
       const window = chosen ?? traits.window ?? ASSUMED_WINDOW;
+      const unset = Object.entries(FOR_PROMPTED_CALLS).filter(
+        ([name]) => !new RegExp(`^${name}\\s`, 'm').test(parameters),
+      );
       return {
         ...traits,
         window,
         loaded,
         async reply(request, onFragment, signal) {
-          const body = JSON.stringify(bodyOf(id, window, request));
+          const isPrompted = request.abilities?.tools === false && !request.sampling;
+          const options = { num_ctx: window, ...(isPrompted && Object.fromEntries(unset)) };
+          const body = JSON.stringify(bodyOf(id, options, request));
           const init = { method: 'POST', headers: endpoint.headers, body, signal };
           const response = await endpoint.fetch(`${hostOf(endpoint.baseUrl)}/api/chat`, init);
           return readReply(streamChat(response), onFragment);
@@ -81,7 +98,7 @@ export async function pull(
 async function describe(
   client: Ollama,
   model: string,
-): Promise<Partial<Traits> & { chats?: boolean }> {
+): Promise<Partial<Traits> & { chats?: boolean; parameters?: string }> {
   const { data } = showResponse.safeParse(await client.show({ model }).catch(() => undefined));
   if (!data) return {};
   const { capabilities, model_info: info, parameters } = data;
@@ -93,6 +110,7 @@ async function describe(
     tools: capabilities?.includes('tools'),
     images: capabilities?.includes('vision'),
     chats: capabilities?.includes('completion'),
+    parameters,
   };
 }
 
@@ -105,7 +123,7 @@ function isLoaded(client: Ollama, id: string): Promise<boolean | undefined> {
 
 function bodyOf(
   model: string,
-  window: number,
+  options: ChatRequest['options'],
   { system, tools, messages, sampling }: Request,
 ): ChatRequest & { stream: true; truncate: false; shift: false } {
   const offered = sampling?.toolChoice === 'none' ? [] : tools;
@@ -120,7 +138,7 @@ function bodyOf(
     // level.
     think: sampling && (model.includes('gpt-oss') ? 'low' : false),
     options: {
-      num_ctx: window,
+      ...options,
       num_predict: sampling?.maxTokens,
       // Every text contains an empty sequence, which would end the reply at once.
       stop: sampling?.stopSequences?.filter(Boolean),

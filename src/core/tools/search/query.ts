@@ -26,12 +26,12 @@ export function queryOf(text: string, regex: boolean): Query {
 }
 
 /**
- * Returns the longest word of a query that is a phrase in plain words, and not code. Japanese has no
+ * Returns the longest word of a query that is a phrase in plain words, perhaps in quotes or wildcards. Japanese has no
  * spaces, but its particles and endings are in hiragana.
  */
 export function keywordOf(query: string): string | undefined {
-  if (!/^[\p{L}\p{M}\p{N}\s、。？]+$/u.test(query)) return undefined;
-  const words = query.trim().split(/[\s、。？\p{Script=Hiragana}]+/u);
+  if (!/^[\p{L}\p{M}\p{N}\s、。？*"「」]+$/u.test(query)) return undefined;
+  const words = query.trim().split(/[\s、。？*"「」\p{Script=Hiragana}]+/u);
   // A date or an amount is written in too many ways to be found.
   const [longest = ''] = words
     .filter((word) => !/^\p{N}/u.test(word))
