@@ -66,15 +66,21 @@ function total(events: ChatEvent[], amount: (usage: Usage) => number): number {
  * them. Progress is any call that works, or command that runs, with arguments or a result that are new.
  */
 function repeatedIn(turn: ChatEvent[]): Call | undefined {
+  const steps = turn.filter((event) => event.type === 'reply').map(callsOfReply);
+  const isFrequent = (call: Call): boolean =>
+    steps.filter((calls) => calls.some((other) => digestOfCall(other) === digestOfCall(call)))
+      .length >= REPEATS;
+  if (!steps.at(-1)?.some(isFrequent)) return undefined;
+
   const results = new Map(
     turn.flatMap((event) => (event.type === 'result' ? [[event.call, event]] : [])),
   );
   const seen = new Set<string>();
   const counts = new Map<string, number>();
   let repeated: Call | undefined;
-  for (const { blocks } of turn.filter((event) => event.type === 'reply')) {
+  for (const step of steps) {
     const calls = new Map<string, Call>();
-    for (const call of callsOf(blocks)) {
+    for (const call of step) {
       const result = results.get(call.id);
       const key = digestOfCall(call) + (result ? digestOfResult(result) : '');
       if (!seen.has(key) && (result?.outcome === 'ok' || result?.exited)) counts.clear();
@@ -86,6 +92,8 @@ function repeatedIn(turn: ChatEvent[]): Call | undefined {
   }
   return repeated;
 }
+
+const callsOfReply = memoize(({ blocks }: EventOf<'reply'>) => callsOf(blocks));
 
 const digestOfResult = memoize(({ parts }: EventOf<'result'>) => digestOf(parts));
 

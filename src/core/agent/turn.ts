@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { untilAborted } from '../../base/abort.ts';
 import { causeIn } from '../../base/errors/errors.ts';
+import { lastResult } from '../../base/memoize.ts';
 import type { Chat } from '../chat/chat.ts';
 import { opensTurn, toStored, type Call, type Ending } from '../chat/events.ts';
 import { remedyOf } from '../chat/failure.ts';
 import { ROOMY_WINDOW } from '../models/model.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import { deniesOutright, type Rule } from '../permissions/rules.ts';
-import { probeSandbox } from '../tools/commands/availability.ts';
+import { hasFailedProbe, probeSandbox } from '../tools/commands/availability.ts';
 import { describeCommands } from '../tools/commands/environment-note.ts';
 import type { Catalog } from '../tools/catalog.ts';
 import type { GateContext } from '../tools/gate-context.ts';
@@ -67,6 +68,7 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
     }
     const skills = describeSkills(agent, gate.rules(), model.window);
     const isBrief = model.window < ROOMY_WINDOW;
+    const describeMode = modeDescriber(agent, isBrief);
     const ending = await runTurn({
       chat,
       model,
@@ -75,12 +77,7 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
         systemPrompt(
           workspace.folders(),
           servers.all,
-          [
-            ...describeMode(agent, gate.rules(), isBrief),
-            ...overview,
-            ...skills,
-            ...instructions.sections,
-          ],
+          [...describeMode(gate.rules()), ...overview, ...skills, ...instructions.sections],
           { ...env, isBrief },
         ),
       catalog: () => buildCatalog(agent, 'model'),
@@ -112,19 +109,23 @@ export async function modelTurn(agent: Actor, signal: AbortSignal): Promise<Endi
   }
 }
 
-function describeMode(agent: Actor, rules: readonly Rule[], isBrief: boolean): string[] {
-  if (agent.parent) return [CHILD_NOTE];
+/** Returns a function for one turn, which looks for the shell and the sandbox only when it has to. */
+function modeDescriber(agent: Actor, isBrief: boolean): (rules: readonly Rule[]) => string[] {
   const { env } = agent;
   const { workspace } = env;
-  const { readOnly } = env.settings();
-  const runsCommands =
-    workspace.trusted() &&
-    workspace.folders().length > 0 &&
-    !deniesOutright(rules, BUILT_IN_SERVER, 'run_command');
-  const commands = runsCommands
-    ? describeCommands({ ...commandContextOf(agent), readOnly }, isBrief)
-    : [];
-  return readOnly ? [READ_ONLY, ...commands] : commands;
+  const lastNote = lastResult<string[]>();
+  return (rules) => {
+    if (agent.parent) return [CHILD_NOTE];
+    const { readOnly } = env.settings();
+    const runsCommands =
+      workspace.trusted() &&
+      workspace.folders().length > 0 &&
+      !deniesOutright(rules, BUILT_IN_SERVER, 'run_command');
+    const commands = lastNote([runsCommands, readOnly, hasFailedProbe(env.commandMachine)], () =>
+      runsCommands ? describeCommands({ ...commandContextOf(agent), readOnly }, isBrief) : [],
+    );
+    return readOnly ? [READ_ONLY, ...commands] : commands;
+  };
 }
 
 /** An agent pauses for a message from the user, at its own limits, and at those of each agent above it. */

@@ -1,6 +1,7 @@
 // The folders in which brokers keep their journals. A name has the id of the extension host, so that
 // another window can tell when it is left over, and says whose changes it holds.
 import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
@@ -83,7 +84,8 @@ export async function claimLeftovers(
   isWanted: (owner: string) => boolean,
 ): Promise<(Epoch & { owner: string })[]> {
   const claimed = [];
-  for (const name of await fs.readdir(journals).catch(() => [])) {
+  // Every call that writes waits for this short list, and a trip to another thread costs more.
+  for (const name of existsSync(journals) ? readdirSync(journals) : []) {
     const [pid = '', owner = ''] = name.split('.');
     if (isAlive(Number(pid)) || !isWanted(owner)) continue;
     const folder = newEpochFolder(journals, owner);

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
 import { isJsonObject, parseJson } from '../../base/json.ts';
+import { lastResult } from '../../base/memoize.ts';
 import { choiceShape, holdsIn } from './choices.ts';
 import type { Choice, Permission, Place, Restriction } from './choices.ts';
 
@@ -17,9 +18,16 @@ export type NewChoice = Without<Choice, 'id' | 'at'>;
 /** `open` are the folders that are in the workspace now. */
 export type Whereabouts = Omit<Place, 'chat'> & { open: readonly string[] };
 
+/**
+ * A step reads the ledger many times with no pause between. A listing is reused until the next
+ * pause, or until this process changes a record.
+ */
+const listings = new Map<string, string[]>();
+
 export class Ledger {
   private readonly parsed = new Map<string, Choice | undefined>();
   private readonly listeners = new Set<() => void>();
+  private readonly digestOfWorkspace = lastResult<string>();
   private latest = 0;
 
   constructor(
@@ -30,12 +38,12 @@ export class Ledger {
   /** Returns the choices that hold in this workspace and, if one is named, this chat. The oldest is first. */
   here(chat?: string): Choice[] {
     const place = { ...this.whereabouts(), chat };
-    return this.inAllChats().filter((choice) => holdsIn(place, choice));
+    return this.inAllChats(place).filter((choice) => holdsIn(place, choice));
   }
 
   /** Returns this workspace's records, with those of its chats, and all the shared ones. */
-  inAllChats(): Choice[] {
-    return this.read([SHARED, digestOf(this.whereabouts().workspace)]);
+  inAllChats({ workspace }: Whereabouts = this.whereabouts()): Choice[] {
+    return this.read([SHARED, this.digestOfWorkspace([workspace], () => digestOf(workspace))]);
   }
 
   /** With `chat`, the permission holds only there. */
@@ -58,6 +66,7 @@ export class Ledger {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     fs.writeFileSync(`${file}.part`, JSON.stringify(choice), { mode: 0o600, flush: true });
     fs.renameSync(`${file}.part`, file);
+    listings.clear();
     this.latest = Math.max(this.latest, at);
     for (const listener of [...this.listeners]) listener();
     return choice;
@@ -67,6 +76,7 @@ export class Ledger {
     for (const file of choices.map((choice) => this.fileOf(choice))) {
       fs.rmSync(file, { force: true });
       fs.rmSync(`${file}.spent`, { force: true });
+      listings.clear();
     }
   }
 
@@ -124,7 +134,10 @@ export class Ledger {
 }
 
 function namesIn(folder: string): string[] {
-  return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  if (listings.size === 0) queueMicrotask(() => listings.clear());
+  const names = listings.get(folder) ?? (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
+  listings.set(folder, names);
+  return names;
 }
 
 /** Another window can remove a record at any moment. */

@@ -4,6 +4,7 @@ import { describeIssues, issueMessage } from '../../base/errors/zod-issues.ts';
 import { isSimpleCommand } from './command-prefix.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { looksLikePath, restrictsPath, staysWithin, type PathBases } from './path-conditions.ts';
+import { lastResult } from '../../base/memoize.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export { matchesWildcards };
@@ -55,11 +56,23 @@ export interface Subject {
   bases?: () => PathBases;
 }
 
+interface ParsedRules {
+  rules: Rule[];
+  problems: Words[];
+}
+
+/** Every step reads the rules several times, and they seldom change. */
+const lastParsed = lastResult<ParsedRules>();
+
 /**
  * Reads `rootbound.rules`. A broken rule fails closed: a broken allow grants nothing, and any
  * other applies to everything that it could have meant.
  */
-export function parseRules(setting: unknown): { rules: Rule[]; problems: Words[] } {
+export function parseRules(setting: unknown): ParsedRules {
+  return lastParsed([JSON.stringify(setting)], () => parseEntries(setting));
+}
+
+function parseEntries(setting: unknown): ParsedRules {
   const rules: Rule[] = [];
   const problems: Words[] = [];
   const entries: unknown[] = Array.isArray(setting) ? setting : [setting];

@@ -16,6 +16,10 @@ export function currentPolicy(context: CommandContext): EffectivePolicy {
   return unavailable ? { kind: 'unconfined', roots: policy.roots, notes: [], unavailable } : policy;
 }
 
+export function hasFailedProbe(machine: Machine): boolean {
+  return probed.get(machine) !== undefined;
+}
+
 /** Whether a confined command could make any change that the tools for editing can. */
 export function coversEdits(context: CommandContext): boolean {
   const policy = currentPolicy(context);
