@@ -1,9 +1,8 @@
-import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Server } from '../../mcp/server.ts';
 import { lastResult, memoize } from '../../base/memoize.ts';
 import type { Choice } from '../permissions/choices.ts';
 import { isMarkedReadOnly } from '../permissions/read-only-tools.ts';
-import { deniesOutright, parseRules, type Rule } from '../permissions/rules.ts';
+import { parseRules, type Rule } from '../permissions/rules.ts';
 import { whyWithheld, type Standing } from '../permissions/decision.ts';
 import { changedTools, INSTRUCTIONS, SKILL } from '../permissions/pins.ts';
 import { markedTools } from '../permissions/switches.ts';
@@ -48,7 +47,6 @@ const builtInsOf = memoize((agent: Actor): Tool[] =>
     ...commandContextOf(agent),
     events: agent.transcript.events,
     runChild: (task, signal) => agent.runChild(task, signal),
-    deniesReading: () => deniesOutright(loadRules(agent), BUILT_IN_SERVER, 'read_file'),
     session: () => sessionOf(agent),
     offeredTools: () => offeredTools(buildCatalog(agent, 'model'), loadRules(agent)),
   }),
@@ -115,7 +113,7 @@ export function gateContextOf(agent: Actor, caller: Caller, signal: AbortSignal)
   };
 }
 
-/** A child gets no read-only commands, because it would share a localhost with its parent's, which can write. */
+/** A child gets only the tools that read, so it gets no commands in read-only mode either. */
 function formOf({ env, parent }: Actor, tool: Tool): Tool {
   return (env.settings().readOnly && !parent && tool.readOnlyForm) || tool;
 }

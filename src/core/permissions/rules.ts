@@ -48,6 +48,8 @@ export interface Subject {
   args: Record<string, unknown>;
   /** A built-in tool that reads runs unasked. One that acts is allowed only by its exact name. */
   builtIn: false | 'reads' | 'acts';
+  /** Whether the call shows what files hold, so that a rule that restricts all of `read_file` covers it. */
+  showsFiles?: boolean;
   /**
    * Returns the folders against which paths in the arguments are resolved. Without this, paths are
    * matched only as they are written.
@@ -115,7 +117,7 @@ export function deniesOutright(rules: readonly Rule[], server: string, tool: str
 /**
  * Returns a test of whether a call that goes through many files may read each one. A file is left
  * out if a rule would deny or ask about the same call on that one file, or a call of one of the
- * tools in `alsoAs`. Returns undefined when no rule is about paths.
+ * tools in `alsoAs`. Returns undefined when no rule could leave a file out.
  */
 export function pathFilter(
   rules: readonly Rule[],
@@ -126,7 +128,12 @@ export function pathFilter(
   // it.
   const restricting = rules.filter(
     (rule) =>
-      rule.action !== 'allow' && ('path' in rule.args || '*' in rule.args) && !matches(rule, call),
+      rule.action !== 'allow' &&
+      ('path' in rule.args || '*' in rule.args || Object.keys(rule.args).length === 0) &&
+      [call.tool, ...alsoAs].some((tool) =>
+        matchesWildcards(rule.tool, `${call.server}/${tool}`),
+      ) &&
+      !matches(rule, call),
   );
   if (restricting.length === 0) return undefined;
   return (path) => {
@@ -138,13 +145,15 @@ export function pathFilter(
   };
 }
 
-function matches(rule: Rule, { server, tool, args, builtIn, bases }: Subject): boolean {
+function matches(rule: Rule, { server, tool, args, builtIn, showsFiles, bases }: Subject): boolean {
   // A broad rule may have been written before these tools existed, and was not meant for them.
   if (builtIn === 'acts' && rule.action === 'allow' && rule.tool.includes('*')) return false;
-  if (!matchesWildcards(rule.tool, `${server}/${tool}`)) return false;
+  const names = (name: string): boolean => matchesWildcards(rule.tool, `${server}/${name}`);
   const conditions = Object.entries(rule.args);
-  if (conditions.length === 0) return true;
   const grants = rule.action === 'allow';
+  if (conditions.length === 0)
+    return names(tool) || (!!showsFiles && !grants && names('read_file'));
+  if (!names(tool)) return false;
   // The pattern `^npm test` is not meant to allow whatever is chained to that command.
   const { command } = args;
   if (grants && builtIn === 'acts' && typeof command === 'string' && !isSimpleCommand(command))

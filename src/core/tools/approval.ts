@@ -6,7 +6,7 @@ import { textResult, type Result } from '../chat/events.ts';
 import { redactWords } from '../chat/redact-event.ts';
 import type { Danger, FlowDanger, Withheld } from '../chat/reasons.ts';
 import { decide, type Decision } from '../permissions/decision.ts';
-import { pathFilter, type Subject } from '../permissions/rules.ts';
+import { firstRule, pathFilter, type Subject } from '../permissions/rules.ts';
 import { CallFlow } from './access/call-flow.ts';
 import { withSecretsRestored } from './arguments/edited.ts';
 import { checkArguments, type Arguments } from './call-errors.ts';
@@ -106,8 +106,8 @@ export class Approval {
     try {
       ({ diff, basis: this.basis } = (await this.preview(isNext)) ?? {});
     } catch (error) {
-      // The user is not asked about a call that can only fail.
-      return textResult('error', causeIn(error));
+      // The user is not asked about a call that can only fail, unless its error could quote a file.
+      if (!this.isReadingRestricted()) return textResult('error', causeIn(error));
     }
 
     const offer = grantsOnOffer(this.tool, this.args, this.logged?.why, chat.redact);
@@ -153,6 +153,13 @@ export class Approval {
     );
     return wasShown ? undefined : this.flow.dangerOfHost(this.tool, this.args, host);
   };
+
+  /** A rule that restricts only `read_file` on this path has already made the preview refuse it. */
+  private isReadingRestricted(): boolean {
+    const call = subjectOf(this.tool, this.args);
+    const rules = this.context.rules().filter((rule) => firstRule([rule], call));
+    return !!call.showsFiles && firstRule(rules, { ...call, tool: 'read_file' })?.action === 'ask';
+  }
 
   private async preview(isNext: boolean): Promise<Preview | undefined> {
     const filter = (...alsoAs: string[]): PathFilter =>
@@ -236,7 +243,8 @@ export class Approval {
 
 export function subjectOf(tool: Tool, args: JsonObject): Subject {
   const { server, name, builtIn, acts, bases } = tool;
-  return { server, tool: name, args, builtIn: builtIn && (acts ? 'acts' : 'reads'), bases };
+  const kind = builtIn && (acts ? 'acts' : 'reads');
+  return { server, tool: name, args, builtIn: kind, showsFiles: tool.showsFiles?.(args), bases };
 }
 
 function isSameTool(a: Tool, b: Tool): boolean {

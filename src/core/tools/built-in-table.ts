@@ -13,7 +13,6 @@ import type { Tool } from './tool.ts';
 export interface BuiltInContext extends CommandToolsContext {
   offeredTools: () => OfferedTool[];
   runChild: RunChild;
-  deniesReading: () => boolean;
 }
 
 /** Every built-in tool. A tool that is added here is offered, gated and logged like the rest. */

@@ -4,6 +4,9 @@ import { textResult, type Result } from '../chat/events.ts';
 import type { RunContext, Tool } from './tool.ts';
 import { isWords, type Words } from '../../base/l10n/phrase.ts';
 
+/** The fields of a tool that shows what files hold, and so gives way to the rules for `read_file`. */
+export const SHOWS_FILES: Partial<Tool> = { requires: 'read_file', showsFiles: () => true };
+
 /**
  * Defines a built-in tool, as one that reads. Its JSON schema and its argument types both come from
  * `parameters`.

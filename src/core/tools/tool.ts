@@ -70,6 +70,8 @@ export interface Tool {
   fingerprint: string;
   /** The built-in tool without which this one is of no use, and is not offered. */
   requires?: string;
+  /** Whether a call shows the model what files hold. The rules for all of `read_file` then apply to it. */
+  showsFiles?(args: JsonObject): boolean;
   /** Whether a model with a small window is offered the tool now. Without this, it always is. */
   suitsSmallWindow?: () => boolean;
   /** A favourite is offered even when the other tools have to be searched for. */

@@ -121,9 +121,25 @@ describe("the tools of the editor's language features", () => {
     const { host } = await withServer({ 'a.ts': 'def total\nerror hidden\n' }, { rules });
     assert.match((await host.call('find_symbol', { name: 'total' })).text, /rules deny/);
     assert.match((await host.call('get_problems', { path: 'a.ts' })).text, /rules deny/);
-    const edit = await host.call('edit_file', { path: 'a.ts', old_text: 'def', new_text: 'error' });
+    const edit = await host.call('write_file', { path: 'a.ts', content: 'error total\n' });
     assert.equal(edit.outcome, 'ok');
     assert.doesNotMatch(edit.text, /total/);
+  });
+
+  it('ask if a rule asks about all reading, and then show all', async () => {
+    const rules = [...ALLOW_ACTING, { tool: 'workspace/read_file', action: 'ask' }];
+    const { host } = await withServer({ 'a.ts': 'def total\nerror total\n' }, { rules });
+    for (const [tool, args] of [
+      ['find_symbol', { name: 'total' }],
+      ['get_problems', { path: 'a.ts' }],
+    ] as const) {
+      const answered = (type: 'deny' | 'call') =>
+        host.answering({ type }, () => host.call(tool, args));
+      assert.equal((await answered('deny')).outcome, 'denied');
+      assert.match((await answered('call')).text, /^a\.ts:\d.* total$/m);
+    }
+    const { text } = await host.call('write_file', { path: 'a.ts', content: 'error other\n' });
+    assert.match(text, /^Changed "a\.ts"\.\n\[On disk.*$/);
   });
 
   it('end on Stop, although the server never answers', async () => {

@@ -34,7 +34,9 @@ export async function overviewOf(
     builtIn: 'reads' as const,
     bases: () => ({ folders, home: os.homedir() }),
   };
-  const allows = pathFilter(rules, listing, ['read_file']) ?? (() => true);
+  // A rule for every read is about the files' contents, and this shows only names.
+  const aboutPaths = rules.filter(({ args }) => Object.keys(args).length > 0);
+  const allows = pathFilter(aboutPaths, listing, ['read_file']) ?? (() => true);
   const names: string[] = [];
   for (const folder of (firstRule(rules, listing)?.action ?? 'allow') === 'allow'
     ? await locate(workspace, '.')

@@ -62,6 +62,7 @@ function isRuledOut({ name, file }: Skill, rules: readonly Rule[], env: Environm
     tool: READ_SKILL,
     args: { name },
     builtIn: 'reads',
+    showsFiles: file !== undefined,
     bases: () => ({ folders: env.workspace.folders(), home: env.commandMachine.home }),
   };
   if (firstRule(rules, call)?.action === 'deny') return true;

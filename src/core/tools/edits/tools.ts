@@ -5,7 +5,7 @@ import { REDACTED } from '../../../base/redact.ts';
 import type { Machine } from '../../../sandbox/machine.ts';
 import type { ChatEvent } from '../../chat/events.ts';
 import type { Secrets } from '../../secrets/secrets.ts';
-import { builtIn } from '../built-in.ts';
+import { builtIn, SHOWS_FILES } from '../built-in.ts';
 import { NamedEncodings } from '../files/named-encodings.ts';
 import { FileError, type Workspace, type WorkspacePath } from '../files/workspace.ts';
 import type { PreviewContext, Tool } from '../tool.ts';
@@ -51,7 +51,15 @@ export function editTools(context: EditContext): Tool[] {
       'Create a text file in the workspace, or replace all of one.',
       write,
     ),
-    editTool(context, 'edit_file', 'Replace a piece of text in a file in the workspace.', edit),
+    {
+      ...editTool(
+        context,
+        'edit_file',
+        'Replace a piece of text in a file in the workspace.',
+        edit,
+      ),
+      ...SHOWS_FILES,
+    },
   ];
 }
 

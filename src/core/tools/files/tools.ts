@@ -1,3 +1,4 @@
+import { SHOWS_FILES } from '../built-in.ts';
 import type { Tool } from '../tool.ts';
 import { listFiles } from './list.ts';
 import { NamedEncodings } from './named-encodings.ts';
@@ -20,6 +21,6 @@ export function fileTools(
   return [
     listFiles(workspace),
     readFile(workspace, openReader),
-    searchFiles(workspace, openReader),
+    { ...searchFiles(workspace, openReader), ...SHOWS_FILES },
   ].map((tool) => ({ ...tool, bases }));
 }

@@ -24,7 +24,7 @@ export function withNewErrors(tool: Tool, context: LanguageContext): Tool {
 
   async function report(result: Result, args: JsonObject, run: RunContext): Promise<Result> {
     const place = await readablePlace(context.workspace, String(args.path), run);
-    if (!place || context.deniesReading()) return result;
+    if (!place) return result;
     const [before, after] = [earlier.get(args), await check(place.real, run.signal)];
     const withNote = (note: Words): Result => ({
       ...result,

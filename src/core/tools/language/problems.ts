@@ -19,8 +19,6 @@ export interface LanguageContext {
   workspace: Workspace;
   secrets: Secrets;
   features: () => Promise<LanguageFeatures>;
-  /** Whether a rule denies `read_file` whatever its path, which `pathFilter` does not cover. */
-  deniesReading: () => boolean;
 }
 
 export async function getProblems(

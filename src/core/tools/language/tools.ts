@@ -1,9 +1,7 @@
 // The tools that ask the editor's language servers: get_problems and find_symbol.
 import os from 'node:os';
 import * as z from 'zod';
-import { WordedError } from '../../../base/errors/errors.ts';
-import { phrase } from '../../../base/l10n/phrase.ts';
-import { builtIn } from '../built-in.ts';
+import { builtIn, SHOWS_FILES } from '../built-in.ts';
 import type { Tool } from '../tool.ts';
 import { withNewErrors } from './new-errors.ts';
 import { getProblems, type LanguageContext } from './problems.ts';
@@ -11,10 +9,10 @@ import { findSymbol } from './symbols.ts';
 
 type Context = Omit<LanguageContext, 'features'>;
 
-export function languageTools({ workspace, secrets, deniesReading }: Context): Tool[] {
+export function languageTools({ workspace, secrets }: Context): Tool[] {
   const { languageFeatures: features } = workspace;
   if (!features) return [];
-  const context = { workspace, secrets, features, deniesReading };
+  const context = { workspace, secrets, features };
   const path = z.string().default('.').describe('A file or a directory.');
   const name = z
     .string()
@@ -39,16 +37,7 @@ export function languageTools({ workspace, secrets, deniesReading }: Context): T
   ].map((tool) => ({
     ...tool,
     suitsSmallWindow: () => false,
-    requires: 'read_file',
-    // A model can call a tool that it is not offered, such as one that it had before the rule.
-    prepare: () =>
-      deniesReading()
-        ? Promise.reject(
-            new WordedError(
-              phrase("The user's rules deny this call. Do not try to work around them."),
-            ),
-          )
-        : Promise.resolve(),
+    ...SHOWS_FILES,
     bases: () => ({ folders: workspace.folders(), home: os.homedir() }),
   }));
 }

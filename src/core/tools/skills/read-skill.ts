@@ -69,7 +69,7 @@ export function skillTools(context: SkillContext): Tool[] {
       : undefined;
   };
   const bases: Tool['bases'] = () => ({ folders: workspace.folders(), home: commandMachine.home });
-  return [{ ...tool, serverSkill, bases }];
+  return [{ ...tool, serverSkill, showsFiles: (args) => !serverSkill(args), bases }];
 }
 
 /**
