@@ -40,6 +40,8 @@ export interface ConfineOptions extends Task {
   firstUse?: string;
   /** A folder that belongs to this command, and holds its private home. */
   store: string;
+  /** The folder that remembers which files were hidden, if that is not `store`. */
+  hiddenStore?: string;
 }
 
 /**
@@ -107,7 +109,7 @@ async function build(
       ...launch.env,
     };
 
-    const inodesFile = path.join(store, 'hidden.v1');
+    const inodesFile = path.join(options.hiddenStore ?? store, 'hidden.v1');
     const hiddenBefore = statOf(inodesFile)
       ? fs.readFileSync(inodesFile, 'utf8').split('\n').filter(Boolean).map(Number)
       : [];
@@ -119,7 +121,8 @@ async function build(
         hiddenBefore,
       },
     );
-    fs.writeFileSync(inodesFile, inodesOf(plan.hidden).join('\n'));
+    // A sandbox with none of the user's folders, such as a trial, has not looked for them.
+    if (plan.searched.length > 0) fs.writeFileSync(inodesFile, inodesOf(plan.hidden).join('\n'));
     const mailbox = new Mailbox(store);
     releases.push(() => mailbox.close());
     const watch = new MountWatch(plan);

@@ -47,6 +47,36 @@ describe('commands in read-only mode', () => {
     assert.deepEqual(asked, []);
   });
 
+  it('leave nothing in the home or the temporary folder of commands that can write', async () => {
+    const { host, at, run } = await commanding();
+    const list = 'cat ~/mark "$TMPDIR/mark"';
+    await run('echo writing | tee ~/mark "$TMPDIR/mark"');
+    host.settings.readOnly = true;
+    await run('echo reading | tee ~/mark "$TMPDIR/mark"');
+    await run('git config --global alias.st "!touch planted"');
+    assert.match((await run(list)).text, /^reading\nreading\n/);
+    host.settings.readOnly = false;
+    assert.match((await run(list)).text, /^writing\nwriting\n/);
+    assert.deepEqual(
+      [(await run('git st')).outcome, fs.existsSync(at('planted'))],
+      ['error', false],
+    );
+  });
+
+  it('do not see a secret that has been moved among packages, in a later window either', async () => {
+    const { host, at, run } = await commanding({
+      'a/.ssh/config': 'Host shop',
+      'node_modules/b': '',
+    });
+    await run('true');
+    fs.renameSync(at('a'), at('node_modules/a'));
+    await host.close();
+    host.reopen();
+    host.settings.readOnly = true;
+    const { outcome, text } = await run('cat node_modules/a/.ssh/config');
+    assert.deepEqual([outcome, text.includes('Host shop')], ['error', false]);
+  });
+
   for (const kind of ['the whole network', 'that port', 'a question'] as const)
     it(`do not reach the user's localhost, where other commands get ${kind}`, async () => {
       let requests = 0;

@@ -18,6 +18,7 @@ import type { RunContext } from '../tool.ts';
 import { AccessRequests, repositoryNeeds } from './access-requests.ts';
 import { BackgroundCommand } from './background.ts';
 import { commandPolicy, isNarrower, type CommandContext } from './policy.ts';
+import type { Setting } from './shell.ts';
 import { StartedCommand, type Order } from './started.ts';
 
 const MAX_RUNNING = 8;
@@ -36,10 +37,12 @@ export interface SessionContext extends CommandContext, HeldContext {
   journalOwnerFor: (label: string, announce: (notice: Notice) => void) => Promise<JournalOwner>;
 }
 
+/** Each mode has its own, so that a read-only command can leave nothing for one that writes. */
+type Commons = Pick<Setting, 'filled'> & { space: SharedSpace };
+
 export class CommandSession {
-  private readonly space: SharedSpace;
+  private readonly commons: Record<'writing' | 'readOnly', Commons>;
   private readonly requests: AccessRequests;
-  private readonly filled = new Set<string>();
   private readonly commands = new Map<string, BackgroundCommand>();
   /** The commands that the panel lists. One that has ended by itself stays until the user has seen that. */
   private readonly listed = new Set<BackgroundCommand>();
@@ -47,7 +50,11 @@ export class CommandSession {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly context: SessionContext) {
-    this.space = new SharedSpace(context.commandMachine, NOBODY);
+    const create = (): Commons => ({
+      space: new SharedSpace(context.commandMachine, NOBODY),
+      filled: new Set(),
+    });
+    this.commons = { writing: create(), readOnly: create() };
     this.requests = new AccessRequests(context.chat, context);
   }
 
@@ -175,7 +182,8 @@ export class CommandSession {
     const command = this.running.find(({ ports }) => ports.includes(port));
     if (!command)
       throw new WordedError(phrase('Nothing listens on port {port} any more.', { port }));
-    const opening = command.forwards.get(port) ?? this.space.forward(port);
+    const { space } = this.commonsOf(command.started.order.readOnly);
+    const opening = command.forwards.get(port) ?? space.forward(port);
     command.forwards.set(port, opening);
     const address = (await opening)?.address() as AddressInfo | undefined;
     return `http://localhost:${address?.port ?? port}/`;
@@ -188,7 +196,11 @@ export class CommandSession {
 
   async close(): Promise<void> {
     await Promise.all([...this.commands.keys()].map((id) => this.stop(id)));
-    await this.space.close();
+    await Promise.all(Object.values(this.commons).map(({ space }) => space.close()));
+  }
+
+  private commonsOf(readOnly: boolean): Commons {
+    return readOnly ? this.commons.readOnly : this.commons.writing;
   }
 
   private async prepare(
@@ -197,11 +209,12 @@ export class CommandSession {
     journalOwner: JournalOwner | undefined,
     run: RunContext,
   ): Promise<StartedCommand> {
-    // Commands share a localhost, through which a read-only one could borrow the access of another.
+    // A command of the other mode ends now, and not at the next review, so that the two never overlap.
     for (const command of this.running)
       if (command.started.order.readOnly !== order.readOnly) await command.stop(ACCESS_CHANGED);
-    const { space, filled } = this;
-    const setting = { space, filled, journalOwner, idle: NOBODY, signal: run.signal };
+    const { readOnly } = order;
+    const { signal } = run;
+    const setting = { ...this.commonsOf(readOnly), readOnly, journalOwner, idle: NOBODY, signal };
     const started = await StartedCommand.prepare(order, policy, setting, this.context);
     const { effectivePolicy: effective } = started;
     if (effective !== policy) run.onNotice(words`run_command: ${effective.notes.at(-1) ?? ''}`);
@@ -229,10 +242,10 @@ export class CommandSession {
 
   /** Brings the panel's list up to date, and ends what the user no longer allows. */
   private review(): void {
-    const { running, context, space } = this;
+    const { running, context } = this;
     const readOnly = context.isReadOnlyMode();
     const policy = running.length > 0 ? commandPolicy({ ...context, readOnly }) : undefined;
-    const open = policy ? space.listeningPorts() : new Set();
+    const open = policy ? this.commonsOf(readOnly).space.listeningPorts() : new Set();
     for (const command of this.listed) {
       const { confinement } = command.started.shell;
       const reports = command.isRunning ? (confinement?.mailbox.readReports() ?? []) : [];
@@ -248,7 +261,7 @@ export class CommandSession {
           phrase('It was ended, because undo cannot keep a copy of {file}.', { file: exposed }),
         );
     }
-    space.filter?.review();
+    this.commons.writing.space.filter?.review();
     if (!policy) {
       clearInterval(this.timer);
       this.timer = undefined;

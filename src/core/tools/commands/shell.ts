@@ -71,16 +71,23 @@ export type Setting = Pick<
 > & {
   /** The private caches that have been filled already. */
   filled: Set<string>;
+  /** Whether it is a command of read-only mode. */
+  readOnly?: boolean;
 };
 
 /** Resolves to the reason if there is no sandbox after all. */
 export async function confinedShell(
   script: Script,
-  { reach, filled, ...setting }: Setting,
+  { reach, filled, readOnly, ...setting }: Setting,
   context: CommandContext,
 ): Promise<Shell | Words> {
   const { cwd } = script;
-  const machine = await withGlobalVersions(withoutSecrets(context, reach.network === true), cwd);
+  const { storage } = context.commandMachine;
+  const machine = {
+    ...(await withGlobalVersions(withoutSecrets(context, reach.network === true), cwd)),
+    // What a read-only command left in the usual home, such as a .gitconfig, would run with write access.
+    storage: readOnly ? path.join(storage, 'read-only') : storage,
+  };
   const toolchains = toolchainsFor(script.script, machine.env, hostPathsOf({ env: {} }, machine));
   const [caches, store] = [userCaches(machine), pnpmStore(script, machine)];
   const given = givenVariables(context);
@@ -107,6 +114,7 @@ export async function confinedShell(
       overlays: store && [store],
       isCommand: true,
       store: machine.storage,
+      hiddenStore: storage,
       machine,
     });
     if (isWords(confined)) return (await release(), confined);
