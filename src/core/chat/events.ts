@@ -235,10 +235,17 @@ const chatEvent = z.discriminatedUnion('type', [
   /**
    * The instruction files in the system prompt from here on or, with `added`, those that a touched
    * file has called for. The model gets their `content` with the result of `call`, or with the user's message.
+   * `imported` is the text of a file that an import or a link has brought in, for the flow check.
    */
   z.object({
     type: z.literal('instructions'),
-    files: z.array(z.object({ name: z.string(), path: z.optional(z.string()) })),
+    files: z.array(
+      z.object({
+        name: z.string(),
+        path: z.optional(z.string()),
+        imported: z.optional(z.string()),
+      }),
+    ),
     added: z.optional(z.boolean()),
     content: z.optional(z.string()),
     call: z.optional(z.string()),

@@ -33,7 +33,9 @@ export function redactEvent(event: ChatEvent, redact: Redact): ChatEvent {
       return mapFields(event, {
         content: redact,
         files: (files) =>
-          mapItems(files, (file) => mapFields(file, { name: redact, path: redact })),
+          mapItems(files, (file) =>
+            mapFields(file, { name: redact, path: redact, imported: redact }),
+          ),
       });
     case 'reply':
       return mapFields(event, { blocks: (blocks) => redactBlocks(blocks, redact) });

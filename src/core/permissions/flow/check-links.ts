@@ -16,7 +16,10 @@ export function checkPage(link: Address, origins: Origins): FlowDanger[] {
   if (origins.user.named(link) || seen?.canFollow || isModelsOwnIdea(host, origins)) return [];
 
   const isUsersHost = origins.user.namedHost(host);
-  if (isUsersHost && origins.privates.length === 0) return [];
+  const copies = seen
+    ? []
+    : copyFacts([{ argument: '', text: key }], origins, ({ isPrivate }) => isPrivate);
+  if (isUsersHost && origins.privates.length + copies.length === 0) return [];
   const words = wordsIn(unescape(key.replace(host, '')).replace(/^:\d+/, ''));
   const isHostsOwn = (word: string): boolean =>
     /^\d{1,3}$/.test(word) ||
@@ -24,9 +27,6 @@ export function checkPage(link: Address, origins: Origins): FlowDanger[] {
     origins.texts.withWord(word).some(({ pages }) => pages.some((page) => page.host === host));
   const isKnown = isUsersHost || origins.visited.has(host);
   if (isKnown && words.length <= MAX_LINK_WORDS && words.every(isHostsOwn)) return [];
-  const copies = seen
-    ? []
-    : copyFacts([{ argument: '', text: key }], origins, ({ isPrivate }) => isPrivate);
   return dangerOf(host, [addressFact(link, origins), ...copies], origins);
 }
 

@@ -17,7 +17,9 @@ export function copiedFrom(
     .filter((phrase) => Buffer.byteLength(phrase) >= LEAST_BYTES)
     .slice(0, MAX_PHRASES);
   for (const phrase of phrases) {
-    const found = origins.texts.find(phrase).find(({ source }) => counts(source));
+    const found = [origins.texts, origins.guidance]
+      .flatMap((index) => index.find(phrase))
+      .find(({ source }) => counts(source));
     if (found && !origins.user.said(phrase)) return found.source;
   }
   return undefined;

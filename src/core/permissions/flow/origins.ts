@@ -6,7 +6,14 @@ import { BUILT_IN_SERVER } from '../../../mcp/config/server-config.ts';
 import { callsOf, textOf, type ChatEvent, type EventOf } from '../../chat/events.ts';
 import { addressesIn } from './addresses.ts';
 import { hasProse, isField, surroundingsOf } from './sentences.ts';
-import { attachmentSource, resultSource, type MadeCall, type Source } from './sources.ts';
+import {
+  attachmentSource,
+  importSource,
+  isAttached,
+  resultSource,
+  type MadeCall,
+  type Source,
+} from './sources.ts';
 import { plainText, TextIndex } from './text-index.ts';
 import { UsersWords } from './users-words.ts';
 
@@ -21,10 +28,16 @@ export interface Sighting {
 /** These tools give only what is in the log already, or what Rootbound has written. */
 const NO_SOURCE = ['read_result', 'search_result', 'search_tools', 'write_file'];
 const WRITERS = ['write_file', 'edit_file', 'run_command'];
+const INSTRUCTION_FILE = /^(agents|claude)(\.\w+)?\.md$|^copilot-instructions\.md$/i;
+/** Ordinary instructions import such files, so a card for each comment after them would be needless. */
+const GUIDANCE =
+  /\.(mdc?|mdx|markdown|rst|adoc)$|^(readme|contributing|makefile|justfile|go\.mod|(package|composer|deno|tsconfig)\.json|(cargo|pyproject)\.toml)$/i;
 
 export class Origins {
   readonly user = new UsersWords();
   readonly texts = new TextIndex<Source>();
+  /** The guidance that instructions import. Only a copy of it counts, and not the model's own words. */
+  readonly guidance = new TextIndex<Source>();
   readonly addresses = new Map<string, Sighting>();
   /** The hosts that the model has written into files or commands since it read a stranger's text. */
   readonly plantedHosts = new Set<string>();
@@ -42,6 +55,8 @@ export class Origins {
 
   private readonly earlyCalls = new Set<string>();
   private readonly privatePlaces = new Set<string>();
+  /** The latest text of each imported file, by its path. */
+  private readonly imports = new Map<string, string>();
   private readonly calls = new Map<string, MadeCall & { hasRun?: boolean; hadDanger?: boolean }>();
   private offers = new Map<string, { server: string; tool: string }>();
   private instructions = '';
@@ -62,6 +77,7 @@ export class Origins {
 
   private read(event: ChatEvent): void {
     if (event.type === 'user') this.readMessage(event);
+    if (event.type === 'instructions') this.readImports(event);
     if (event.type === 'setup') this.offers = new Map(event.tools.map((each) => [each.name, each]));
     if (event.type === 'reply')
       for (const { id, name, args } of callsOf(event.blocks)) {
@@ -90,6 +106,19 @@ export class Origins {
     this.user.add(text);
     for (const each of attachments)
       this.add(attachmentSource(each, this.position), textOf(each.parts));
+  }
+
+  private readImports({ files }: EventOf<'instructions'>): void {
+    for (const { name, path: file = name, imported: text } of files) {
+      const base = path.basename(file);
+      if (!text || this.imports.get(file) === text || INSTRUCTION_FILE.test(base)) continue;
+      // A stranger may have had the model write the import, in order to get at any file.
+      const mayBePlanted = this.mayBeAltered && !this.imports.has(file);
+      this.imports.set(file, text);
+      const source = importSource(name, this.position);
+      if (GUIDANCE.test(base) && !mayBePlanted) this.guidance.add(source, plainText(text));
+      else this.add(source, text);
+    }
   }
 
   private readResult(made: MadeCall, result: EventOf<'result'>): void {
@@ -142,11 +171,11 @@ export class Origins {
   private index(source: Source, text: string): void {
     this.texts.add(source, text);
     const isIntact = source.from === 'outside' || !this.mayBeAltered;
-    const { file, message } = source.origin;
+    const { file } = source.origin;
     const isUsersFile =
       source.from === 'workspace' &&
       file !== undefined &&
-      (message !== undefined || this.user.said(path.basename(file)));
+      (isAttached(source) || this.user.said(path.basename(file)));
     for (const { key, start, end } of addressesIn(text))
       for (const spelling of new Set([key, key.replace(/\/?#.*/, '')])) {
         const seen = this.sightingOf(spelling, source);

@@ -24,6 +24,8 @@ export interface Source {
   links: 'all' | 'fields' | 'none';
   /** Whether these are the arguments with which a stranger's text was fetched, such as its sender. */
   isLookUp?: boolean;
+  /** Whether instructions have brought it in. Unlike an attachment, the user may not have chosen it. */
+  isImported?: boolean;
 }
 
 export interface MadeCall {
@@ -40,6 +42,16 @@ export function attachmentSource({ kind, label }: Attachment, message: number): 
   return kind === 'resource' || kind === 'prompt'
     ? { ...common, from: 'outside', links: 'fields' }
     : { ...common, from: 'workspace', links: 'all' };
+}
+
+export function importSource(file: string, message: number): Source {
+  const origin = { message, file };
+  return { ...NOWHERE, origin, from: 'workspace', isPrivate: true, links: 'all', isImported: true };
+}
+
+/** Whether the user has put this text into the chat. */
+export function isAttached({ origin, isImported }: Source): boolean {
+  return origin.message !== undefined && !isImported;
 }
 
 export function resultSource(made: MadeCall, result: EventOf<'result'>): Source {

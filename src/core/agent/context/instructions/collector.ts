@@ -30,6 +30,8 @@ export interface InstructionFile {
   digest: string;
   /** Imports, and the files of a folder of rules, are the first to be left out of a small window. */
   isMinor: boolean;
+  /** Whether an import or a link in the project has chosen it, so that it could be any file. */
+  isImported: boolean;
 }
 
 interface Source extends Reference {
@@ -100,8 +102,10 @@ export class Collector {
     const digest = createHash('sha256').update(text).digest('base64url');
     const isRepeat = [...this.given, ...this.files].some((file) => file.digest === digest);
     const onlyImports = imports.length > 0 && text.split(/\s+/).every((word) => word[0] === '@');
+    const isImported = source.importer !== undefined || (!source.isUsers && real !== source.file);
+    const name = this.bounds.nameOf(source.file);
     if (text && !isRepeat && !onlyImports)
-      this.files.push({ name: this.bounds.nameOf(source.file), path: real, text, digest, isMinor });
+      this.files.push({ name, path: real, text, digest, isMinor, isImported });
     for (const readings of imports) await this.addImport(source, readings, hops + 1);
   }
 

@@ -43,7 +43,7 @@ export async function loadInstructions(agent: Actor, window: number): Promise<In
   await standing.addFolder(bounds.home, IN_HOME, true);
   const { files, problems } = fitFiles(standing.files, bytesFor(SHARE.always));
   const own = env.settings().instructions;
-  if (!agent.parent) logStanding(agent, [...files.map(listed), ...(own ? [SETTING] : [])]);
+  logStanding(agent, [...files.map(listed), ...(own ? [SETTING] : [])]);
   transcript.reportProblems(
     'instructions',
     noticesOf([...firstOf(standing.problems), unscopedNotice(standing.unscoped), ...problems]),
@@ -97,20 +97,29 @@ type Listed = EventOf<'instructions'>['files'][number];
 
 const SETTING: Listed = { name: 'rootbound.instructions' };
 
-function listed({ name, path }: InstructionFile): Listed {
-  return { name, path };
+function listed({ name, path, text, isImported }: InstructionFile): Listed {
+  return { name, path, ...(isImported && { imported: text }) };
 }
 
 function sectionOf({ name, text }: Pick<InstructionFile, 'name' | 'text'>): string {
   return `Instructions from ${name}:\n${text}`;
 }
 
-/** The panel names the system prompt's files once, and again only when the list has changed. */
-function logStanding({ chat }: Actor, files: Listed[]): void {
+/** The panel names the system prompt's files once, and again when the list or an import has changed. */
+function logStanding({ chat, parent }: Actor, files: Listed[]): void {
   const last = chat.events
     .filter((event) => event.type === 'instructions')
     .findLast(({ added }) => !added);
-  if (!isDeepStrictEqual(last?.files ?? [], files)) chat.append({ type: 'instructions', files });
+  const known = last?.files ?? [];
+  if (!parent) {
+    if (!isDeepStrictEqual(known, files)) chat.append({ type: 'instructions', files });
+    return;
+  }
+  // A child agent reads the files anew, and the flow check has to know what it alone has been given.
+  const fresh = files.filter(
+    (file) => file.imported && !known.some((old) => isDeepStrictEqual(old, file)),
+  );
+  if (fresh.length > 0) chat.append({ type: 'instructions', files: fresh, added: true });
 }
 
 function logAdded({ chat, transcript }: Actor, files: InstructionFile[], call?: string): void {
