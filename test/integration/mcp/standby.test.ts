@@ -325,13 +325,15 @@ describe('an idle server', () => {
     defer(() => (IDLE.ms = ms));
     IDLE.ms = 1000;
     const { url } = await remote([{ ...TOOL, annotations: { readOnlyHint: true } }]);
-    const names = ['called', 'byHand', 'followed', 'marked'];
+    const names = ['called', 'byHand', 'byHandLater', 'followed', 'marked'];
     const local = counted();
     const host = await startHost({
       servers: { ...Object.fromEntries(names.map((name) => [name, { url }])), unused: local.entry },
     });
     host.settings.readOnlyTools = ['marked/*'];
     await host.servers.start(signal, { name: 'byHand' });
+    await host.servers.ready('byHandLater');
+    await host.servers.start(signal, { name: 'byHandLater' });
     (await host.servers.ready('followed')).follow('lib://note.md', () => undefined);
     await host.turn(
       {
@@ -347,7 +349,7 @@ describe('an idle server', () => {
     const unused = host.servers.named('unused')!;
     const pid = await withSession(unused, signal, (session) => Promise.resolve(session.pid!));
     await until(() => unused.state.type === 'standby' && !isAlive(pid));
-    assert.deepEqual(states(host), ['ready', 'ready', 'ready', 'standby', 'standby']);
+    assert.deepEqual(states(host), ['ready', 'ready', 'ready', 'ready', 'standby', 'standby']);
 
     const before = local.starts();
     assert.equal((await host.call('unused__get_weather', PLACE)).outcome, 'ok');
