@@ -64,6 +64,22 @@ export function withDoubles<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
+/** Unlike `isDeepStrictEqual`, this allocates nothing, which counts when hundreds of schemas are compared. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at++) if (!isSameJson(a[at], b[at])) return false;
+    return true;
+  }
+  for (const key in b) if (!Object.hasOwn(a, key)) return false;
+  for (const key in a)
+    if (!Object.hasOwn(b, key) || !isSameJson((a as JsonObject)[key], (b as JsonObject)[key]))
+      return false;
+  return true;
+}
+
 /** Recurses no deeper than `limit`, so that no input can overflow the stack. */
 export function isDeeperThan(limit: number, value: unknown): boolean {
   if (!isContainer(value)) return false;

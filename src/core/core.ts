@@ -134,11 +134,9 @@ export function createCore(platform: Platform): Core {
     },
     serverSource({ ...platform, readServers, questions, storage, ledger, announce }),
     () => {
-      for (const server of servers.all)
-        if (server.listing && !pinned.has(server.listing)) {
-          pinNewTools(ledger, server);
-          pinned.add(server.listing);
-        }
+      const fresh = servers.all.filter(({ listing }) => listing && !pinned.has(listing));
+      pinNewTools(ledger, fresh);
+      for (const { listing } of fresh) if (listing) pinned.add(listing);
       onChange();
     },
   );

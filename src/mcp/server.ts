@@ -160,20 +160,24 @@ export class Server {
       this.halt({ type: 'removed' }, phrase('its entry is gone or broken'));
   }
 
-  /** Puts an idle server on standby if its lists are cached, and takes one off that has lost its consent. */
-  async standBy(choices: StandbyChoices): Promise<void> {
+  /**
+   * Puts an idle server on standby if its lists are cached, and takes one off that has lost its consent.
+   * Resolves to whether it went on standby, which the caller reports once for all servers.
+   */
+  async standBy(choices: StandbyChoices): Promise<boolean> {
     const { current, entry, host } = this;
     const hasConsent = choices.hasConsent(entry);
     if (current.type === 'standby' && !hasConsent) this.halt({ type: 'idle' });
     const listing = current.type === 'idle' && hasConsent && this.lastListing;
-    if (!listing) return;
+    if (!listing) return false;
     const standby = await (
       await import('./standby.ts')
     ).standbyFromCache(entry, listing, choices, host);
-    if (!standby || this.current !== current) return;
+    if (!standby || this.current !== current) return false;
     this.consented = entry.proposal?.digest;
     this.currentListing = listing;
-    this.enter(standby);
+    this.current = standby;
+    return true;
   }
 
   /** Resolves when the server is ready or has failed; the state says which. */

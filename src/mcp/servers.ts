@@ -66,7 +66,8 @@ export class Servers {
     return this.refreshQueue(async () => {
       const reading = await this.source.read();
       this.apply(reading);
-      await Promise.all(this.all.map((server) => server.standBy(reading)));
+      const entered = await Promise.all(this.all.map((server) => server.standBy(reading)));
+      if (entered.includes(true)) this.onChange();
     });
   }
 

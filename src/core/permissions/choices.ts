@@ -1,6 +1,7 @@
 // Every choice that the user makes is one of these records. This is a stored format: see
 // docs/architecture.md before changing it.
 import * as z from 'zod/mini';
+import { isJsonObject, type JsonObject } from '../../base/json.ts';
 import { accessChangeShape, accessShape } from '../../sandbox/access.ts';
 
 /** A permission holds in one workspace, and perhaps only in one of its chats. */
@@ -71,7 +72,12 @@ const restriction = z.discriminatedUnion('type', [
 const pins = z.extend(record, {
   type: z.literal('pins'),
   scope: z.union([inWorkspace, everywhere]),
-  definitions: z.array(z.looseObject({ name: z.string() })),
+  // The definitions are checked where they are, since a shape would copy each of them.
+  definitions: z.custom<(JsonObject & { name: string })[]>(
+    (all) =>
+      Array.isArray(all) &&
+      all.every((each) => isJsonObject(each) && typeof each.name === 'string'),
+  ),
 });
 
 /** Most records are pins, and every shape that is tried in vain costs time as a window opens. */

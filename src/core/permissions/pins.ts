@@ -1,9 +1,8 @@
 // A pin is a tool's definition, a skill's description or a server's instructions, as it was first
 // seen or last accepted.
-import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { digestOf } from '../../base/digest.ts';
-import { isJsonObject } from '../../base/json.ts';
+import { isJsonObject, isSameJson } from '../../base/json.ts';
 import { lastResult, memoize } from '../../base/memoize.ts';
 import type { ServerConfig } from '../../mcp/config/server-config.ts';
 import type { Listing } from '../../mcp/host.ts';
@@ -55,9 +54,17 @@ export function withholdsInstructions(choices: readonly Choice[], server: Listed
   return changedTools(choices, server).some(({ current }) => current.name === INSTRUCTIONS);
 }
 
-/** Call this when a server has sent a list. One that is not pinned has its changes accepted too. */
-export function pinNewTools(ledger: Ledger, { config, listing }: Listed): void {
-  const choices = ledger.here();
+/** Call this when servers have sent their lists. One that is not pinned has its changes accepted too. */
+export function pinNewTools(ledger: Ledger, servers: readonly Listed[]): void {
+  const choices = servers.length > 0 ? ledger.here() : [];
+  for (const server of servers) pinNewToolsOf(ledger, choices, server);
+}
+
+function pinNewToolsOf(
+  ledger: Ledger,
+  choices: readonly Choice[],
+  { config, listing }: Listed,
+): void {
   const pins = pinsIn(recordsOf(choices, config));
   const follows = !isPinned(choices, config);
   const fresh = (listing ? definitionsIn(listing) : []).filter((current) => {
@@ -107,7 +114,7 @@ export function definitionOf(tool: Tool): Definition {
 
 /** The digests decide, but they are costly, and nearly every tool is equal to its pin. */
 function differ(a: Definition, b: Definition): boolean {
-  return !isDeepStrictEqual(a, b) && pinOf(a) !== pinOf(b);
+  return !isSameJson(a, b) && pinOf(a) !== pinOf(b);
 }
 
 function definitionsIn({

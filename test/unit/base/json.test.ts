@@ -1,6 +1,12 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { copyJson, isJsonObject, parseJson, withDoubles } from '../../../src/base/json.ts';
+import {
+  copyJson,
+  isJsonObject,
+  isSameJson,
+  parseJson,
+  withDoubles,
+} from '../../../src/base/json.ts';
 
 describe('JSON', () => {
   it('keeps every digit of any integer, beside Japanese and through a copy', () => {
@@ -19,6 +25,16 @@ describe('JSON', () => {
       assert.equal(withDoubles(parseJson(number)), Number(number));
     });
   }
+
+  it('is the same exactly if its text is, but for the order of keys', () => {
+    const texts = [
+      ...['null', '0', '"0"', '[]', '{}', '[0]', '{"0":0}', '[0,0]', '{"a":null}', '{"b":null}'],
+      ...['{"a":{"b":[1]}}', '{"a":{"b":[2]}}', '{"__proto__":{}}', '1e999', '2e999'],
+    ];
+    for (const a of texts)
+      for (const b of texts) assert.equal(isSameJson(parseJson(a), parseJson(b)), a === b, a + b);
+    assert.ok(isSameJson({ a: 1, b: 2 }, { b: 2, a: 1 }));
+  });
 
   it('reads every double as a double', () => {
     fc.assert(
