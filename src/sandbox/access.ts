@@ -89,7 +89,8 @@ export function restrictionsOf(
       .flatMap(({ filesystem }) => filesystem?.[key] ?? [])
       .flatMap((written) => {
         const path = resolve(written.replace(/\/\*\*$/, ''));
-        if (!/[*?]/.test(path)) return [path];
+        // The folder's own name may have these characters too.
+        if (!/[*?]/.test(path.replace(resolve('.'), ''))) return [path];
         unenforced.push(
           phrase('The pattern {written} in its "{key}" is not enforced. Name the paths instead.', {
             written,

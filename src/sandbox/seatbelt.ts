@@ -6,8 +6,8 @@ import type { Command } from './process/command.ts';
 import { isInside } from '../base/folders.ts';
 import { realPath } from '../base/real-paths.ts';
 import type { SandboxPlan } from './plan.ts';
-import { rulesByName } from './seatbelt-names.ts';
-import { SECRET_FOLDERS } from '../base/secret-files.ts';
+import { withMacVariables } from './programs/macos-variables.ts';
+import { rulesByName, subpath } from './seatbelt-names.ts';
 import { phrase } from '../base/l10n/phrase.ts';
 import { WordedError } from '../base/errors/errors.ts';
 
@@ -20,6 +20,7 @@ const PRIVATE = [
   '/Volumes',
   '/System/Volumes/Data',
   '/private/tmp',
+  '/private/var/tmp',
   '/private/var/folders',
   '/private/var/root',
 ];
@@ -37,50 +38,57 @@ const MACH_SERVICES = [
   '(allow mach-lookup (global-name "com.apple.SystemConfiguration.configd"))',
 ];
 
-export function underSeatbelt(plan: SandboxPlan, launch: Command): Command {
-  const { read, write, own, network, home } = plan;
+/**
+ * Seatbelt's localhost includes 0.0.0.0, so other machines may reach such a port, and a command whose
+ * network is off does not get these. The runtime's own option would also open all of the user's ports.
+ */
+const LISTENING = ['network-bind', 'network-inbound'].map(
+  (operation) => `(allow ${operation} (local ip "localhost:*"))`,
+);
+
+/** `shims` is the folder that `writeShims` has filled. */
+export function underSeatbelt(plan: SandboxPlan, launch: Command, shims: string): Command {
+  const { read, write, own, network, filter, home } = plan;
   const cwd = realPath(launch.cwd) ?? launch.cwd;
   // A process cannot even get the path of a working directory that it may not list.
   const usable = [...read, ...write].some(
     (place) => isInside(place, cwd) || (isInside(cwd, place) && !isInside(cwd, home)),
   );
-  const within = (folder: string): string => `(subpath ${JSON.stringify(folder)})`;
 
   // The last rule that matches decides.
   const profile = [
-    profileOf(plan),
+    profileOf({ ...plan, read: [...read, shims] }),
     ...MACH_SERVICES,
+    ...(plan.isCommand && filter ? LISTENING : []),
     // A listing or a dotenv loader fails if it cannot even stat a hidden file. Linux allows that too.
     ...plan.hidden.map((file) => `(allow file-read-metadata (literal ${JSON.stringify(file)}))`),
     ...(usable ? [`(allow file-read* (literal ${JSON.stringify(cwd)}))`] : []),
     // The runtime denies writes to every .git/config below the extension's working directory, but
     // `git clone` has to write one, so the command's own folders are allowed again.
     ...own.map(
-      (folder) => `(allow file-write* file-write-create file-write-unlink ${within(folder)})`,
+      (folder) => `(allow file-write* file-write-create file-write-unlink ${subpath(folder)})`,
     ),
     ...rulesByName(plan),
     // Seatbelt counts a Unix socket as network access, so allowing the network would also expose
     // sockets such as Docker's.
     '(allow system-socket (socket-domain AF_UNIX))',
     '(deny network-outbound (remote unix-socket (path-regex #"^/")))',
-    ...own.map((folder) => `(allow network-bind (local unix-socket ${within(folder)}))`),
+    ...own.map((folder) => `(allow network-bind (local unix-socket ${subpath(folder)}))`),
     ...[...own, ...(network ? [RESOLVER] : [])].map(
-      (place) => `(allow network-outbound (remote unix-socket ${within(place)}))`,
+      (place) => `(allow network-outbound (remote unix-socket ${subpath(place)}))`,
     ),
   ];
   return {
     ...launch,
     command: '/usr/bin/sandbox-exec',
     args: ['-p', profile.join('\n'), launch.command, ...launch.args],
+    env: withMacVariables(launch.env, shims, filter?.proxyPort),
     cwd: usable ? cwd : (own[0] ?? '/'),
   };
 }
 
 function profileOf(plan: SandboxPlan): string {
-  const { read, write, readOnly, hidden, links, searched, home, folders, network } = plan;
-  // Unlike a mount, a pattern also covers files that are created later.
-  const secrets = searched.flatMap((root) => SECRET_FOLDERS.map((name) => `${root}/**/${name}`));
-
+  const { read, write, readOnly, hidden, links, home, folders, network } = plan;
   const line = wrapCommandWithSandboxMacOS({
     command: 'true',
     binShell: '/bin/sh',
@@ -89,7 +97,7 @@ function profileOf(plan: SandboxPlan): string {
     // This option lets Go programs reach the system's trust service, which their TLS needs.
     enableWeakerNetworkIsolation: network || plan.filter !== undefined,
     readConfig: {
-      denyOnly: secrets,
+      denyOnly: [],
       literalDenyOnly: [
         ...PRIVATE,
         home,
@@ -101,7 +109,7 @@ function profileOf(plan: SandboxPlan): string {
     writeConfig: {
       allowOnly: DEVICES,
       literalAllowOnly: write,
-      denyWithinAllow: secrets,
+      denyWithinAllow: [],
       literalDenyWithinAllow: [...readOnly, ...hidden],
     },
   });

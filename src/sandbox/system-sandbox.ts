@@ -47,7 +47,9 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
     const { underSeatbelt } = await import('./seatbelt.ts');
     const advice = phrase('It cannot start inside another sandbox.');
     const whyNoBroker = (): Promise<undefined> => Promise.resolve(undefined);
-    const wrap = underSeatbelt;
+    const { writeShims } = await import('./programs/macos-variables.ts');
+    const shims = writeShims(machine.storage);
+    const wrap: Sandbox['wrapPlainly'] = (plan, launch) => underSeatbelt(plan, launch, shims);
     return {
       wrap,
       wrapMain: wrap,

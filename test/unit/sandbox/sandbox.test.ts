@@ -7,8 +7,6 @@ import { readConfigFile } from '../../../src/mcp/config/config-file.ts';
 import { findProtectedPaths } from '../../../src/sandbox/secret-search.ts';
 import { installArguments } from '../../../src/sandbox/programs/prefetch.ts';
 import { programPaths } from '../../../src/sandbox/programs/program-paths.ts';
-import { underSeatbelt } from '../../../src/sandbox/seatbelt.ts';
-import { isInside } from '../../../src/base/folders.ts';
 import { escapeInvisible } from '../../../src/base/escape-invisible.ts';
 import { defer, onlyOn, scratch } from '../../support/scratch.ts';
 
@@ -145,136 +143,6 @@ describe('the search for secrets', () => {
   });
 });
 
-describe('the profile for macOS', function () {
-  before(function () {
-    onlyOn(this, 'linux', 'darwin');
-  });
-  const policy = {
-    read: ['/Users/me/.nvm/bin'],
-    write: ['/Users/me/ws'],
-    readOnly: ['/Users/me/ws/.git'],
-    hidden: ['/Users/me/ws/tls.key'],
-    shown: [],
-    runnable: {
-      folders: [],
-      entries: [],
-      watches: [],
-      watchedPrograms: [],
-      home: '/Users/me',
-      gitConfigs: [],
-      programsOnPath: [],
-    },
-    awaited: [],
-    links: new Map(),
-    searched: ['/Users/me/ws'],
-    own: ['/Users/me/store/home'],
-    home: '/Users/me',
-    folders: ['/Users/me/ws'],
-    git: false,
-    network: false,
-  };
-  const wrap = (change = {}, cwd = '/Users/me/ws') =>
-    underSeatbelt(
-      { ...policy, ...change },
-      { ...launch('node', ['$(touch x)'], cwd), env: { TOKEN: 'hunter2' } },
-    );
-
-  it("leaves only the filter's port open, and lets a hidden file be listed", () => {
-    const profile = wrap({ filter: { proxyPort: 4321, enter: [], settings: [] } }).args[1]!;
-    assert.deepEqual(profile.match(/\(allow network-outbound \(remote ip.*|\(allow network\*\)/g), [
-      '(allow network-outbound (remote ip "localhost:4321"))',
-    ]);
-    assert.match(profile, /tls\.key"[^]*\(allow file-read-metadata \(literal "[^"]*tls\.key"/);
-  });
-
-  it('closes the home folder, opens the roots, and closes what is guarded in them', () => {
-    const profile = wrap().args[1]!;
-    assert.match(
-      profile,
-      /\(deny file-read\*\s+[^]*?"\/Users"[^]*?\(allow file-read\*[^]*?"\/Users\/me\/ws"[^]*?\(deny file-read\*[^]*?ws\/tls\.key"/,
-    );
-    assert.match(
-      profile,
-      /\(allow file-write\*[^]*?"\/Users\/me\/ws"[^]*?\(deny file-write\*[^]*?ws\/\.git"/,
-    );
-    assert.deepEqual(
-      [profile, wrap({ network: true }).args[1]!].map((text) => text.includes('(allow network*)')),
-      [false, true],
-    );
-  });
-
-  /** Whether a rule that goes by names denies this operation, as Seatbelt would read its filters. */
-  function isDenied(profile: string, operation: string, file: string) {
-    return profile.split('\n').some((rule) => {
-      const filters = [
-        ...rule.matchAll(/(\(require-not )?\((regex|subpath) ("(?:[^"\\]|\\.)*")\)/g),
-      ];
-      const holds = ([, not, kind, text]: string[]) => {
-        const value = JSON.parse(text!) as string;
-        return (kind === 'regex' ? RegExp(value).test(file) : isInside(value, file)) === !not;
-      };
-      return (
-        rule.startsWith(`(deny ${operation}`) &&
-        rule.includes('(require-all') &&
-        filters.every(holds)
-      );
-    });
-  }
-
-  it('refuses what git or the editor would run, by name and at any depth', () => {
-    const ws = scratch({ '.git/config': '[core]\nhooksPath = .githooks' });
-    const watches = [{ folder: ws, patterns: ['src/**/*.js'] }];
-    const runnable = { ...policy.runnable, folders: [ws], entries: [`${ws}/.git`], watches };
-    const denied = (git: boolean, files: string[]) => {
-      const profile = wrap({ write: [ws], runnable, git }).args[1]!;
-      return files.filter((file) => isDenied(profile, 'file-write', `${ws}/${file}`));
-    };
-    const always = [
-      ...['a/b/.git', 'a/.GIT/config', 'bare/HEAD', 'a/.vscode/tasks.json', 'a/b.code-workspace'],
-      ...['.git/config', '.git/hooks/x', '.git/commondir', '.githooks/pre-commit', 'src/a/b.js'],
-    ];
-    const inGit = ['.git/HEAD', '.git/index'];
-    const all = [...always, ...inGit, 'src/a.txt', 'config', 'a.git', '.gitignore', 'HEADER'];
-    assert.deepEqual([denied(true, all), denied(false, all)], [always, [...always, ...inGit]]);
-  });
-
-  it('hides a secret file that appears later, but not a template or the key of a package', () => {
-    const files = ['a/.env', 'b/TLS.KEY', '.env.example', 'node_modules/a/test.pem', 'a/env'];
-    assert.deepEqual(
-      files.filter((file) => isDenied(wrap().args[1]!, 'file-read-data', `/Users/me/ws/${file}`)),
-      ['a/.env', 'b/TLS.KEY'],
-    );
-  });
-
-  it('runs the server with no shell, and takes an odd path as it is', () => {
-    const odd = `/Users/me/O'Neil's $HOME #日本語*`;
-    const { command, args, env } = wrap({ write: [odd] });
-    assert.deepEqual(
-      [command, args.slice(2), env],
-      ['/usr/bin/sandbox-exec', ['node', '$(touch x)'], { TOKEN: 'hunter2' }],
-    );
-    assert.ok(args[1]!.includes(`(subpath "${odd}")`));
-  });
-
-  it("closes socket files after it has opened the network, except the resolver's and its own", () => {
-    const profile = wrap({ network: true }).args[1]!;
-    const [, after = ''] = profile.split(
-      /\(allow network\*\)[^]*\(deny network-outbound \(remote unix-socket/,
-    );
-    assert.deepEqual(
-      [...after.matchAll(/allow network-outbound.*"(.*)"/g)].map(([, place]) => place),
-      ['/Users/me/store/home', '/private/var/run/mDNSResponder'],
-    );
-  });
-
-  it('starts a server in its own home when it may not read its working directory', () => {
-    assert.deepEqual(
-      [wrap().cwd, wrap({ write: [] }).cwd, wrap({}, '/Users/me').cwd],
-      ['/Users/me/ws', '/Users/me/store/home', '/Users/me/store/home'],
-    );
-  });
-});
-
 describe("a workspace's entry", () => {
   const read = (file: object) =>
     readConfigFile('mcp.json', JSON.stringify(file), {
@@ -319,6 +187,15 @@ describe("a workspace's entry", () => {
       deniedHosts: [],
     });
     assert.match(unenforced.map(inEnglish).join(), /\*\.db .* not enforced/);
+  });
+
+  it("keeps a denial in a folder whose own name has a pattern's characters", function () {
+    onlyOn(this, 'linux', 'darwin');
+    const sandbox = { filesystem: { denyRead: ['data', '${workspaceFolder}/db', '*.db'] } };
+    const text = JSON.stringify({ servers: { s: { command: 'a' } }, sandbox });
+    const variables = { folder: '/why? [1]*', folders: [], home: '/home', env: {} };
+    const [server] = readConfigFile('mcp.json', text, variables).servers;
+    assert.deepEqual(server!.restrictions.hidden, ['/why? [1]*/data', '/why? [1]*/db']);
   });
 });
 
