@@ -13,7 +13,7 @@ import { realPath, statOf } from '../base/real-paths.ts';
 import { networkOf, type Access } from '../sandbox/access.ts';
 import { describeNetwork } from '../sandbox/network/hosts.ts';
 import type { Reach } from '../sandbox/plan.ts';
-import { joinWords, phrase, type Words } from '../base/l10n/phrase.ts';
+import { joinWithCommas, phrase, type Words } from '../base/l10n/phrase.ts';
 
 type PolicySource = Pick<ServerConfig, 'launch' | 'access' | 'restrictions' | 'notes'>;
 
@@ -183,18 +183,15 @@ export function describeRoots(roots: readonly Folder[]): Words {
 export function describePolicy(policy: EffectivePolicy): Words {
   if (policy.kind === 'remote') return phrase('remote: Rootbound does not run it');
   if (policy.kind === 'unconfined') return phrase('unconfined: everything that you can reach');
-  return joinWords(
-    [
-      describeWorkspaceAccess(policy),
-      describeNetwork(policy.network),
-      ...(policy.git ? [phrase('writes to git')] : []),
-      ...policy.read.map((file) => phrase('reads {fullPath}', { fullPath: file })),
-      ...policy.write.map((file) => phrase('writes {fullPath}', { fullPath: file })),
-      ...policy.hidden.map((file) => phrase('cannot read {fullPath}', { fullPath: file })),
-      ...policy.readOnly.map((file) => phrase('cannot write {fullPath}', { fullPath: file })),
-    ],
-    ', ',
-  );
+  return joinWithCommas([
+    describeWorkspaceAccess(policy),
+    describeNetwork(policy.network),
+    ...(policy.git ? [phrase('writes to git')] : []),
+    ...policy.read.map((file) => phrase('reads {fullPath}', { fullPath: file })),
+    ...policy.write.map((file) => phrase('writes {fullPath}', { fullPath: file })),
+    ...policy.hidden.map((file) => phrase('cannot read {fullPath}', { fullPath: file })),
+    ...policy.readOnly.map((file) => phrase('cannot write {fullPath}', { fullPath: file })),
+  ]);
 }
 
 /** The workspace counts as writable only if every root is. */
@@ -208,6 +205,6 @@ export function describeWorkspaceAccess(reach: Reach): Words {
   return {
     none: phrase('no workspace'),
     write: phrase('reads and writes its roots'),
-    read: joinWords([phrase('reads its roots'), ...writes], ', '),
+    read: joinWithCommas([phrase('reads its roots'), ...writes]),
   }[workspaceAccessOf(reach)];
 }

@@ -61,7 +61,7 @@ describe('the interface in Japanese', function () {
     await editor.screenshot('ja consent');
     assert.match(
       await editor.answer('起動しますか', '起動'),
-      /コマンド: .*アクセス権: ルートの読み書き, ネットワークは許可したホストのみ。/s,
+      /コマンド: .*アクセス権: ルートの読み書き、ネットワークは許可したホストのみ。/s,
     );
     await editor.node(/^記録サンドボックス内 · ツール 1 個/).waitFor();
 
@@ -77,6 +77,14 @@ describe('the interface in Japanese', function () {
       await name.evaluate((it) => [it.textContent, it.scrollWidth <= it.clientWidth]),
       ['朝会.txt', true],
     );
+    // The argument after it is either whole, or inside the row and ended by an ellipsis.
+    const isTidy = await editor.transcript.locator('.argument + .argument').evaluate((it) => {
+      const [own, row] = [it.getBoundingClientRect(), it.parentElement!.getBoundingClientRect()];
+      const isInside = own.right <= row.right + 1 && own.top < row.bottom;
+      const { display, textOverflow } = getComputedStyle(it);
+      return isInside && display === 'block' && textOverflow === 'ellipsis';
+    });
+    assert.ok(isTidy);
     assert.equal(note(), '後');
     await editor.button('変更を元に戻す').click();
     await editor.sees(/への変更を元に戻しました。/);

@@ -52,6 +52,11 @@ export function joinWithOr([head = '', ...rest]: readonly Words[]): Words {
   return rest.reduce((first, second) => phrase('{first} or {second}', { first, second }), head);
 }
 
+/** Joins clauses with the comma of the language in which they are shown. */
+export function joinWithCommas([head = '', ...rest]: readonly Words[]): Words {
+  return rest.reduce((first, second) => phrase('{first}, {second}', { first, second }), head);
+}
+
 export function sentence(clause: Words): Phrase {
   return phrase('{clause}.', { clause });
 }

@@ -6,6 +6,7 @@ import type { Core } from '../../core/core.ts';
 import { isPermission, type Permission, type Restriction } from '../../core/permissions/choices.ts';
 import { isInUse, withdraw } from '../../core/servers/withdraw.ts';
 import { escapeQuickInput } from '../dialogs/escape.ts';
+import { joinWithCommas } from '../../base/l10n/phrase.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 
 type Listed = Permission | Restriction;
@@ -144,7 +145,7 @@ function describeChange({
 }: AccessChange): string {
   const levels = { write: t('write'), read: t('read'), none: t('none') };
   const hosts = { allowedHosts: undefined, deniedHosts: [] };
-  return [
+  const parts = [
     confined !== undefined && (confined ? t('confined') : t('unconfined')),
     workspace && `${t('Workspace')}: ${levels[workspace]}`,
     network !== undefined &&
@@ -152,7 +153,6 @@ function describeChange({
     git !== undefined && `${t('Git writes')}: ${git ? t('on') : t('off')}`,
     ...read.map((path) => `${levels.read}: ${path}`),
     ...write.map((path) => `${levels.write}: ${path}`),
-  ]
-    .filter(Boolean)
-    .join(', ');
+  ];
+  return localize(joinWithCommas(parts.flatMap((part) => part || [])));
 }

@@ -1,6 +1,7 @@
 // Decides each connection of one sandbox, asks the user where the rules say so, and tells the
 // running calls what came of it.
-import { formatTarget, judgeHost, type HostRules, type Target } from './hosts.ts';
+import { formatTarget, type HostRules, type Target } from './hosts.ts';
+import { judgeHost } from './judge-host.ts';
 import type { PauseTimers } from '../process/command.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
 

@@ -5,7 +5,8 @@ import http from 'node:http';
 import net, { type Socket } from 'node:net';
 import os from 'node:os';
 import tls from 'node:tls';
-import { canonicalHost, formatTarget, matchesHost, withoutBrackets, type Target } from './hosts.ts';
+import { canonicalHost, formatTarget, matchesHost, type Target } from './hosts.ts';
+import { withoutBrackets } from './judge-host.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 import { WordedError } from '../../base/errors/errors.ts';
 

@@ -1,6 +1,6 @@
 // Host patterns, such as `*.example.com:443`, and the rules that are made of them.
-import { BlockList, isIP } from 'node:net';
-import { phrase, type Words } from '../../base/l10n/phrase.ts';
+import { isIP } from 'node:net';
+import { joinWithOr, phrase, type Words } from '../../base/l10n/phrase.ts';
 
 /** `host` is in the form that `canonicalHost` gives. */
 export interface Target {
@@ -20,15 +20,6 @@ export interface HostRules {
 
 const LOOPBACK = ['127.0.0.1', '[::1]'];
 
-const INWARD = new BlockList();
-for (const range of [
-  ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16'],
-  ...['172.16.0.0/12', '192.168.0.0/16', '224.0.0.0/3', '::/127', 'fc00::/6'],
-]) {
-  const [address = '', bits] = range.split('/');
-  INWARD.addSubnet(address, Number(bits), address.includes(':') ? 'ipv6' : 'ipv4');
-}
-
 /**
  * Gives each host one spelling, so that `0x7f.1` or a capital letter cannot get past a rule. Returns
  * undefined for text that is no host.
@@ -42,17 +33,6 @@ export function canonicalHost(text: string): string | undefined {
   const [, high, low = ''] = /^\[::ffff:(\w+):(\w+)\]$/.exec(host) ?? [];
   if (high) return canonicalHost(`0x${high}${low.padStart(4, '0')}`);
   return LOOPBACK.includes(host) ? 'localhost' : host;
-}
-
-export function withoutBrackets(host: string): string {
-  return host.replace(/^\[|\]$/g, '');
-}
-
-/** Whether this is the user's own machine, or an address in a private network. */
-export function isInward(host: string): boolean {
-  const address = withoutBrackets(host);
-  const family = isIP(address);
-  return family === 0 ? host === 'localhost' : INWARD.check(address, `ipv${family as 4 | 6}`);
 }
 
 export function formatTarget({ host, port }: Target): string {
@@ -81,31 +61,22 @@ export function matchesHost(
   return wanted.host.startsWith('*') ? host.endsWith(wanted.host.slice(1)) : host === wanted.host;
 }
 
-/** A denial outranks a grant, and a grant outranks the lists. No wildcard allows an inward address. */
-export function judgeHost(
-  { lists, denied, ask }: HostRules,
-  granted: readonly string[],
-  target: Target,
-): 'allow' | 'ask' | 'unlisted' | 'denied' {
-  const allows = (pattern: string): boolean =>
-    matchesHost(pattern, target) &&
-    !(isInward(target.host) && parsePattern(pattern)?.host.startsWith('*'));
-  if (denied.some((pattern) => matchesHost(pattern, target))) return 'denied';
-  if (granted.some(allows)) return 'allow';
-  if (!lists.every((list) => list.some(allows))) return 'unlisted';
-  return ask ? 'ask' : 'allow';
-}
-
 export function describeNetwork(network: boolean | HostRules): Words {
   if (typeof network === 'boolean') return network ? phrase('network on') : phrase('network off');
   const { lists, denied, ask } = network;
-  const only = lists.map((list) => list.join(' and ')).join(', within ');
+  const [narrowest = '', ...wider] = lists.map(([head = '', ...rest]) =>
+    rest.reduce<Words>((first, second) => phrase('{first} and {second}', { first, second }), head),
+  );
+  const only = wider.reduce(
+    (first, second) => phrase('{first}, within {second}', { first, second }),
+    narrowest,
+  );
   const open = ask ? phrase('network to the hosts that you allow') : phrase('network on');
   const listed = ask
     ? phrase('network only to {only} if you allow it', { only })
     : phrase('network only to {only} unless you grant more', { only });
   const clause = only ? listed : open;
   return denied.length > 0
-    ? phrase('{clause} (never to {hosts})', { clause, hosts: denied.join(' or ') })
+    ? phrase('{clause} (never to {hosts})', { clause, hosts: joinWithOr(denied) })
     : clause;
 }

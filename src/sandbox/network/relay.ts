@@ -4,7 +4,8 @@ import type { Duplex, Writable } from 'node:stream';
 import { WordedError, causeIn } from '../../base/errors/errors.ts';
 import type { HostApprovals } from './approvals.ts';
 import { addressesOf, dialDirectly, dialThrough, isOwnAddress, upstreamProxyFor } from './dial.ts';
-import { canonicalHost, formatTarget, isInward, type Target } from './hosts.ts';
+import { canonicalHost, formatTarget, type Target } from './hosts.ts';
+import { isInward } from './judge-host.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 
 export class Refused extends WordedError {}

@@ -181,13 +181,18 @@ describe('a chat in Japanese', () => {
     const names = ['Acme, Inc. reports', '01. App', 'network off', '{fullPath}'];
     const outside = scratch(Object.fromEntries(names.map((name) => [`${name}/a`, ''])));
     const read = names.map((name) => path.join(outside, name));
-    const host = await startHost({ servers: { s: { command: 'true', access: { read } } } });
+    const hosts = ['a.example', 'b.example', 'c.example', 'd.example'];
+    const access = { read, network: hosts.slice(0, 2) };
+    const sandbox = {
+      network: { allowedDomains: hosts.slice(0, 2), deniedDomains: hosts.slice(2) },
+    };
+    const host = await startHost({ servers: { s: { command: 'true', access, sandbox } } });
     await host.turn({ text: 'Done.' });
     const shown = localize(describePolicy(host.servers.named('s')!.policy));
-    for (const file of read) assert.ok(shown.includes(file), shown);
+    for (const each of [...read, ...hosts]) assert.ok(shown.includes(each), shown);
     assert.doesNotMatch(
-      read.reduce((rest, file) => rest.replace(file, ''), shown),
-      /[a-z]/,
+      [...read, ...hosts].reduce((rest, each) => rest.replaceAll(each, ''), shown),
+      /[a-z,]/,
     );
   });
 

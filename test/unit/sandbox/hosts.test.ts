@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { accessShape, restrictAccess } from '../../../src/sandbox/access.ts';
-import { canonicalHost, judgeHost } from '../../../src/sandbox/network/hosts.ts';
+import { canonicalHost } from '../../../src/sandbox/network/hosts.ts';
+import { judgeHost } from '../../../src/sandbox/network/judge-host.ts';
 
 const allows = (pattern: string, host: string, port = 443) =>
   judgeHost({ lists: [[pattern]], denied: [], ask: false }, [], {

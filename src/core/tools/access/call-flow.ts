@@ -1,7 +1,8 @@
 // Gives the flow check what it has to know of one call: whether its tool can send, and to where.
 import { isJsonObject, type JsonObject } from '../../../base/json.ts';
 import { memoize } from '../../../base/memoize.ts';
-import { judgeHost, parsePattern } from '../../../sandbox/network/hosts.ts';
+import { parsePattern } from '../../../sandbox/network/hosts.ts';
+import { judgeHost } from '../../../sandbox/network/judge-host.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { Result } from '../../chat/events.ts';
 import type { FlowDanger } from '../../chat/reasons.ts';

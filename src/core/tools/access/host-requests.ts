@@ -1,12 +1,8 @@
 // The user's side of the network filter: the card that asks about a host.
 import type { Requester } from '../../../sandbox/network/approvals.ts';
 import { isOwnAddress } from '../../../sandbox/network/dial.ts';
-import {
-  formatTarget,
-  isInward,
-  matchesHost,
-  type Target,
-} from '../../../sandbox/network/hosts.ts';
+import { formatTarget, matchesHost, type Target } from '../../../sandbox/network/hosts.ts';
+import { isInward } from '../../../sandbox/network/judge-host.ts';
 import type { Chat } from '../../chat/chat.ts';
 import type { FlowDanger } from '../../chat/reasons.ts';
 import { redactDanger } from '../../chat/redact-event.ts';
