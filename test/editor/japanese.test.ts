@@ -41,9 +41,14 @@ describe('the interface in Japanese', function () {
   screenshotFailures(() => editor);
 
   const script = () =>
-    model.play(({ tools }) => ({ calls: [[tools.at(-1)!, { 場所: NOTE }]] }), {
-      text: '書きました。',
-    });
+    model.play(
+      ({ tools }) => ({
+        calls: [[tools.at(-1)!, { 場所: NOTE, 理由: '朝会の結果を記録するため' }]],
+      }),
+      {
+        text: '書きました。',
+      },
+    );
   const note = () => fs.readFileSync(path.join(folder, NOTE), 'utf8');
 
   async function addServerCallAndUndo() {
