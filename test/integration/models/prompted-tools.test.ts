@@ -87,6 +87,7 @@ describe('a model with no native tool calling', () => {
   const MEANT = {
     'in tags': [READ, 1],
     'with no tags': [BARE, 1],
+    'with a brace too many': [`${BARE}}`, 1],
     'after words of its own': [`Text that would help is in a.md.\n\n${BARE}`, 1],
     'after thinking of another': [
       `<think>${READ.replace('a.md', 'b.md')}\nNo, a.</think>${READ}`,
@@ -103,6 +104,15 @@ describe('a model with no native tool calling', () => {
         assert.doesNotMatch(JSON.stringify(host.agent.chat.events), /meeting|reports no usage/);
         await until(() => host.model.hanging === 0);
       });
+
+  it('is told of a call with no tags that is not JSON, which is not shown as its answer', async () => {
+    const host = await start();
+    await host.turn({ text: BARE.slice(0, -3) }, { text: `${BARE}}` }, { text: 'Done.' });
+    assert.deepEqual(
+      host.events('result').map(({ outcome }) => outcome),
+      ['error', 'ok'],
+    );
+  });
 
   it('is not penalised by Ollama for copying words, and keeps what its Modelfile sets', async () => {
     for (const tools of [false, true]) {

@@ -14,6 +14,9 @@ const LOOKAHEAD = 24;
 /** A growing reply is read again only once it is this much longer, so that the time stays linear. */
 const GROWTH = 1.05;
 
+/** What ends the line of a call. A small model often closes one brace too many. */
+const CLOSING = /^\}*(\s*<\/tool_call>)?[^\S\n]*(\n|$)/;
+
 type Stream = (onFragment: (fragment: Fragment) => void, signal: AbortSignal) => Promise<Reply>;
 type Conversation = Pick<Request, 'tools' | 'messages'>;
 
@@ -63,13 +66,13 @@ function splitAfterCalls(
     const next = written[at + 1];
     return !next || !isWrapping(text.slice(end, next.start));
   });
-  const closing = last && /^(\s*<\/tool_call>)?[^\S\n]*\n/.exec(text.slice(last.end));
+  const closing = last && CLOSING.exec(text.slice(last.end));
   if (!closing) return undefined;
-  const head = text.slice(0, last.end + closing[0].length);
+  const head = text.slice(0, last.end);
   const calls = callsOf(recoverCalls([{ type: 'text', text: head }], request, true));
   const isMeant =
     !head.trimStart().startsWith('```') &&
     calls.every(({ fault }) => !fault) &&
     calls.some((call) => !isRepeatIn(request.messages, call));
-  return isMeant ? { head, rest: text.slice(head.length) } : undefined;
+  return isMeant ? { head, rest: text.slice(last.end + closing[0].length) } : undefined;
 }

@@ -22,6 +22,7 @@ const PROPOSING = /\b((I|we|you|this|it) (would|could)|you (can|may|might))\b/i;
 const CALL_TOKEN =
   /<(minimax:|｜DSML｜)?(tool_call|function[=_])|<｜tool|\[TOOL_|<\|\w+\|>|(assistant ?)?(commentary )?to=functions/;
 const OPENS_AS_CALL = /^<tool_call>\s*[[{<]|^<function=/;
+const OPENS_AS_BARE_CALL = /^\{\s*"name":\s*"[\w.-]+",\s*"arguments":/;
 const CLOSES_CALL = /^[\s\]]*<\/tool_call>/;
 
 /**
@@ -53,7 +54,10 @@ export function recoverCalls(
     const said: Block[] = prose && !isBare ? [{ type: 'text', text: prose }] : [];
     if (isMeant && (wasAsked || !isQuoted(written, text, messages)))
       return [...thinking, ...said, ...calls];
-  } else if (OPENS_AS_CALL.test(text) && !CLOSES_CALL.test(gaps.at(-1) ?? '')) {
+  } else if (
+    (OPENS_AS_CALL.test(text) && !CLOSES_CALL.test(gaps.at(-1) ?? '')) ||
+    (isPrompted && written.length === 0 && OPENS_AS_BARE_CALL.test(text))
+  ) {
     // The text is meant as a call, so the model is told what is wrong with it.
     return [...thinking, brokenCall(text)];
   }
