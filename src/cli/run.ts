@@ -36,7 +36,7 @@ export async function run(command: RunCommand, screen: Screen): Promise<number> 
   if (!flags.continue) core.openChats.startNew();
   const { agent } = core.openChats;
   const { log } = agent.chat;
-  if (flags.continue && !log.outline.some(({ type }) => type === 'user'))
+  if (flags.continue && !session.hasChat())
     throw new UsageError(t('There is no chat in this folder to continue.'));
   reportNewFiles(core);
 

@@ -1,6 +1,6 @@
 // One command's use of the core: it shows the chat, answers questions, and ends every process.
 import type { ReadStream } from 'node:tty';
-import { causeIn } from '../base/errors/errors.ts';
+import { causeIn, WordedError } from '../base/errors/errors.ts';
 import type { Words } from '../base/l10n/phrase.ts';
 import { localize, t } from '../base/l10n/translate.ts';
 import type { Answer, Question } from '../core/chat/questions/question.ts';
@@ -22,6 +22,8 @@ export class Session {
   /** The exit code of whatever has stopped the command. */
   private stoppedWith: number | undefined;
   private readonly denials = new Set<string>();
+  /** The values of `--answer` whose field no form has had so far. */
+  private unusedAnswers: string[];
   private keyboard: Promise<ReadStream | undefined> | undefined;
   /** Settles when the terminal is free for the next question. */
   private conversations: Promise<unknown> = Promise.resolve();
@@ -31,6 +33,7 @@ export class Session {
     private readonly flags: Flags,
     readonly screen: Screen,
   ) {
+    this.unusedAnswers = flags.answer ?? [];
     this.core = createCore({
       ...platform,
       frontEnd: { ask: (question, signal) => this.ask(question, signal) },
@@ -76,7 +79,21 @@ export class Session {
     await core.close().catch(fail);
     await this.conversations;
     screen.showStatus('');
+    for (const [field = ''] of this.unusedAnswers.map((each) => each.split('=')))
+      screen.say(
+        t('--answer {field} was not used, because no form had that field.', { field }),
+        'warning',
+      );
     return stoppedWith ?? code;
+  }
+
+  /** Whether the folder has a last chat. Throws the cause if it has one that cannot be read. */
+  hasChat(): boolean {
+    const { outline } = this.core.openChats.agent.chat.log;
+    if (outline.some(({ type }) => type === 'user')) return true;
+    const notice = outline.find((event) => event.type === 'notice');
+    if (notice) throw new WordedError(notice.phrase ?? notice.text);
+    return false;
   }
 
   async canAsk(): Promise<boolean> {
@@ -119,6 +136,11 @@ export class Session {
   private async ask(question: Question, signal: AbortSignal): Promise<Answer> {
     const { core, flags } = this;
     const { answerFromFlags, describeDenial } = await import('./questions/unattended.ts');
+    if (question.type === 'form')
+      for (const { key } of question.form.fields)
+        this.unusedAnswers = this.unusedAnswers.filter(
+          (each) => !each.startsWith(`${question.form.server}/${key}=`),
+        );
     const given = answerFromFlags(question, flags, core);
     if (given) return given;
     if (!(await this.canAsk())) {

@@ -23,7 +23,7 @@ export function undo(command: UndoCommand, screen: Screen): Promise<number> {
     const { chat } = agent;
     const since = chat.log.length;
     // This throws while another process runs the chat, whose last turn is then not over.
-    if (since > 0) chat.log.hold()();
+    if (session.hasChat()) chat.log.hold()();
     const ids = isRedo ? lastUndo(chat.events) : callsOfLastTurn(chat.events);
     if (ids.length === 0) {
       screen.say(

@@ -93,6 +93,7 @@ function showArguments(dialog: Dialog, args: JsonObject, isCommand: boolean): vo
     return dialog.note(Object.keys(others).length > 0 && JSON.stringify(others));
   }
   const { json, passages } = splitMultilineArguments(args);
+  dialog.note(t('Arguments'));
   dialog.quote(json);
   for (const [at, { place, text }] of passages.entries()) {
     dialog.note(`${at + 1}. ${place}`, 'dim');

@@ -51,8 +51,8 @@ export function answerFromFlags(question: Question, flags: Flags, core: Core): A
   }
 }
 
-function isAtLimit({ openChats, settings }: Core): boolean {
-  return pauseFor(openChats.agent.chat.events, settings()) !== undefined;
+function isAtLimit(core: Core): boolean {
+  return pauseFor(core.openChats.agent.chat.events, core.settings()) !== undefined;
 }
 
 /** Returns what `--answer` gives for the form's fields, by their keys. */

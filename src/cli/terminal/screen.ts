@@ -16,7 +16,7 @@ export class Screen {
   readonly isTerminal = process.stderr.isTTY;
   /** Called when stdout takes nothing more, as when `head` has had enough. */
   onClosed: (() => void) | undefined;
-  private readonly canRedraw = this.isTerminal && process.env.TERM !== 'dumb';
+  private canRedraw = this.isTerminal && process.env.TERM !== 'dumb';
   private readonly hasColour = this.canRedraw && !process.env.NO_COLOR;
   private failure: NodeJS.ErrnoException | undefined;
   private status = { text: '', since: 0 };
@@ -43,7 +43,12 @@ export class Screen {
   /** Writes to stdout. */
   print(text: string): void {
     if (!text || this.failure) return;
-    if (!process.stdout.isTTY) return void process.stdout.write(escapeControls(text));
+    if (!process.stdout.isTTY) {
+      // The pipe's reader may print to the same terminal, where a status line would overwrite its text.
+      this.eraseStatus();
+      this.canRedraw = false;
+      return void process.stdout.write(escapeControls(text));
+    }
     this.whenFree(() => {
       this.eraseStatus();
       process.stdout.write(escapeControls(text));
@@ -109,7 +114,7 @@ export class Screen {
 
   private drawStatus(): void {
     const { text, since } = this.status;
-    if (!text || this.deferred || this.isMidLine) return;
+    if (!text || !this.canRedraw || this.deferred || this.isMidLine) return;
     const elapsed = Date.now() - since;
     const frame = SPINNER[Math.floor(Date.now() / SPIN_MS) % SPINNER.length] ?? '';
     const clock = elapsed >= 3000 ? ` ${formatElapsed(elapsed)}` : '';

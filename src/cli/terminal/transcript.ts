@@ -104,7 +104,9 @@ export class Transcript {
       event.type === 'step' && this.tools.size === 0 ? this.chat.events : [event]
     ).flatMap(offersIn);
     for (const { name, server, tool } of offers) this.tools.set(name, `${server}/${tool}`);
-    for (const { id, name, args } of callsIn(event)) {
+    // A decision has the arguments that run, if the user has edited them.
+    const judged = event.type === 'decision' && event.args && this.chat.callOf(event.call);
+    for (const { id, name, args } of judged ? [judged] : callsIn(event)) {
       const values = Object.entries(args).map(([key, value]) => {
         const text = typeof value === 'string' ? value : JSON.stringify(value);
         return `${key}: ${truncate(oneLine(text.slice(0, MAX_COLUMNS)), 60)}`;
@@ -166,8 +168,10 @@ export class Transcript {
     }
     if (hosts.length > MAX_FILES)
       this.detail(t('and {count} more', { count: hosts.length - MAX_FILES }));
-    if (lacked)
+    if (lacked) {
       this.detail(t('It is confined, and may not {access}.', { access: localize(lacked) }));
+      this.advise('access');
+    }
     for (const receipt of this.receipts.get(call) ?? []) this.showFiles(receipt);
     this.receipts.delete(call);
     this.screen.showStatus(this.statusOf(this.chat.live));
@@ -206,6 +210,11 @@ export class Transcript {
     const [first = '', ...rest] = text.trim().split(/\r?\n/);
     this.screen.say(`! ${first}`, style);
     if (rest.length > 0) this.screen.say(rest.join('\n'), 'plain', '  │ ');
+    this.advise(remedy);
+  }
+
+  /** Each piece of advice is given once. */
+  private advise(remedy: Remedy | undefined): void {
     const advice = !this.remedies.has(remedy) && describeRemedy(remedy);
     this.remedies.add(remedy);
     if (advice) this.screen.say(advice, 'dim', '  ');

@@ -78,7 +78,7 @@ export function describeRemedy(remedy: Remedy | undefined): string | undefined {
     case 'log':
       return t("--verbose shows the servers' logs.");
     case 'access':
-      return t('"access" in an entry of --config or rootbound.servers sets what it can reach.');
+      return t('"access" in a server\'s entry, or rootbound.commands.access, can allow more.');
     default:
       return undefined;
   }

@@ -74,7 +74,7 @@ export function acceptTools(
 ): void {
   const earlier = recordsOf(ledger.here(), config);
   const definitions = [...pinsIn([...earlier, { definitions: accepted }]).values()];
-  const scope = config.proposal ? { workspace: ledger.whereabouts().workspace } : 'everywhere';
+  const scope = isOwn(config) ? 'everywhere' : { workspace: ledger.whereabouts().workspace };
   ledger.add({ type: 'pins', server: config.name, scope, definitions });
   ledger.remove(earlier);
 }
@@ -82,8 +82,12 @@ export function acceptTools(
 /** The user's own servers are the same in every workspace, and so are their pins. */
 export function recordsOf(choices: readonly Choice[], config: ServerConfig): ChoiceOf<'pins'>[] {
   return choicesOf(choices, 'pins', config.name).filter(
-    ({ scope }) => (scope === 'everywhere') === !config.proposal,
+    ({ scope }) => (scope === 'everywhere') === isOwn(config),
   );
+}
+
+function isOwn({ proposal, vouchedIn }: ServerConfig): boolean {
+  return !proposal && !vouchedIn;
 }
 
 /** Returns the digest by which a grant names a definition. The order of its keys does not count. */

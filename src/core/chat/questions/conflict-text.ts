@@ -4,10 +4,10 @@ import { clip } from '../../../base/text/quote.ts';
 import type { QuestionOf } from './question.ts';
 
 /** `lines` has one sentence for each file, and `anyway` is the label of the answer that replaces them. */
-export function conflictText({
-  conflicts,
-  redo,
-}: QuestionOf<'conflicts'>): Record<'question' | 'promise' | 'anyway', string> & {
+export function conflictText({ conflicts, redo }: QuestionOf<'conflicts'>): Record<
+  'question' | 'promise' | 'anyway',
+  string
+> & {
   lines: string[];
 } {
   const lines = conflicts.map(({ path: name, why }) => {
