@@ -9,7 +9,8 @@ import type { Answer, Question } from '../../core/chat/questions/question.ts';
 import type { Core } from '../../core/core.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Answer as FieldValue, Field, Form } from '../../mcp/elicitation/form.ts';
-import { matchesHost, parsePattern, isInward } from '../../sandbox/network/hosts.ts';
+import { matchesHost, parsePattern } from '../../sandbox/network/hosts.ts';
+import { isInward } from '../../sandbox/network/judge-host.ts';
 import type { Flags } from '../arguments.ts';
 import { variableOfInput } from '../platform/vault.ts';
 import { shellWord } from '../terminal/text.ts';
@@ -51,8 +52,8 @@ export function answerFromFlags(question: Question, flags: Flags, core: Core): A
   }
 }
 
-function isAtLimit({ openChats, settings }: Core): boolean {
-  return pauseFor(openChats.agent.chat.events, settings()) !== undefined;
+function isAtLimit(core: Core): boolean {
+  return pauseFor(core.openChats.agent.chat.events, core.settings()) !== undefined;
 }
 
 /** Returns what `--answer` gives for the form's fields, by their keys. */

@@ -4,6 +4,7 @@ import { describeIssues, issueMessage } from '../../base/errors/zod-issues.ts';
 import { isSimpleCommand } from './command-prefix.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { looksLikePath, matchesPath, type PathBases } from './path-conditions.ts';
+import { lastResult } from '../../base/memoize.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
 
 export { matchesWildcards };
@@ -48,6 +49,8 @@ export interface Subject {
   args: Record<string, unknown>;
   /** A built-in tool that reads runs unasked. One that acts is allowed only by its exact name. */
   builtIn: false | 'reads' | 'acts';
+  /** Whether the call shows what files hold, so that a rule that restricts all of `read_file` covers it. */
+  showsFiles?: boolean;
   /**
    * Returns the folders against which paths in the arguments are resolved. Without this, paths are
    * matched only as they are written.
@@ -55,11 +58,23 @@ export interface Subject {
   bases?: () => PathBases;
 }
 
+interface ParsedRules {
+  rules: Rule[];
+  problems: Words[];
+}
+
+/** Every step reads the rules several times, and they seldom change. */
+const lastParsed = lastResult<ParsedRules>();
+
 /**
  * Reads `rootbound.rules`. A broken rule fails closed: a broken allow grants nothing, and any
  * other applies to everything that it could have meant.
  */
-export function parseRules(setting: unknown): { rules: Rule[]; problems: Words[] } {
+export function parseRules(setting: unknown): ParsedRules {
+  return lastParsed([JSON.stringify(setting)], () => parseEntries(setting));
+}
+
+function parseEntries(setting: unknown): ParsedRules {
   const rules: Rule[] = [];
   const problems: Words[] = [];
   const entries: unknown[] = Array.isArray(setting) ? setting : [setting];
@@ -115,7 +130,7 @@ export function deniesOutright(rules: readonly Rule[], server: string, tool: str
 /**
  * Returns a test of whether a call that goes through many files may read each one. A file is left
  * out if a rule would deny or ask about the same call on that one file, or a call of one of the
- * tools in `alsoAs`. Returns undefined when no rule is about paths.
+ * tools in `alsoAs`. Returns undefined when no rule could leave a file out.
  */
 export function pathFilter(
   rules: readonly Rule[],
@@ -126,7 +141,12 @@ export function pathFilter(
   // it.
   const restricting = rules.filter(
     (rule) =>
-      rule.action !== 'allow' && ('path' in rule.args || '*' in rule.args) && !matches(rule, call),
+      rule.action !== 'allow' &&
+      ('path' in rule.args || '*' in rule.args || Object.keys(rule.args).length === 0) &&
+      [call.tool, ...alsoAs].some((tool) =>
+        matchesWildcards(rule.tool, `${call.server}/${tool}`),
+      ) &&
+      !matches(rule, call),
   );
   if (restricting.length === 0) return undefined;
   return (path) => {
@@ -138,13 +158,15 @@ export function pathFilter(
   };
 }
 
-function matches(rule: Rule, { server, tool, args, builtIn, bases }: Subject): boolean {
+function matches(rule: Rule, { server, tool, args, builtIn, showsFiles, bases }: Subject): boolean {
   // A broad rule may have been written before these tools existed, and was not meant for them.
   if (builtIn === 'acts' && rule.action === 'allow' && rule.tool.includes('*')) return false;
-  if (!matchesWildcards(rule.tool, `${server}/${tool}`)) return false;
+  const names = (name: string): boolean => matchesWildcards(rule.tool, `${server}/${name}`);
   const conditions = Object.entries(rule.args);
-  if (conditions.length === 0) return true;
   const grants = rule.action === 'allow';
+  if (conditions.length === 0)
+    return names(tool) || (!!showsFiles && !grants && names('read_file'));
+  if (!names(tool)) return false;
   // The pattern `^npm test` is not meant to allow whatever is chained to that command.
   const { command } = args;
   if (grants && builtIn === 'acts' && typeof command === 'string' && !isSimpleCommand(command))
