@@ -8,7 +8,7 @@ import { mapEntries } from '../../base/redact.ts';
 import { describeSyntaxError, lineFinder } from './config-file.ts';
 import { inUsualSpelling } from './adding/foreign-entry.ts';
 import { inputsUsedBy } from './parse-pasted.ts';
-import { withTimeoutInSeconds } from './timeout.ts';
+import { withTimeoutInSeconds } from './adding/foreign-timeout.ts';
 import { WordedError } from '../../base/errors/errors.ts';
 
 export interface OtherHost {

@@ -8,7 +8,7 @@ import { readAddCommand } from './adding/add-command.ts';
 import { ADDRESS, inUsualSpelling } from './adding/foreign-entry.ts';
 import { withCommentsEnded } from './adding/line-comments.ts';
 import { wordsOf } from './adding/shell-words.ts';
-import { withTimeoutInSeconds } from './timeout.ts';
+import { withTimeoutInSeconds } from './adding/foreign-timeout.ts';
 import { guessName } from './guess-name.ts';
 import { phrase } from '../../base/l10n/phrase.ts';
 import { WordedError } from '../../base/errors/errors.ts';

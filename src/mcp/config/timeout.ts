@@ -1,10 +1,9 @@
 // `timeout` is in seconds, as in Cline. Claude Code and most other hosts write milliseconds.
-import { isJsonObject } from '../../base/json.ts';
 import { phrase, sentence, words, type Words } from '../../base/l10n/phrase.ts';
 
-const DAY = 86_400;
+export const DAY = 86_400;
 /** Cline allows no more seconds than this, so a larger value from another host is milliseconds. */
-const HOUR = 3600;
+export const HOUR = 3600;
 
 export function readTimeout(timeout: number): { ms: number; warning?: Words } {
   const seconds = Math.min(timeout / 1000, DAY);
@@ -25,11 +24,4 @@ export function readTimeout(timeout: number): { ms: number; warning?: Words } {
     ms,
     warning: words`${sentence(cause)} ${phrase('It means {hours} hours, so write {seconds} for {seconds} s', { hours, seconds })}`,
   };
-}
-
-/** Converts the time-out of an entry that was written for another host. */
-export function withTimeoutInSeconds<Entry>(entry: Entry): Entry {
-  const timeout = Number(isJsonObject(entry) && entry.timeout);
-  const isMilliseconds = timeout > DAY || (timeout > HOUR && timeout % 500 === 0);
-  return isMilliseconds ? { ...entry, timeout: timeout / 1000 } : entry;
 }
