@@ -82,6 +82,20 @@ describe('a model with no native tool calling', () => {
     assert.match([...systems].join(), /Today is .*Pago_Pago/);
   });
 
+  it('is reminded of read_file by a question that names a file', async () => {
+    const host = await start();
+    for (const [question, file] of [
+      ['このdocs/手順.mdを見て', 'docs/手順.md'],
+      ['What is in "a.test.json"?', 'a.test.json'],
+      ['Open www.example.com, e.g. now'],
+      ['Is 2.5 what list.map(f) gives?'],
+    ]) {
+      host.model.play({ text: 'Yes.' });
+      await host.agent.send(question!);
+      assert.equal(/know what is in (.*), call read_file/.exec(history(host).at(-1)!)?.[1], file);
+    }
+  });
+
   const BARE = READ.replace(/<.*>/g, '').trim();
   const INVENTED = '\nThe meeting is on Friday, and there is nothing else of note.';
   const MEANT = {

@@ -16,6 +16,10 @@ import { isChallenge, USE_A_TOOL } from './excuses.ts';
 import { isDoubtful } from './written-calls.ts';
 
 const SEARCH_HINT = 'search_files finds a name or keyword in all files.';
+/** A file's name, but not a host's or a method's. */
+const FILE_NAME = /[\p{L}\p{N}_./-]+\.(?!(com|org|net|io|co|jp)\b)[a-z]{2,4}(?![\w(]|\.\w)/u;
+/** A longer message has pasted text, whose file names are not what it asks about. */
+const MAX_QUESTION = 500;
 
 /** Returns the same request, with its tools, calls and results written out as text. */
 export function promptedRequest(request: Request): Request {
@@ -84,7 +88,8 @@ function describeArgument(schema: unknown): string {
     .join('; ');
 }
 
-function toTextMessages({ messages, tools }: Request, background: string): Message[] {
+function toTextMessages({ messages, tools, sampling }: Request, background: string): Message[] {
+  const canRead = !sampling && tools.some(({ name }) => name === 'read_file');
   let question = '';
   let reminder: string | undefined;
   return messages.map((message): Message => {
@@ -97,7 +102,11 @@ function toTextMessages({ messages, tools }: Request, background: string): Messa
         // The context has no brackets here, because a small model would write its calls in them.
         const note = context && describeContext(isKnown ? { file: context.file } : context);
         const own = parts.slice(context ? 1 : 0);
-        return { role: 'user', parts: note ? [{ type: 'text', text: note }, ...own] : own };
+        const hint = canRead && own.length === 1 && hintToRead(question);
+        return {
+          role: 'user',
+          parts: [...partsOf(note), ...own, ...partsOf(hint)],
+        };
       }
       case 'assistant': {
         const calls = callsOf(message.blocks);
@@ -112,6 +121,18 @@ function toTextMessages({ messages, tools }: Request, background: string): Messa
         return reminder ? userMessage(reminder) : resultsMessage(message.results, question);
     }
   });
+}
+
+/** Without this, a small model searches for the words of a question, or guesses what its file holds. */
+function hintToRead(question: string): string | undefined {
+  const [named] = (question.length <= MAX_QUESTION && FILE_NAME.exec(question)) || [];
+  // No space parts a Japanese particle from the path that follows it.
+  const file = named?.replace(/^[^/]*[ぁ-ん](?=\w)/, '');
+  return file && `\n(If you need to know what is in ${file}, call read_file.)`;
+}
+
+function partsOf(text: string | false | undefined): Part[] {
+  return text ? [{ type: 'text', text }] : [];
 }
 
 /**
