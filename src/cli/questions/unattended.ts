@@ -9,7 +9,7 @@ import type { Answer, Question } from '../../core/chat/questions/question.ts';
 import type { Core } from '../../core/core.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Answer as FieldValue, Field, Form } from '../../mcp/elicitation/form.ts';
-import { matchesHost, parsePattern, isInward } from '../../sandbox/network/hosts.ts';
+import { matchesHost, parsePattern } from '../../sandbox/network/hosts.ts';
 import type { Flags } from '../arguments.ts';
 import { variableOfInput } from '../platform/vault.ts';
 import { shellWord } from '../terminal/text.ts';
@@ -28,10 +28,7 @@ export function answerFromFlags(question: Question, flags: Flags, core: Core): A
       const allows = (pattern: string): boolean =>
         target !== undefined &&
         matchesHost(pattern, target) &&
-        !(
-          (question.inward || isInward(target.host)) &&
-          parsePattern(pattern)?.host.startsWith('*')
-        );
+        !(question.inward && parsePattern(pattern)?.host.startsWith('*'));
       return !question.danger && flags['allow-host']?.some(allows) ? { type: 'host' } : undefined;
     }
     case 'sampling': {

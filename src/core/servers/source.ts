@@ -1,19 +1,18 @@
 // Supplies the servers' configurations: their entries, with the user's choices and consent applied.
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Configuration, ServerConfig } from '../../mcp/config/server-config.ts';
 import type { Host } from '../../mcp/host.ts';
 import { rootsAmong } from '../../base/folders.ts';
 import type { Source } from '../../mcp/servers.ts';
 import type { QuestionQueue } from '../chat/questions/question-queue.ts';
 import { accessOf } from '../permissions/access.ts';
-import { isPermission, permissionsOf, type Choice } from '../permissions/choices.ts';
+import { permissionsOf, type Choice } from '../permissions/choices.ts';
 import { consentTo, giveConsent } from '../permissions/consent.ts';
 import { holderOf } from '../permissions/fingerprint.ts';
 import type { Ledger } from '../permissions/ledger.ts';
 import { changedTools } from '../permissions/pins.ts';
 import { chosenRoots } from '../permissions/roots.ts';
 import { keepIdentity } from './identities.ts';
+import type { Edit } from './left-behind.ts';
 import type { Stored } from '../storage/migrations/choices.ts';
 import type { Workspace } from '../tools/files/workspace.ts';
 import { phrase, type Words } from '../../base/l10n/phrase.ts';
@@ -31,34 +30,13 @@ export function serverSource(context: Context): Source {
   /** The entries of the last reading, with their identities. They need no look at the disk again. */
   let known = new Map<ServerConfig, ServerConfig>();
 
-  /** Tells the user when an edit of an entry has left its grants or its private home behind. */
-  function identified(entry: ServerConfig): ServerConfig {
+  /** Adds to `edits` if the entry has been seen before in another form. */
+  function identified(entry: ServerConfig, edits: Edit[]): ServerConfig {
     const { name } = entry;
     const { identity, replaced } = keepIdentity(storage.servers, entry);
     const [before, now] = [fingerprints.get(name), holderOf(entry).fingerprint];
     fingerprints.set(name, now);
-    const leavesGrants = (choice: Choice): boolean =>
-      isPermission(choice) &&
-      choice.type !== 'consent' &&
-      choice.server === name &&
-      choice.fingerprint !== now &&
-      (replaced !== undefined || choice.fingerprint === before);
-    if (replaced !== undefined && fs.existsSync(path.join(storage.servers, replaced, 'home')))
-      context.announce(
-        name,
-        phrase(
-          '"{name}" now leads to another program, which does not get the grants or the private home of the earlier one. Nothing is deleted: change the entry back to have them again.',
-          { name },
-        ),
-      );
-    else if ((replaced ?? before) && ledger.inAllChats().some(leavesGrants))
-      context.announce(
-        name,
-        phrase(
-          'The entry of "{name}" has changed, so your grants for it do not apply. Change it back to have them again.',
-          { name },
-        ),
-      );
+    if (replaced ?? before) edits.push({ name, replaced, before, now });
     return { ...entry, identity };
   }
 
@@ -83,7 +61,12 @@ export function serverSource(context: Context): Source {
     async read() {
       const { servers: entries, ...rest } = await context.readServers();
       storage.record(workspace.folders().map((folder) => folder.path));
-      const now = new Map(entries.map((entry) => [entry, known.get(entry) ?? identified(entry)]));
+      const edits: Edit[] = [];
+      const now = new Map(
+        entries.map((entry) => [entry, known.get(entry) ?? identified(entry, edits)]),
+      );
+      for (const edit of edits)
+        (await import('./left-behind.ts')).announceLeftBehind(edit, context);
       const servers = [...now.values()];
       const fresh = entries.flatMap((entry) => (known.has(entry) ? [] : (now.get(entry) ?? [])));
       (await import('../storage/migrations/migrate.ts')).migrate(context, fresh);
