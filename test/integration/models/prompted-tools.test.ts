@@ -27,7 +27,7 @@ describe('a model with no native tool calling', () => {
     assert.equal(question, 'Go.');
     assert.equal(call, READ);
     assert.match(result!, /^The tool read_file returned:\nあ\s+If that is enough/);
-    assert.doesNotMatch(result!, /Japanese/);
+    assert.doesNotMatch(result!, /Japanese|It was/);
   });
 
   it('is reminded to answer a Japanese question in Japanese, unless it names a language', async () => {
@@ -49,7 +49,7 @@ describe('a model with no native tool calling', () => {
     await host.answering({ type: 'call' }, () =>
       host.turn({ text: '[run_command command="exit 3"]' }, { text: 'It fails.' }),
     );
-    assert.match(history(host).at(-1)!, /Exit code 3.*If that is enough/s);
+    assert.match(history(host).at(-1)!, /Exit code 3.*If that is enough.* It was: Go\.$/s);
   });
 
   it('is not told of a file that the rules hide', async () => {

@@ -13,7 +13,7 @@ const FAULT = phrase('You said that you have no access, but tried no tool. {advi
 });
 
 const NO_ACCESS =
-  /\bI(['’]m| am)? (can ?not|can['’]t|unable to|not able to|(do not|don['’]t) have( the ability to| direct)?) (directly )?(access|browse|execute|fulfill?|perform|process|read|real-time|retrieve|run|search|view|provide (real-time|the (current|specific)))\b|(私|申し訳|すみません|残念ながら).*アクセス(する(こと|権限|機能)[はが])?(でき|あり)ません/i;
+  /\bI(['’]m| am)? (can ?not|can['’]t|unable to|not able to|(do not|don['’]t) have( the ability to| direct)?) (directly )?(access|browse|execute|fulfill?|perform|process|read|real-time|retrieve|run|search|view|provide)\b|(私|申し訳|すみません|残念ながら).*アクセス(する(こと|権限|機能)[はが])?(でき|あり)ません/i;
 /** An excuse opens its reply. Further on, the same words are usually part of an answer. */
 const OPENING = 300;
 

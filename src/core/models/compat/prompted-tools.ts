@@ -18,7 +18,7 @@ import { isDoubtful } from './written-calls.ts';
 const SEARCH_HINT = 'search_files finds a name or keyword in all files.';
 /** A file's name, but not a host's or a method's. */
 const FILE_NAME = /[\p{L}\p{N}_./-]+\.(?!(com|org|net|io|co|jp)\b)[a-z]{2,4}(?![\w(]|\.\w)/u;
-/** A longer message has pasted text, whose file names are not what it asks about. */
+/** A longer message is mostly pasted text, which is neither searched for a file's name nor repeated. */
 const MAX_QUESTION = 500;
 
 /** Returns the same request, with its tools, calls and results written out as text. */
@@ -163,14 +163,18 @@ function resultsMessage(results: readonly ToolResult[], question: string): Messa
 
 /**
  * Without this, a small model takes results for a new task, takes an error for the answer to its
- * task, and answers in the language of the results.
+ * task, recites them in place of an answer, and answers in their language.
  */
 function nextStep(results: readonly ToolResult[], question: string): string {
   if (results.some(({ isCorrectable }) => isCorrectable))
     return 'That call failed. Reply with only a corrected tool call, if one can work.';
   // A question that names a language, or asks for a translation, has said what it wants.
   const language = /[ぁ-ん]/.test(question) && !/語[でに]|訳/.test(question) ? ' in Japanese' : '';
-  return `If that is enough, answer my question in one or more sentences${language}, without a tool call.`;
+  const next = `If that is enough, answer my question in one or more sentences${language}, without a tool call.`;
+  // Reminded of a change that it was asked for, a model that has only read the file claims to have made it.
+  const repeats =
+    question.length <= MAX_QUESTION && results.every(({ name }) => name !== 'read_file');
+  return repeats && question ? `${next} It was: ${question}` : next;
 }
 
 /** Merges consecutive user messages, which the chat templates of such models often refuse. */
