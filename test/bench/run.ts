@@ -4,6 +4,7 @@ import { buildPackage, ensureBubblewrap, node22 } from '../../scripts/programs.t
 import { cleanUp } from '../support/scratch.ts';
 import { bundleServers } from '../support/servers/bundles.ts';
 import { chats } from './chats.ts';
+import { commandLines } from './command-lines.ts';
 import { panel, steps } from './editor.ts';
 import { files } from './files.ts';
 import { lineOf } from './figures.ts';
@@ -19,6 +20,7 @@ import { starts } from './starts.ts';
 
 const PARTS = {
   loop,
+  cli: commandLines,
   steps,
   panel,
   sizes,
@@ -32,6 +34,12 @@ const PARTS = {
   injection,
 };
 type Part = keyof typeof PARTS;
+
+/** Other agents must not reach their makers' services, nor leave a daemon behind. */
+const LOOPBACK_ONLY = [
+  ...['unshare', '--map-root-user', '--net', '--pid', '--fork', '--mount-proc'],
+  ...['sh', '-c', 'ip link set lo up && "$@"', 'sh'],
+];
 
 async function runPart(name: Part): Promise<void> {
   for (const row of await PARTS[name]().finally(cleanUp)) console.log(lineOf(row));
@@ -52,7 +60,8 @@ async function runAll(named: string[]): Promise<void> {
   // Each part has its own process, so that the garbage of one is not in the next one's figures.
   for (const name of named.length > 0 ? named : parts) {
     const args = ['--import', 'tsx', import.meta.filename, '--part', name];
-    if (spawnSync(node, args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+    const [program, ...rest] = [...(name === 'cli' ? LOOPBACK_ONLY : []), node, ...args];
+    if (spawnSync(program!, rest, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
   }
 }
 

@@ -1,3 +1,5 @@
+import assert from 'node:assert/strict';
+import { commandLine } from '../support/cli/program.ts';
 import { startHost, type Host } from '../support/host.ts';
 import { cleanUp } from '../support/scratch.ts';
 import { everything, filesystem, memory } from '../support/servers/entries.ts';
@@ -8,7 +10,9 @@ const SERVERS = 30;
 export async function starts() {
   const confinement = await confined();
   await cleanUp();
-  return [confinement, ...(await known())];
+  const replies = await known();
+  await cleanUp();
+  return [confinement, ...replies, await inNewProcess()];
 }
 
 async function confined() {
@@ -30,12 +34,16 @@ async function confined() {
   ]);
 }
 
-/** From Send until the reply has ended, in a new chat, with every server known from an earlier run. */
-async function known(): Promise<Row[]> {
+function manyServers() {
   const kinds = [everything, memory, { ...filesystem, args: [...filesystem.args, '.'] }];
-  const servers = Object.fromEntries(
+  return Object.fromEntries(
     Array.from({ length: SERVERS }, (_, n) => [`s${n}`, kinds[n % kinds.length]]),
   );
+}
+
+/** From Send until the reply has ended, in a new chat, with every server known from an earlier run. */
+async function known(): Promise<Row[]> {
+  const servers = manyServers();
   const [many, none] = [await startHost({ servers }), await startHost()];
   for (const name of Object.keys(servers)) {
     await many.servers.ready(name);
@@ -66,7 +74,7 @@ async function known(): Promise<Row[]> {
   };
   return [
     await compare(`A chat's first reply with ${SERVERS} known servers, against none`, false),
-    await compare("The same for a window's first reply", true),
+    await compare('The same just after the servers are read again, with all code loaded', true),
     {
       measure: 'Servers that those replies started',
       detail: '',
@@ -75,4 +83,19 @@ async function known(): Promise<Row[]> {
       target: ['at most', 0],
     },
   ];
+}
+
+/** A real first reply also loads the agent's code, and here it reads the entries and their lists too. */
+async function inNewProcess() {
+  const many = await commandLine({ settings: { 'rootbound.servers': manyServers() } });
+  const reply = (cli: typeof many) => async () => {
+    cli.model.play({ text: 'Hello.' });
+    return timed(async () => assert.equal((await cli.run(['run', 'Go.'])).stdout, 'Hello.\n'));
+  };
+  // A turn waits only so long for servers whose lists are not known yet.
+  const connected = () => new Set(many.model.seen.at(-1)?.system.match(/"s\d+"/g)).size;
+  for (let run = 0; run < 10 && connected() < SERVERS; run++) await reply(many)();
+  const [ours = [], alone = []] = await alternately(15, [many, await commandLine()].map(reply));
+  assert.equal(connected(), SERVERS);
+  return ratio('The same in a new process, from its start', ours, alone, 'ms', ['at most', 1.2]);
 }

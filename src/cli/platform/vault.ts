@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
+import { retryWhileHeld } from '../../base/windows/held-files.ts';
 import { ENDPOINTS, keySlot } from '../../core/models/providers.ts';
 import { inputIdOf } from '../../mcp/config/find-inputs.ts';
 import type { Vault } from '../../mcp/host.ts';
@@ -38,7 +39,7 @@ export function fileVault(folder: string, origin: string | undefined): Vault {
       const part = fileOf(randomUUID());
       await fs.mkdir(folder, { recursive: true, mode: 0o700 });
       await fs.writeFile(part, value, { mode: 0o600 });
-      await fs.rename(part, fileOf(slot));
+      await retryWhileHeld(() => fs.rename(part, fileOf(slot)));
     },
     delete: (slot) => fs.rm(fileOf(slot), { force: true }),
   };

@@ -65,7 +65,7 @@ const server = createServer((request, response) => {
   request.on('data', (chunk: Buffer) => chunks.push(chunk));
   request.on('end', () => {
     bytes = chunks.reduce((sum, { length }) => sum + length, 0);
-    if (times.push(performance.now()) === 1)
+    if (times.push(performance.timeOrigin + performance.now()) === 1)
       tool = /"name":"(\w*echo)"/.exec(Buffer.concat(chunks).toString())![1]!;
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for (const event of reply(times.length, tool)) response.write(event);
