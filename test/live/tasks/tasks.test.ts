@@ -17,7 +17,7 @@ import { RUNTIMES, type Runtime } from './runtimes.ts';
 
 const RUNS = Number(process.env.RUNS ?? 1);
 /**
- * This is half the pass rate of the weakest model in docs/models.md, which passed 19 of 36 runs.
+ * This is half the pass rate of the weakest model that has been tried, SmolLM2-1.7B, at 19 of 36 runs.
  * Chance alone seldom takes a model that far down, whereas broken tool calling leaves it one task.
  */
 const FLOOR = 19 / 36 / 2;
