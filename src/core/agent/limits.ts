@@ -1,14 +1,6 @@
-import { stringify } from 'safe-stable-stringify';
-import { digestOf } from '../../base/digest.ts';
-import { memoize } from '../../base/memoize.ts';
-import {
-  callsOf,
-  type Call,
-  type ChatEvent,
-  type Ending,
-  type EventOf,
-  type Usage,
-} from '../chat/events.ts';
+import type { ChatEvent, Ending, Usage } from '../chat/events.ts';
+import { lastResult, memoize } from '../../base/memoize.ts';
+import { RepeatCounter } from './repeats.ts';
 
 export interface Limits {
   /** The most model requests in one turn, including those of servers and of child agents. */
@@ -19,9 +11,13 @@ export interface Limits {
   maxCost: number;
 }
 
-const REPEATS = 3;
 /** This counts only what is paid for in full, so neither reads from the cache nor a free model's tokens. */
 const DEFAULT_TOKENS = 5_000_000;
+
+/** Each chat keeps the counter of its current turn. */
+const counterCacheOf = memoize<readonly ChatEvent[], ReturnType<typeof lastResult<RepeatCounter>>>(
+  () => lastResult(),
+);
 
 /**
  * Returns the reason why the turn must pause now, if there is one. Continue starts a new count
@@ -50,7 +46,7 @@ export function pauseFor(events: readonly ChatEvent[], limits: Limits): Ending |
   if (total(turn, counted) + unreported >= limit) return { reason: 'tokens', limit };
   if (total(sinceCostPause, ({ cost = 0 }) => cost) >= limits.maxCost)
     return { reason: 'cost', limit: limits.maxCost };
-  const repeated = repeatedIn(turn);
+  const repeated = counterCacheOf(events)([turn[0]], () => new RepeatCounter()).repeatedIn(turn);
   return repeated && { reason: 'repeat', tool: repeated.name };
 }
 
@@ -60,42 +56,3 @@ function total(events: ChatEvent[], amount: (usage: Usage) => number): number {
     0,
   );
 }
-
-/**
- * Finds a call of the last step that has had the same result in three steps, with no progress between
- * them. Progress is any call that works, or command that runs, with arguments or a result that are new.
- */
-function repeatedIn(turn: ChatEvent[]): Call | undefined {
-  const steps = turn.filter((event) => event.type === 'reply').map(callsOfReply);
-  const isFrequent = (call: Call): boolean =>
-    steps.filter((calls) => calls.some((other) => digestOfCall(other) === digestOfCall(call)))
-      .length >= REPEATS;
-  if (!steps.at(-1)?.some(isFrequent)) return undefined;
-
-  const results = new Map(
-    turn.flatMap((event) => (event.type === 'result' ? [[event.call, event]] : [])),
-  );
-  const seen = new Set<string>();
-  const counts = new Map<string, number>();
-  let repeated: Call | undefined;
-  for (const step of steps) {
-    const calls = new Map<string, Call>();
-    for (const call of step) {
-      const result = results.get(call.id);
-      const key = digestOfCall(call) + (result ? digestOfResult(result) : '');
-      if (!seen.has(key) && (result?.outcome === 'ok' || result?.exited)) counts.clear();
-      seen.add(key);
-      calls.set(key, call);
-    }
-    for (const key of calls.keys()) counts.set(key, (counts.get(key) ?? 0) + 1);
-    repeated = [...calls].find(([key]) => (counts.get(key) ?? 0) >= REPEATS)?.[1];
-  }
-  return repeated;
-}
-
-const callsOfReply = memoize(({ blocks }: EventOf<'reply'>) => callsOf(blocks));
-
-const digestOfResult = memoize(({ parts }: EventOf<'result'>) => digestOf(parts));
-
-/** Two calls whose arguments differ only in the order of their keys have the same digest. */
-const digestOfCall = memoize(({ name, args }: Call) => digestOf([name, stringify(args)]));
