@@ -1,5 +1,6 @@
 // The extension host's end of a broker's journal. It begins an epoch with each call, and hands each
 // sealed one to whoever was at work in it.
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
@@ -69,6 +70,8 @@ export class JournalClient {
   private launches = 0;
   /** A broker's end and a call's end can both come upon the same epoch. */
   private handedOver: string | undefined;
+  /** Settles when the broker has confirmed the last seal, and its epoch has been handed over. */
+  private lastSeal: Promise<void> = Promise.resolve();
   private delay = DELAY_MS.first;
   private timer: NodeJS.Timeout | undefined;
   private readonly inOrder = pLimit(1);
@@ -95,6 +98,7 @@ export class JournalClient {
   flush(): Promise<void> {
     return this.inOrder(async () => {
       if (this.calls.length === 0) await this.seal(this.idle, this.idle);
+      await this.lastSeal;
     });
   }
 
@@ -133,7 +137,10 @@ export class JournalClient {
       clearTimeout(this.timer);
       link.question?.abort();
       link.onSealed?.();
-      void this.inOrder(() => this.handOver(link.folder, this.calls[0] ?? this.idle, true));
+      void this.inOrder(async () => {
+        await this.lastSeal;
+        await this.handOver(link.folder, this.calls[0] ?? this.idle, true);
+      });
     });
   }
 
@@ -177,28 +184,28 @@ export class JournalClient {
     }, this.delay).unref();
   }
 
+  /**
+   * The broker creates an epoch's folder before the first change, and reads a request to seal before it
+   * makes another. So nobody has to wait for the seal of an epoch that has no folder, which most
+   * calls' epochs are. A change that still gets into it was made outside any call.
+   */
   private async seal(owner: JournalOwner, next: JournalOwner): Promise<void> {
+    await this.lastSeal;
     const { link } = this;
     if (!link) return;
     const start = await next.nextEpoch();
-    const { folder } = link;
+    const { folder, channel } = link;
     clearTimeout(this.timer);
     link.question?.abort();
-    if (!link.channel.closed) {
-      link.folder = start.folder;
-      await new Promise<void>((resolve) => {
-        link.onSealed = () => {
-          link.onSealed = undefined;
-          resolve();
-        };
-        send(link, { type: 'seal', next: start });
-      });
-    }
-    await this.handOver(folder, owner, link.channel.closed);
+    const isTouched = existsSync(folder);
+    this.lastSeal = requestSeal(link, start).then(() =>
+      this.handOver(folder, isTouched ? owner : this.idle, channel.closed),
+    );
+    if (isTouched) await this.lastSeal;
   }
 
   private async handOver(folder: string, owner: JournalOwner, last: boolean): Promise<void> {
-    if (!statOf(folder) || this.handedOver === folder) return;
+    if (!existsSync(folder) || this.handedOver === folder) return;
     this.handedOver = folder;
     const isLate = await sealIfPending(folder, this.brokerScript);
     await owner.record({ folder, isDoubtful: this.shared || isLate, last });
@@ -216,6 +223,19 @@ export async function sealIfPending(folder: string, brokerScript: string): Promi
   const command = brokerCommand(brokerScript, [folder]);
   await runToEnd(command, new AbortController().signal).catch(() => undefined);
   return true;
+}
+
+/** Resolves when the broker has begun the next epoch, or has ended. */
+function requestSeal(link: Link, next: EpochStart): Promise<void> {
+  if (link.channel.closed) return Promise.resolve();
+  link.folder = next.folder;
+  return new Promise((resolve) => {
+    link.onSealed = () => {
+      link.onSealed = undefined;
+      resolve();
+    };
+    send(link, { type: 'seal', next });
+  });
 }
 
 function send({ channel }: Link, message: ToBroker): void {
