@@ -22,9 +22,12 @@ import { parseSettings, type SettingKey } from '../../src/core/settings.ts';
 
 export const ALLOW_ALL = [{ tool: '*', action: 'allow' }];
 
+const namedFolders = (folders: string[]) =>
+  folders.map((folder) => ({ name: path.basename(folder), path: folder }));
+
 export function workspaceOf(...folders: string[]): Workspace {
   return {
-    folders: () => folders.map((folder) => ({ name: path.basename(folder), path: folder })),
+    folders: () => namedFolders(folders),
     trusted: () => true,
     decode: (bytes) =>
       bytes.includes(0)
@@ -85,7 +88,7 @@ export async function startHost(options: Options = {}) {
   const unsaved: string[] = [];
   const workspace = {
     ...workspaceOf(),
-    folders: () => workspaceOf(...folders).folders(),
+    folders: () => namedFolders(folders),
     trusted: () => options.trusted ?? true,
     unsaved: () => unsaved,
     languageFeatures: options.languageFeatures,

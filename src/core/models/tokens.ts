@@ -10,12 +10,9 @@ const MESSAGE_TOKENS = 4;
 const sizeOfSchema = memoize((schema: object) => tokensIn(JSON.stringify(schema)));
 const sizeOfMessage = memoize((message: Message) => MESSAGE_TOKENS + sizeOfParts(partsIn(message)));
 
-export function sizeOf({ system, tools, messages }: Request): number {
-  return tools.reduce(
-    (sum, tool) => sum + sizeOfTool(tool),
-    tokensIn(system) + sizeOfMessages(messages),
-  );
-}
+export const sizeOf = memoize(({ system, tools, messages }: Request): number =>
+  tools.reduce((sum, tool) => sum + sizeOfTool(tool), tokensIn(system) + sizeOfMessages(messages)),
+);
 
 export function sizeOfTool({ name, description, schema }: ToolDefinition): number {
   return tokensIn(name + description) + sizeOfSchema(schema);

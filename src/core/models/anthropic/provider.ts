@@ -4,30 +4,24 @@ import { encodeBody, toolsOf } from './request.ts';
 import { unlessRefused, withProbeTimeout } from '../model.ts';
 import type { Endpoint, Provider, Request, Traits } from '../model.ts';
 
+const API_VERSION = '2023-06-01';
 const MAX_OUTPUT = 32_000;
 const THINKING_BUDGET = 4000;
 
 type Info = Partial<Anthropic.ModelInfo> | undefined;
 
 export function anthropic(endpoint: Endpoint): Provider {
+  const headers = { 'anthropic-version': API_VERSION, ...endpoint.headers };
   const client = new Anthropic({
     baseURL: endpoint.baseUrl,
     // Given no key, the SDK would look for one in the environment and in profile files.
     apiKey: 'replaced',
     // The SDK's headers are replaced, because it adds some from the environment that are meant for
     // one particular endpoint.
-    fetch(url, init) {
-      const version = new Headers(init?.headers).get('anthropic-version') ?? '';
-      return endpoint.fetch(url, {
-        ...init,
-        headers: { 'anthropic-version': version, ...endpoint.headers },
-      });
-    },
+    fetch: (url, init) => endpoint.fetch(url, { ...init, headers }),
     openTelemetry: false,
     // The SDK would log a reply that it cannot parse, including any secrets in it.
     logLevel: 'off',
-    streamIdleTimeout: null,
-    timeout: 2 ** 31 - 1,
     // Retries are made in retry.ts, which shows them to the user.
     maxRetries: 0,
   });
@@ -47,12 +41,10 @@ export function anthropic(endpoint: Endpoint): Provider {
         // their presence rules out a gateway.
         defers: Boolean(info?.capabilities),
         async reply(request, onFragment, signal) {
-          const params = paramsOf(id, info, request);
-          const options = { signal, body: encodeBody(params, request) };
-          return readReply(
-            await client.messages.create({ ...params, messages: [] }, options),
-            onFragment,
-          );
+          const body = encodeBody(paramsOf(id, info, request), request);
+          const init = { method: 'POST', headers, body, signal };
+          const response = await endpoint.fetch(`${endpoint.baseUrl}/v1/messages`, init);
+          return readReply(response, onFragment);
         },
       };
     },

@@ -2,6 +2,7 @@ import type { Anthropic } from '@anthropic-ai/sdk';
 import type { Block, Usage } from '../../chat/events.ts';
 import type { Fragment } from '../../chat/live.ts';
 import { callOf, type Reply } from '../model.ts';
+import { readEvents } from './events.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 import { WordedError } from '../../../base/errors/errors.ts';
 
@@ -20,17 +21,16 @@ const FINISHES = new Map<Anthropic.StopReason | null, Reply['finish']>([
  * truncated arguments into plausible ones.
  */
 export async function readReply(
-  stream: AsyncIterable<Anthropic.RawMessageStreamEvent>,
+  response: Response,
   onFragment: (fragment: Fragment) => void,
 ): Promise<Reply> {
   const partialBlocks = new Map<number, PartialBlock>();
   let tokens: Tokens = {};
-  let stop: Anthropic.StopReason | null = null;
-  let finished = false;
+  const end: { stop: Anthropic.StopReason | null; isFinished?: true } = { stop: null };
 
-  for await (const event of stream) {
+  await readEvents(response, (event) => {
     if (event.type === 'message_start') tokens = event.message.usage;
-    if (event.type === 'message_stop') finished = true;
+    if (event.type === 'message_stop') end.isFinished = true;
     if (event.type === 'content_block_start') {
       partialBlocks.set(event.index, { start: event.content_block, body: '', signature: '' });
     }
@@ -39,12 +39,13 @@ export async function readReply(
       if (block) applyDelta(block, event.delta, onFragment);
     }
     if (event.type === 'message_delta') {
-      stop = event.delta.stop_reason;
+      end.stop = event.delta.stop_reason;
       const counts = Object.entries(event.usage).filter(([, count]) => count !== null);
       tokens = { ...tokens, ...Object.fromEntries(counts) };
     }
-  }
-  if (!finished)
+  });
+  const { stop, isFinished } = end;
+  if (!isFinished)
     throw new WordedError(phrase('the connection closed before the reply was finished'));
   const finish = FINISHES.get(stop);
   if (!finish)

@@ -6,7 +6,7 @@ import { portableSchema, type Dialect } from '../compat/schema.ts';
 
 const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
 
-const [COMMA, END] = [Buffer.from(','), Buffer.from(']}')];
+const END = Buffer.from(']}');
 
 const schemaOf = memoize((schema: ToolDefinition['schema']) => portableSchema(schema, DIALECT));
 const plainBytesOf = memoize((message: Message) => bytesOf(message, []));
@@ -26,25 +26,25 @@ export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
  */
 export function encodeBody(params: object, { messages, tools }: Request): Buffer {
   const deferredTools = tools.filter(({ foundBy }) => foundBy !== undefined);
-  const pieces: Buffer[] = [
-    Buffer.from(JSON.stringify({ ...params, messages: [] }).slice(0, -END.length)),
-  ];
+  const head = Buffer.from(JSON.stringify({ ...params, messages: [] }).slice(0, -END.length));
+  const pieces: Buffer[] = [head];
   for (const message of messages) {
     const loadsTools =
       message.role === 'results' &&
-      message.results.some(({ call }) => deferredTools.some(({ foundBy }) => foundBy === call));
+      deferredTools.some(({ foundBy }) => message.results.some(({ call }) => foundBy === call));
     const bytes = loadsTools ? bytesOf(message, deferredTools) : plainBytesOf(message);
-    if (bytes && pieces.length > 1) pieces.push(COMMA);
-    if (bytes) pieces.push(bytes);
+    if (bytes) pieces.push(pieces.length > 1 ? bytes : bytes.subarray(1));
   }
-  return Buffer.concat([...pieces, END]);
+  pieces.push(END);
+  return Buffer.concat(pieces);
 }
 
+/** The bytes begin with the comma that follows the message before. */
 function bytesOf(message: Message, deferredTools: readonly ToolDefinition[]): Buffer | undefined {
   const role = message.role === 'assistant' ? 'assistant' : 'user';
   const content = contentOf(message, deferredTools);
   return content.length > 0
-    ? Buffer.from(JSON.stringify({ role, content } satisfies Anthropic.MessageParam))
+    ? Buffer.from(`,${JSON.stringify({ role, content } satisfies Anthropic.MessageParam)}`)
     : undefined;
 }
 

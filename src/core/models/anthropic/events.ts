@@ -1,0 +1,36 @@
+// Reads the response to a request for a reply. The SDK's reader takes several promises for each
+// event, which made it a tenth of a step's time.
+import { APIError, type Anthropic } from '@anthropic-ai/sdk';
+import { createParser } from 'eventsource-parser';
+import { WordedError } from '../../../base/errors/errors.ts';
+import { isJsonObject, parseJson } from '../../../base/json.ts';
+import { phrase } from '../../../base/l10n/phrase.ts';
+
+/** Rejects with the SDK's own error, whether that came as an HTTP status or inside the stream. */
+export async function readEvents(
+  response: Response,
+  onEvent: (event: Anthropic.RawMessageStreamEvent) => void,
+): Promise<void> {
+  const { ok, status, headers } = response;
+  if (!ok) throw errorOf(status, await response.text(), headers);
+  const parser = createParser({
+    onEvent({ event: name, data }) {
+      if (name === 'error') throw errorOf(undefined, data, headers);
+      if (name === undefined || name === 'ping' || !data) return;
+      const event = parseJson(data);
+      if (!isJsonObject(event))
+        throw new WordedError(phrase("its answer is not in this provider's format"));
+      onEvent(event as unknown as Anthropic.RawMessageStreamEvent);
+    },
+  });
+  const decoder = new TextDecoder();
+  for await (const bytes of response.body ?? [])
+    parser.feed(decoder.decode(bytes as Uint8Array, { stream: true }));
+}
+
+function errorOf(status: number | undefined, text: string, headers: Headers): APIError {
+  const body = parseJson(text);
+  return isJsonObject(body)
+    ? new APIError(status, body, undefined, headers)
+    : new APIError(status, undefined, text, headers);
+}
