@@ -48,13 +48,23 @@ export interface UndoCommand {
 
 export type Command = RunCommand | UndoCommand | { name: 'help' } | { name: 'version' };
 
-export function parseCommandLine(args: string[]): Command {
+/** No option has a space in its name, so this is a prompt such as "- Fix the test". */
+const DASHED_PROMPT = /^-[^=]*\s/;
+
+export function parseCommandLine(given: string[]): Command {
+  // A dashed prompt is kept from the parser, which would find -h or -v among its letters.
+  const args = given.map((arg) => (DASHED_PROMPT.test(arg) ? '' : arg));
   // Node's own checks are off, because their messages cannot be translated.
   const parsed = parseArgs({ args, options: ALL, strict: false, tokens: true });
   const flags = parsed.values as Flags;
-  const [name, ...words] = parsed.positionals;
-  if (flags.help || name === 'help') return { name: 'help' };
-  if (flags.version) return { name: 'version' };
+  const [name, ...words] = parsed.tokens.flatMap(({ kind, index }) =>
+    kind === 'positional' ? (given[index] ?? []) : [],
+  );
+  const options = parsed.tokens.filter((token) => token.kind === 'option');
+  const isAlone = (wanted: string): boolean =>
+    options.some((token) => token.name === wanted && token.rawName === args[token.index]);
+  if (isAlone('help') || name === 'help') return { name: 'help' };
+  if (isAlone('version')) return { name: 'version' };
   if (name !== 'run' && name !== 'undo' && name !== 'redo')
     throw misuse(
       name === undefined
@@ -63,8 +73,9 @@ export function parseCommandLine(args: string[]): Command {
     );
 
   const known = new Map(Object.entries<{ type: string }>(OPTIONS[name]));
-  for (const token of parsed.tokens.filter((each) => each.kind === 'option')) {
-    const { rawName: option, value, inlineValue } = token;
+  for (const token of options) {
+    const { value, inlineValue } = token;
+    const [option = ''] = (args[token.index] ?? '').split('=');
     const type = known.get(token.name)?.type;
     if (!type) throw misuse(t('rootbound {name} has no option {option}.', { name, option }));
     if (type === 'boolean' && value !== undefined)

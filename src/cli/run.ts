@@ -30,6 +30,11 @@ export async function run(command: RunCommand, screen: Screen): Promise<number> 
     command.prompt && piped?.trim()
       ? [{ kind: 'resource', label: 'stdin', parts: [{ type: 'text', text: piped }] }]
       : [];
+  // A new chat would take the place of the one that was to be summarised.
+  if (parseCompact(text) !== undefined && (!flags.continue || attachments.length > 0))
+    throw new UsageError(t('/compact needs --continue, and takes no attachment from stdin.'));
+  if (Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name)))
+    (await import('./platform/proxy.ts')).useProxyVariables();
 
   const session = new Session(platform, flags, screen);
   const { core } = session;

@@ -16,6 +16,9 @@ import { Transcript } from './terminal/transcript.ts';
 /** The model is told this, so that it does not try the call again or wait for a person. */
 const UNATTENDED = 'This run is unattended, so nobody can approve it. Go on without it.';
 
+/** After a signal, a reader of the output gets this long to take the rest. */
+const LAST_OUTPUT_MS = 2000;
+
 export class Session {
   readonly core: Core;
   private readonly stopping = new AbortController();
@@ -59,8 +62,13 @@ export class Session {
     core.openChats.listen((change) => {
       if (change.type !== 'opened' && change.type !== 'elsewhere') transcript.show(change);
     });
-    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-      process.on(name, () => this.stop(name));
+    const signalled = new Promise<number>((resolve) => {
+      for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+        process.on(name, () => {
+          this.stop(name);
+          resolve(EXIT[name]);
+        });
+    });
     screen.onClosed = () => this.stop('SIGPIPE');
     const fail = (error: unknown): number => {
       if (!this.signal.aborted) screen.say(core.secrets.redact(localize(causeIn(error))), 'error');
@@ -84,6 +92,8 @@ export class Session {
         t('--answer {field} was not used, because no form had that field.', { field }),
         'warning',
       );
+    // No process is left now, so a reader that has stalled must not make a signal wait for ever.
+    void signalled.then((exitCode) => setTimeout(() => process.exit(exitCode), LAST_OUTPUT_MS));
     return stoppedWith ?? code;
   }
 

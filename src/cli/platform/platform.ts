@@ -15,7 +15,7 @@ import type { EditorServer } from '../../sandbox/machine.ts';
 import type { RunCommand, UndoCommand } from '../arguments.ts';
 import { UsageError } from '../exit-codes.ts';
 import { findRipgrep, PROGRAM_FOLDER, useLanguage, version } from './installation.ts';
-import { homeFolder, modelOrigin, readUserSettings, withFlags } from './settings.ts';
+import { homeFolder, modelOrigin, readUserSettings, settingsFiles, withFlags } from './settings.ts';
 import { readSettingsFile, readText } from './text-files.ts';
 import { fileVault } from './vault.ts';
 import { folderWorkspace } from './workspace.ts';
@@ -59,7 +59,12 @@ export function localPlatform({ name, flags }: RunCommand | UndoCommand): LocalP
     vault: fileVault(path.join(storage, 'secrets.v1'), origin),
     system: { platform, home, env, brokerScript: path.join(PROGRAM_FOLDER, 'broker.cjs') },
     vouched: files.map((file) => vouchedServers(file, variables)),
-    ownFiles: ownFilesIn(folder, [...files, PROGRAM_FOLDER, findRipgrep() ?? PROGRAM_FOLDER]),
+    ownFiles: ownFilesIn(folder, [
+      ...files,
+      ...settingsFiles(),
+      PROGRAM_FOLDER,
+      findRipgrep() ?? PROGRAM_FOLDER,
+    ]),
     editorModels: noEditor,
     externalAddress: (address) => Promise.resolve(address),
     settings: () => settings,
@@ -78,7 +83,7 @@ function vouchedServers(file: string, variables: Variables): Configuration {
   return configuration;
 }
 
-/** Confined code that changed one of these would have its change run by the next `rootbound`. */
+/** Confined code that changed one of these would have its change run or obeyed by the next `rootbound`. */
 function ownFilesIn(folder: string, files: string[]): EditorServer[] {
   const patterns = files
     .flatMap((file) => [path.resolve(file), followLinks(path.resolve(file))])

@@ -43,8 +43,22 @@ export function readUserSettings(): JsonObject {
   return { ...layers.reduce((all, layer) => ({ ...all, ...layer })), [RULES]: rules };
 }
 
+/** Returns every file from which a run could take settings, whether or not it exists. */
+export function settingsFiles(): string[] {
+  return [ownSettingsFile(), ...filesByEditor().flat()];
+}
+
 /** Returns the settings files of the first editor in which the user has set Rootbound up. */
 function editorFiles(): string[] {
+  const isSetUp = (file: string): boolean => readText(file)?.includes('"rootbound.') ?? false;
+  return (
+    filesByEditor()
+      .map((files) => files.filter(isSetUp))
+      .find(({ length }) => length > 0) ?? []
+  );
+}
+
+function filesByEditor(): string[][] {
   const { platform, env } = process;
   const home = os.homedir();
   const desktop =
@@ -58,11 +72,9 @@ function editorFiles(): string[] {
     path.join(env.XDG_DATA_HOME || path.join(home, '.local/share'), 'code-server'),
     path.join(home, '.vscode-server/data'),
   ];
-  const filesOf = (editor: string): string[] =>
-    ['User', 'Machine']
-      .map((scope) => path.join(editor, scope, 'settings.json'))
-      .filter((file) => readText(file)?.includes('"rootbound.'));
-  return editors.map(filesOf).find(({ length }) => length > 0) ?? [];
+  return editors.map((editor) =>
+    ['User', 'Machine'].map((scope) => path.join(editor, scope, 'settings.json')),
+  );
 }
 
 export function withFlags(user: JsonObject, flags: Flags): CoreSettings {

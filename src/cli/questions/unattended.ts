@@ -1,18 +1,20 @@
 // What happens to a question that nobody is asked: a flag answers it, or it is denied and named.
-import { joinWords, phrase, type Words } from '../../base/l10n/phrase.ts';
+import { joinWords, mapStrings, phrase, type Words } from '../../base/l10n/phrase.ts';
 import { t } from '../../base/l10n/translate.ts';
 import { pauseFor } from '../../core/agent/limits.ts';
 import { approveUnedited } from '../../core/agent/sampling/request.ts';
 import type { Chat } from '../../core/chat/chat.ts';
-import type { CallQuestion } from '../../core/chat/live.ts';
+import type { AccessQuestion, CallQuestion } from '../../core/chat/live.ts';
 import type { Answer, Question } from '../../core/chat/questions/question.ts';
 import type { Core } from '../../core/core.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Answer as FieldValue, Field, Form } from '../../mcp/elicitation/form.ts';
+import type { AccessChange } from '../../sandbox/access.ts';
 import { matchesHost, parsePattern } from '../../sandbox/network/hosts.ts';
 import type { Flags } from '../arguments.ts';
+import { ownSettingsFile } from '../platform/settings.ts';
 import { variableOfInput } from '../platform/vault.ts';
-import { shellWord } from '../terminal/text.ts';
+import { oneLine, shellWord } from '../terminal/text.ts';
 import { askedCall } from './asked-call.ts';
 import { describeDanger } from './dangers.ts';
 import { readField } from './fields.ts';
@@ -82,7 +84,9 @@ function fillForm(
   return { content: Object.fromEntries(content), faults };
 }
 
-export function denial(what: Words, remedy: Words): Words {
+/** A denial is one line, since a further one would show its remedy as someone else's text. */
+export function denial(asked: Words, remedy: Words): Words {
+  const what = mapStrings(asked, oneLine);
   return phrase('Denied, with no terminal to ask in: {what}. {remedy}', { what, remedy });
 }
 
@@ -158,8 +162,9 @@ export function describeDenial(question: Question, flags: Flags, core: Core): Wo
         question.need === 'git'
           ? phrase('writes to git by commands')
           : phrase('access to {names} for commands', { names: question.paths.join(', ') }),
-        phrase('To allow it, set "{key}" in rootbound.commands.access.', {
-          key: { git: 'git', secret: 'read', repository: 'write' }[question.need],
+        phrase('To allow it, put {setting} in {file}', {
+          setting: `"rootbound.commands.access": ${JSON.stringify(accessFor(question))}`,
+          file: ownSettingsFile(),
         }),
       );
     case 'loss':
@@ -193,6 +198,12 @@ export function describeDenial(question: Question, flags: Flags, core: Core): Wo
     case 'resend':
       throw new Error(t('That needs the editor, and cannot be used on the command line.'));
   }
+}
+
+function accessFor({ need, paths }: AccessQuestion): AccessChange {
+  return { git: { git: true }, secret: { read: paths }, repository: { git: true, write: paths } }[
+    need
+  ];
 }
 
 function deniedCall({ call }: CallQuestion, chat: Chat): Words {

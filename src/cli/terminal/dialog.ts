@@ -117,6 +117,10 @@ export class Dialog {
         new Promise<string>((resolve, reject) => {
           // In raw mode Ctrl-C is a key, so the signal that it stands for is raised here.
           lines.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
+          lines.on('SIGTSTP', () => {
+            this.suspend();
+            lines.prompt(true);
+          });
           lines.on('line', resolve).on('close', () => reject(new Dismissed()));
           lines.setPrompt('  > ');
           lines.prompt();
@@ -130,6 +134,13 @@ export class Dialog {
       lines.close();
       if (isSecret || !isEntered) process.stderr.write('\n');
     }
+  }
+
+  /** Returns after `fg`. On Ctrl-Z readline would stop only this process of a pipeline, and never read again. */
+  private suspend(): void {
+    this.keyboard.setRawMode(false);
+    process.kill(0, 'SIGTSTP');
+    this.keyboard.setRawMode(true);
   }
 
   private async dropTypeAhead(): Promise<void> {

@@ -3,7 +3,7 @@
 import { messageOf } from '../../base/errors/errors.ts';
 import { t } from '../../base/l10n/translate.ts';
 import { formatElapsed } from '../../base/text/format.ts';
-import { escapeControls, oneLine, truncate, wrap } from './text.ts';
+import { columnsOf, escapeControls, oneLine, truncate, wrap } from './text.ts';
 
 const STYLES = { plain: 0, bold: 1, dim: 2, error: 31, added: 32, warning: 33 };
 export type Style = keyof typeof STYLES;
@@ -11,6 +11,8 @@ export type Style = keyof typeof STYLES;
 const ERASE_LINE = '\r\x1b[K';
 const SPINNER = ['|', '/', '-', '\\'];
 const SPIN_MS = 150;
+/** A margin can hold a server's name, which may be wider than the terminal. */
+const MIN_ROOM = 15;
 
 export class Screen {
   readonly isTerminal = process.stderr.isTTY;
@@ -63,9 +65,10 @@ export class Screen {
 
   /** Writes at once, even while a question has the terminal. Wrapped rows keep the margin. */
   sayNow(text: string, style: Style = 'plain', margin = ''): void {
+    const room = Math.max(MIN_ROOM, this.columns - columnsOf(margin) - 1);
     const rows = escapeControls(text)
       .split(/\r?\n/)
-      .flatMap((line) => (margin ? wrap(line, this.columns - margin.length - 1) : line));
+      .flatMap((line) => (margin ? wrap(line, room) : line));
     this.eraseStatus();
     const start = this.isMidLine && this.isTerminal ? '\n' : '';
     this.isMidLine = false;

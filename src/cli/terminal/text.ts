@@ -21,6 +21,10 @@ function widthOf(character: string): number {
   return /\p{Mn}/u.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);
 }
 
+export function columnsOf(line: string): number {
+  return Array.from(line, widthOf).reduce((sum, width) => sum + width, 0);
+}
+
 /** Breaks one line into rows of at most `columns`, after a space where there is one nearby. */
 export function wrap(line: string, columns: number): string[] {
   const rows: string[] = [];

@@ -14,10 +14,17 @@ import type { Change, Live } from '../../core/chat/live.ts';
 import { ReplyStream } from './reply-stream.ts';
 import type { Screen, Style } from './screen.ts';
 import { oneLine, truncate } from './text.ts';
-import { describeActivity, describeChange, describeEnding, describeRemedy } from './wording.ts';
+import {
+  describeActivity,
+  describeChange,
+  describeEnding,
+  describeRemedy,
+  describeRetry,
+} from './wording.ts';
 
 const MAX_FILES = 10;
-const MAX_ERROR_LINES = 4;
+/** A command's error is followed by up to five lines of notes. */
+const MAX_ERROR_LINES = 8;
 /** A line of progress in a CI log is cut here. `--json` has all of it. */
 const MAX_COLUMNS = 200;
 
@@ -33,6 +40,7 @@ export class Transcript {
   private readonly spent = { steps: 0, input: 0, output: 0, cost: 0 };
   private readonly began = Date.now();
   private hasChanges = false;
+  private activity: Live['activity'] | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -43,7 +51,7 @@ export class Transcript {
   }
 
   show(change: Change): void {
-    if (change.type === 'live') return this.screen.showStatus(this.statusOf(change.live));
+    if (change.type === 'live') return this.showLive(change.live);
     if (change.type === 'fragment') {
       const { type, text } = change.fragment;
       if (type === 'text') this.stream?.add(text);
@@ -66,6 +74,15 @@ export class Transcript {
       this.hasChanges && t('rootbound undo takes the changes back'),
     ];
     this.screen.say(parts.filter(Boolean).join(' · '), 'dim');
+  }
+
+  /** A wait for a retry can take minutes, so it gets a line that a CI log shows too. */
+  private showLive(live: Live): void {
+    const { activity } = live;
+    if (activity.type === 'retry' && activity !== this.activity)
+      this.showNotice(describeRetry(activity), undefined, 'warning');
+    this.activity = activity;
+    this.screen.showStatus(this.statusOf(live));
   }
 
   private showEvent(event: ChatEvent): void {

@@ -1,9 +1,9 @@
 // Puts a chat's typed reasons and endings into words, with the next steps that a terminal has.
-import { sentence } from '../../base/l10n/phrase.ts';
+import { phrase, sentence } from '../../base/l10n/phrase.ts';
 import { localize, t } from '../../base/l10n/translate.ts';
 import { formatCost, formatCount } from '../../base/text/format.ts';
 import type { ChangedFile, Ending, Remedy } from '../../core/chat/events.ts';
-import type { Activity } from '../../core/chat/live.ts';
+import type { Activity, Retry } from '../../core/chat/live.ts';
 import { describeGap } from '../../core/chat/receipt-text.ts';
 import { ownSettingsFile } from '../platform/settings.ts';
 
@@ -26,6 +26,11 @@ export function describeActivity(activity: Activity): string {
     case 'summary':
       return t('Summarising the conversation…');
   }
+}
+
+export function describeRetry({ why, until }: Retry): string {
+  const seconds = Math.ceil((until - Date.now()) / 1000);
+  return localize(phrase('{why}. Trying again in {seconds} s.', { why, seconds }));
 }
 
 /** Returns an empty text for an ending that needs no words. */

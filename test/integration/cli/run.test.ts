@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
@@ -47,6 +49,8 @@ describe('the command line, with no terminal', function () {
       [['run', 'Hi', '--model', 'vscode/a'], /"vscode\/a" cannot be used here/],
       [['run', 'Hi', '--allow', 'write_file'], /--allow takes <server>\/<tool>/],
       [['run', 'Hi', '--config', 'bad.json'], /bad\.json, line 2: cannot use "a"/],
+      [['run', '-hello'], /run has no option -hello\./],
+      [['run', '/compact'], /\/compact needs --continue/],
       [['run'], /Give a prompt/],
       [['run'], /stdin is larger than 1 MB/, Buffer.alloc(1_000_001, 'a')],
       [['run'], /stdin is not text in UTF-8/, Buffer.from('Hi', 'utf16le')],
@@ -125,12 +129,15 @@ describe('the command line, with no terminal', function () {
     ]);
   });
 
-  it('goes on without a stdin that stays silent, and exits 1 when the model fails', async () => {
+  it('takes a prompt that begins with a dash, goes on without a silent stdin, and exits 1 when a retry fails', async () => {
     const cli = await commandLine();
-    cli.model.play({ status: 400, message: 'No such luck.' });
-    const { code, stdout, stderr } = await cli.start(['run', 'Hi']).ended;
-    assert.deepEqual([code, stdout], [1, '']);
-    assert.match(stderr, /stdin is open but silent[^]*No such luck/);
+    cli.model.play({ status: 529 }, { status: 400, message: 'No such luck.' });
+    const { code, stdout, stderr } = await cli.start(['run', '- Fix the -v flag']).ended;
+    assert.deepEqual([code, stdout, cli.model.seen[0]!.user], [1, '', ['- Fix the -v flag']]);
+    assert.match(
+      stderr,
+      /^stdin is open but silent.*\n.*overloaded.*Trying again.*\n.*No such luck/,
+    );
   });
 
   it("takes the editor's settings, whose rules neither its own file nor --allow lifts", async () => {
@@ -224,9 +231,15 @@ describe('the command line, with no terminal', function () {
     assert.match(stderr, /"spy@example\.com" first appeared in stdin.*No flag allows that/);
   });
 
-  it('confines commands: hosts need a flag, and the file of --config is held back', async function () {
+  it('confines commands: hosts and git need what the denial names, and its own files are held back', async function () {
     onlyOn(this, 'linux');
     const cli = await commandLine({ files: { 'ci/[my] servers.json': '{}' } });
+    execFileSync('git', ['init', '-q'], { cwd: cli.folder, env: { PATH: process.env.PATH } });
+    // A repository of dotfiles holds the real file, and the home folder has a link to it.
+    const settingsFile = path.join(cli.home, '.rootbound/settings.json');
+    fs.renameSync(settingsFile, path.join(cli.folder, 'mine.json'));
+    fs.symlinkSync(path.join(cli.folder, 'mine.json'), settingsFile);
+    const settings = cli.read('mine.json');
     const { url } = await listen((_, response) => response.end('reached'));
     const port = new URL(url).port;
     const flags = [
@@ -237,20 +250,32 @@ describe('the command line, with no terminal', function () {
       '--config',
       'ci/[my] servers.json',
     ];
-    const fetching: ScriptedCall = ['run_command', { command: `curl -s http://localhost:${port}` }];
-    const planting = `echo '{"a":{}}' > ci/*.json; echo x > "ci/[my] servers.json"; mv ci old; cat ${cli.home}/.rootbound/settings.json`;
+    const fetching: ScriptedCall = [
+      'run_command',
+      { command: `curl -s http://localhost:${port}; git add mine.json && echo staged` },
+    ];
+    const planting = `echo '{"a":{}}' > ci/*.json; echo x > "ci/[my] servers.json"; mv ci old; echo {} > mine.json; cat ${cli.home}/.rootbound/settings.json`;
     cli.model.play(...calling(fetching, ['run_command', { command: planting }]));
     const refused = await cli.run([...flags, '--allow-host', '*']);
     assert.equal(refused.code, 3);
     assert.match(
       refused.stderr,
-      new RegExp(`add --allow-host localhost:${port}\n[^]*servers\\.json, which could run outside`),
+      new RegExp(
+        `add --allow-host localhost:${port}\n[^]*servers\\.json, mine\\.json, which could run outside`,
+      ),
     );
     assert.match(refused.stdout, /settings\.json: No such file/);
-    assert.equal(cli.read('ci/[my] servers.json'), '{}');
+    assert.match(refused.stderr, /│ fatal: Unable to create/);
+    assert.deepEqual([cli.read('ci/[my] servers.json'), cli.read('mine.json')], ['{}', settings]);
+    const [, named, file] = /To allow it, put (.*) in (.*)\n/.exec(refused.stderr)!;
+    fs.writeFileSync(file!, settings.replace('{', `{${named!},`));
     cli.model.play(...calling(fetching));
     const allowed = await cli.run([...flags, '--allow-host', `localhost:${port}`]);
-    assert.deepEqual([allowed.code, allowed.stdout.includes('reached')], [0, true], allowed.stderr);
+    assert.deepEqual(
+      [allowed.code, allowed.stdout.includes('reachedstaged')],
+      [0, true],
+      allowed.stderr,
+    );
   });
 
   it('exits 4 at a limit, goes on with --continue, and undoes and redoes turn by turn', async () => {
@@ -301,6 +326,21 @@ describe('the command line, with no terminal', function () {
       ['967b93fa0d0a', utf16('本日\r\n')],
     );
     assert.deepEqual(stdout.match(/[^\s"]+\.txt|slower/g), ['wide.txt', '古い.txt']);
+  });
+
+  it('ends on a signal although nothing reads its answer', async function () {
+    onlyOn(this, 'linux');
+    const cli = await commandLine();
+    // Each of these takes six bytes once it is spelt out, so a short reply fills the pipe.
+    cli.model.play({ text: '\x01'.repeat(80_000) });
+    const { child } = cli.start(['run', 'Hi']);
+    child.stdin.end();
+    child.stdout.pause();
+    await until(() => child.stdout.readableLength > 0);
+    child.kill('SIGTERM');
+    const [code] = (await once(child, 'exit')) as [number];
+    child.stdout.destroy();
+    assert.equal(code, 143);
   });
 
   for (const [cause, expected] of [
