@@ -40,8 +40,7 @@ export function parseJson(text: string): unknown {
 }
 
 export function hasLongNumber(json: string): boolean {
-  for (const [written] of json.matchAll(LONG_NUMBER)) if (isAltered(written)) return true;
-  return false;
+  return json.match(LONG_NUMBER)?.some(isAltered) ?? false;
 }
 
 function isAltered(written: string): boolean {

@@ -4,8 +4,9 @@ export function memoize<Value extends object, Result>(
 ): (value: Value) => Result {
   const cache = new WeakMap<Value, Result>();
   return (value) => {
-    if (!cache.has(value)) cache.set(value, compute(value));
-    return cache.get(value) as Result;
+    let result = cache.get(value);
+    if (result === undefined && !cache.has(value)) cache.set(value, (result = compute(value)));
+    return result as Result;
   };
 }
 

@@ -29,6 +29,8 @@ export function replaceSpans(
  * named `secret`, the span is that group's.
  */
 export function spansOf(pattern: RegExp, text: string): Span[] {
+  // Most texts have no match, and `matchAll` would copy the pattern to find that out.
+  if (text.search(pattern) < 0) return [];
   return Array.from(
     text.matchAll(pattern),
     ({ index, 0: match, indices }) => indices?.groups?.secret ?? [index, index + match.length],

@@ -14,9 +14,9 @@ export interface Limits {
 /** This counts only what is paid for in full, so neither reads from the cache nor a free model's tokens. */
 const DEFAULT_TOKENS = 5_000_000;
 
-/** Each chat keeps the counter of its current turn. */
-const counterCacheOf = memoize<readonly ChatEvent[], ReturnType<typeof lastResult<RepeatCounter>>>(
-  () => lastResult(),
+/** Each chat keeps the tally of its current turn, so that a step adds only its own events. */
+const tallyCacheOf = memoize<readonly ChatEvent[], ReturnType<typeof lastResult<Tally>>>(() =>
+  lastResult(),
 );
 
 /**
@@ -24,35 +24,64 @@ const counterCacheOf = memoize<readonly ChatEvent[], ReturnType<typeof lastResul
  * towards the limit that was reached.
  */
 export function pauseFor(events: readonly ChatEvent[], limits: Limits): Ending | undefined {
-  const since = (begins: (event: ChatEvent) => boolean): ChatEvent[] =>
-    events.slice(events.findLastIndex(begins) + 1);
-  const turn = since(({ type }) => type === 'end');
-  const sinceCostPause = since((event) => event.type === 'end' && event.ending.reason === 'cost');
-
-  const steps = turn.filter(
-    (event) =>
-      event.type === 'reply' ||
-      (event.type === 'request' && event.model) ||
-      (event.type === 'spent' && event.step),
-  );
-  if (steps.length >= limits.maxSteps) return { reason: 'cap', steps: limits.maxSteps };
-  const unreported = turn.reduce(
-    (sum, event) => sum + (event.type === 'reply' && !event.usage ? (event.estimate ?? 0) : 0),
-    0,
-  );
+  const { steps, tokens, paidTokens, cost, repeats } = tallyOf(events);
+  if (steps >= limits.maxSteps) return { reason: 'cap', steps: limits.maxSteps };
   const { maxTokens: limit = DEFAULT_TOKENS } = limits;
-  const counted = ({ input, output, cacheRead, cost }: Usage): number =>
-    limits.maxTokens !== undefined ? input + output : cost === 0 ? 0 : input + output - cacheRead;
-  if (total(turn, counted) + unreported >= limit) return { reason: 'tokens', limit };
-  if (total(sinceCostPause, ({ cost = 0 }) => cost) >= limits.maxCost)
-    return { reason: 'cost', limit: limits.maxCost };
-  const repeated = counterCacheOf(events)([turn[0]], () => new RepeatCounter()).repeatedIn(turn);
+  if ((limits.maxTokens === undefined ? paidTokens : tokens) >= limit)
+    return { reason: 'tokens', limit };
+  if (cost >= limits.maxCost) return { reason: 'cost', limit: limits.maxCost };
+  const repeated = repeats.stuckCall();
   return repeated && { reason: 'repeat', tool: repeated.name };
 }
 
-function total(events: ChatEvent[], amount: (usage: Usage) => number): number {
-  return events.reduce(
-    (sum, event) => sum + ('usage' in event && event.usage ? amount(event.usage) : 0),
-    0,
+function tallyOf(events: readonly ChatEvent[]): Tally {
+  const start = events.findLastIndex(({ type }) => type === 'end') + 1;
+  const tally = tallyCacheOf(events)(
+    [start, events[start]],
+    () => new Tally(costSinceLastPause(events.slice(0, start))),
   );
+  for (const event of events.slice(start + tally.events)) tally.add(event);
+  return tally;
+}
+
+/** What one turn has used. Its cost goes on from that of the earlier turns. */
+class Tally {
+  events = 0;
+  steps = 0;
+  tokens = 0;
+  paidTokens = 0;
+  readonly repeats = new RepeatCounter();
+
+  constructor(public cost: number) {}
+
+  add(event: ChatEvent): void {
+    this.events++;
+    this.repeats.add(event);
+    if (isStep(event)) this.steps++;
+    const usage = usageOf(event);
+    if (!usage) return;
+    const { input, output, cacheRead, cost } = usage;
+    this.tokens += input + output;
+    if (cost !== 0) this.paidTokens += input + output - cacheRead;
+    this.cost += cost ?? 0;
+  }
+}
+
+function isStep(event: ChatEvent): boolean {
+  if (event.type === 'request') return Boolean(event.model);
+  return event.type === 'spent' ? Boolean(event.step) : event.type === 'reply';
+}
+
+/** A reply whose provider reports no usage counts with its estimate. */
+function usageOf(event: ChatEvent): Usage | undefined {
+  if (event.type === 'reply' && !event.usage)
+    return { input: event.estimate ?? 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return 'usage' in event ? event.usage : undefined;
+}
+
+function costSinceLastPause(events: readonly ChatEvent[]): number {
+  const pause = events.findLastIndex(
+    (event) => event.type === 'end' && event.ending.reason === 'cost',
+  );
+  return events.slice(pause + 1).reduce((sum, event) => sum + (usageOf(event)?.cost ?? 0), 0);
 }

@@ -10,7 +10,6 @@ const REPEATS = 3;
  * them. Progress is any call that works, or command that runs, with arguments or a result that are new.
  */
 export class RepeatCounter {
-  private eventsRead = 0;
   private calls: Call[] = [];
   /** The calls of the last step that have a result, by the digest of both. */
   private answered = new Map<string, Call>();
@@ -18,13 +17,13 @@ export class RepeatCounter {
   /** The number of earlier steps since the last progress that had each digest. */
   private readonly counts = new Map<string, number>();
 
-  /** Returns a call of the last step that is stuck. `turn` may only have grown since the last time. */
-  repeatedIn(turn: readonly ChatEvent[]): Call | undefined {
-    for (const event of turn.slice(this.eventsRead)) {
-      if (event.type === 'reply') this.beginStep(callsOf(event.blocks));
-      if (event.type === 'result') this.addResult(event);
-    }
-    this.eventsRead = turn.length;
+  add(event: ChatEvent): void {
+    if (event.type === 'reply') this.beginStep(callsOf(event.blocks));
+    if (event.type === 'result') this.addResult(event);
+  }
+
+  /** Returns a call of the last step that has been repeated too often. */
+  stuckCall(): Call | undefined {
     return [...this.answered].find(([digest]) => this.countWithLastStep(digest) >= REPEATS)?.[1];
   }
 

@@ -77,7 +77,7 @@ export function buildCatalog(agent: Actor, caller: Caller): Catalog {
   const situation = situationOf(agent, caller);
   const catalog = new Map<string, Tool>();
   for (const entries of [
-    builtInsOf(agent).map((tool) => entryOf(withMode(agent, formOf(agent, tool)))),
+    builtInsOf(agent).map((tool) => entryOf(withMode(situation, formOf(agent, tool)))),
     ...agent.env.servers.all.map((server) => loadServerTools(agent, server, situation)),
     skillToolsOf(agent, caller).map(entryOf),
   ])
@@ -102,7 +102,7 @@ export function gateContextOf(agent: Actor, caller: Caller, signal: AbortSignal)
     current(tool) {
       const server = agent.env.servers.named(tool.server);
       const now = tool.builtIn
-        ? withMode(agent, tool)
+        ? withMode(modeOf(agent), tool)
         : server &&
           loadServerTools(agent, server, situationOf(agent, caller)).find(
             ([, { name }]) => name === tool.name,
@@ -118,10 +118,19 @@ function formOf({ env, parent }: Actor, tool: Tool): Tool {
   return (env.settings().readOnly && !parent && tool.readOnlyForm) || tool;
 }
 
-function withMode(agent: Actor, tool: Tool): Tool {
-  const standing = { ...modeOf(agent), ...tool, isSwitchedOff: false, hasChanged: false };
-  const isHarmless = tool.changesNothing?.();
-  return { ...tool, withheld: whyWithheld({ ...standing, isHarmless, caller: 'model' }) };
+function withMode({ isReadOnlyMode, isTrusted, hasFolder }: Mode, tool: Tool): Tool {
+  const withheld = whyWithheld({
+    isReadOnlyMode,
+    isTrusted,
+    hasFolder,
+    caller: 'model',
+    effect: tool.effect,
+    builtIn: tool.builtIn,
+    isHarmless: tool.changesNothing?.(),
+    isSwitchedOff: false,
+    hasChanged: false,
+  });
+  return withheld === tool.withheld ? tool : { ...tool, withheld };
 }
 
 function modeOf({ env }: Actor): Mode {

@@ -73,7 +73,7 @@ const RECENT = 16;
 let recent: string[] = [];
 
 export function secretSpans(text: string): Span[] {
-  if (!WORTH_SCANNING.test(text) || recent.includes(text)) return [];
+  if (recent.includes(text) || !WORTH_SCANNING.test(text)) return [];
   const spans: Span[] = [];
   for (let start = 0; start === 0 || start + MAX_SECRET_LENGTH < text.length; start += PIECE) {
     for (const [from, to] of spansIn(text.slice(start, start + PIECE + MAX_SECRET_LENGTH)))

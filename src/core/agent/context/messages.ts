@@ -1,6 +1,6 @@
 // Derives the model's view of a chat from the log. Prompt caches and thinking signatures need the
 // view to grow only at its end, which it does except at an event for which `rewrites` is true.
-import { isDeepStrictEqual } from 'node:util';
+import { isSameJson } from '../../../base/json.ts';
 import type { Chat } from '../../chat/chat.ts';
 import { callsOf, textOf } from '../../chat/events.ts';
 import type {
@@ -86,13 +86,13 @@ export function prepareRequest(chat: Chat, { model, window, system, ...setup }: 
   const event = { type: 'setup', model, window, system, tools } as const;
   const { grown, ...before } = last ?? { tools: [] };
 
-  if (!isDeepStrictEqual(before, event)) {
+  if (!isSameJson(before, event)) {
     const justCalled = callsOf(
       chat.events.findLast((event) => event.type === 'reply')?.blocks ?? [],
     );
     const earlier = tools.filter(({ foundBy }) => !justCalled.some(({ id }) => id === foundBy));
     chat.append(
-      isDeepStrictEqual(before, { ...event, tools: earlier }) ? { ...event, grown: true } : event,
+      isSameJson(before, { ...event, tools: earlier }) ? { ...event, grown: true } : event,
     );
   }
   const messages: Message[] = [];
