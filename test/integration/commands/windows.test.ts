@@ -18,9 +18,10 @@ async function onWindows(registry: Record<string, string> = {}, options: Options
     ([name, value]) =>
       raw`${name}) printf '\r\n%s\r\n    ${name}    REG_SZ    ${value}\r\n' "$2";;`,
   );
+  // Like version 5.1, this PowerShell leaves a working directory that has a bracket in its name.
   const programs = {
     'System32/reg.exe': `#!/bin/sh\ncase "$4" in ${answers.join(' ')} *) exit 1;; esac`,
-    'System32/WindowsPowerShell/v1.0/powershell.exe': `#!/bin/sh\nexport POWERSHELL_TELEMETRY_OPTOUT=1\nexec '${await powerShell7()}' "$@"`,
+    'System32/WindowsPowerShell/v1.0/powershell.exe': `#!/bin/sh\nexport POWERSHELL_TELEMETRY_OPTOUT=1\ncase $PWD in *[[]*) cd /;; esac\nexec '${await powerShell7()}' "$@"`,
   };
   const SystemRoot = scratch(programs);
   for (const name of Object.keys(programs)) fs.chmodSync(path.join(SystemRoot, name), 0o755);
@@ -40,6 +41,19 @@ describe('on Windows', () => {
       ['a missing command', 'no-such-program', 1, /is not recognized/],
       ['a syntax error', 'echo "a', 1, /missing the terminator/],
       ['a failure before a success', 'no-such-program; echo "it’s 済" # a', 0, /it’s 済/],
+      ['a failure in a block', 'Set-StrictMode -Version 3; 1 | % { Get-Item absent }', 1, /find/],
+      [
+        'a caught error, and a program that fails in a block',
+        "try { Get-Item absent -ea Stop } catch { & { sh -c 'exit 7' } }",
+        0,
+        /^\[The last program that it ran exited with code 7/,
+      ],
+      [
+        'a table before an exit',
+        "[pscustomobject]@{ Name = 42 }; sh -c 'exit 3'; exit $LASTEXITCODE",
+        3,
+        /Name\n-+\n +42/,
+      ],
       [
         'a table before a failure',
         '[pscustomobject]@{ Name = 42 }; /bin/false',
@@ -75,6 +89,14 @@ describe('on Windows', () => {
       const names = 'PROGRAMFILES WINDIR JAVA_HOME VAULT_ROOT OTHER';
       const { text } = await run(raw`printenv ${names}; printf '\223\372\226\173\n語\n'`);
       assert.equal(text, 'P\ngiven\nC:\\jdk\n日本\n語\n[Exit code 0.]');
+    });
+
+    it('runs in a folder that has brackets in its name', async () => {
+      const { host, run, at } = await onWindows();
+      fs.mkdirSync(at("[1] it's"));
+      answerAll(host);
+      const { text } = await run('/bin/pwd', { cwd: "[1] it's" });
+      assert.match(text, /\/\[1\] it's\n\[Exit code 0/);
     });
 
     it('is refused with the cause if it is too long', async () => {

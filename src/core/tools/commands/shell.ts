@@ -154,9 +154,10 @@ async function unconfinedLaunch(script: Script, context: CommandContext): Promis
 
   // Python would write to a pipe in the code page, and fail on a character that is not in it.
   const layers = [env, windowsVariables(from), { PYTHONIOENCODING: 'utf-8' }, given];
+  const folder = onOpenedDrive(cwd, context.commandMachine);
   return {
-    ...powerShell(script.script, context.commandMachine),
-    cwd: onOpenedDrive(cwd, context.commandMachine),
+    ...powerShell(script.script, context.commandMachine, folder),
+    cwd: folder,
     env: Object.fromEntries(layers.flatMap((layer) => Object.entries(withUpperCaseNames(layer)))),
   };
 }
