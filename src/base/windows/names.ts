@@ -5,10 +5,16 @@ const DEVICE = /^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)/
 // eslint-disable-next-line no-control-regex
 const RESERVED_CHARACTER = /[<>:"|?*\x00-\x1f]/;
 
+/** Returns `C:\a` for `\\?\C:\a`, and `\\nas\a` for `\\?\UNC\nas\a`. */
+export function withoutPrefix(file: string): string {
+  return file.replace(/^([\\/]{2})[?.][\\/](?:(unc[\\/])|(?=[a-z]:))/i, (_, start: string, unc) =>
+    unc ? start : '',
+  );
+}
+
 /** Returns the path that most programs on Windows open: `.env.` and `.env::$DATA` are both `.env`. */
 export function withoutAliases(file: string): string {
-  return file
-    .replace(/^[\\/]{2}[?.][\\/](?=[a-z]:)/i, '')
+  return withoutPrefix(file)
     .replace(/(?<=[^\\/]{2}|[\\/][^\\/]):[^\\/]*/g, '')
     .replace(/(?<=[^\\/. :])[. ]+(?=[\\/]|$)/g, '');
 }

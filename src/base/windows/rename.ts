@@ -10,9 +10,18 @@ export function isHeldElsewhere(error: unknown): boolean {
 
 /** Renames a file, and waits for a scanner that holds it. Code that can wait uses `retryWhileHeld`. */
 export function renameSync(from: string, to: string): void {
+  retrySync(() => fs.renameSync(from, to));
+}
+
+/** Removes a file if it exists, and waits in the same way. */
+export function removeSync(file: string): void {
+  retrySync(() => fs.rmSync(file, { force: true }));
+}
+
+function retrySync(action: () => void): void {
   for (let pause = 10; ; pause *= 2) {
     try {
-      return fs.renameSync(from, to);
+      return action();
     } catch (error) {
       if (pause > LAST_PAUSE_MS || !isHeldElsewhere(error)) throw error;
     }

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../base/digest.ts';
 import { isJsonObject, parseJson } from '../../base/json.ts';
-import { renameSync } from '../../base/windows/rename.ts';
+import { removeSync, renameSync } from '../../base/windows/rename.ts';
 import { lastResult } from '../../base/memoize.ts';
 import { choiceShape, holdsIn } from './choices.ts';
 import type { Choice, Permission, Place, Restriction } from './choices.ts';
@@ -75,8 +75,8 @@ export class Ledger {
 
   remove(choices: readonly Choice[]): void {
     for (const file of choices.map((choice) => this.fileOf(choice))) {
-      fs.rmSync(file, { force: true });
-      fs.rmSync(`${file}.spent`, { force: true });
+      removeSync(file);
+      removeSync(`${file}.spent`);
       listings.clear();
     }
   }

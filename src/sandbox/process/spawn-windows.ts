@@ -45,9 +45,27 @@ export function forWindows(launch: Command, exists = isProgram): Command | undef
         { command: launch.command, cwd: launch.cwd, path: relative },
       ),
     );
+  if (/\.(cmd|bat)$/i.test(command) && isAlteredByCmd(command, launch.args))
+    throw new WordedError(
+      phrase(
+        '{command} is a batch file, which would misread a line break in an argument, or one of & | < > ^ after a quotation mark. Run the program that it starts, or put that value in "env".',
+        { command: launch.command },
+      ),
+    );
   // Of two spellings of a variable's name, Node would keep the one that sorts first.
   const env = withUpperCaseNames(launch.env);
   // This variable keeps the working directory out of the search for the program's own children too.
   env.NODEFAULTCURRENTDIRECTORYINEXEPATH = '1';
   return { ...launch, command, env };
+}
+
+/**
+ * cmd.exe stops at a line break. It also reads the arguments again when a batch file passes them on, and
+ * then takes an argument's own quotation mark for the end of the quotes, and an `&` for a second command.
+ */
+function isAlteredByCmd(command: string, args: readonly string[]): boolean {
+  const line = args.map((arg) => `"${arg}"`).join(' ');
+  // For the launchers of a project's packages, cross-spawn escapes twice.
+  const isEscaped = /node_modules\\\.bin\\[^\\]+\.cmd$/i.test(command);
+  return /[\r\n]/.test(line) || (!isEscaped && /[&|<>^]/.test(line.replace(/"[^"]*"?/g, '')));
 }

@@ -38,6 +38,8 @@ describe('under Wine, the command line', function () {
       const inside = [
         raw`資料\Notes.txt`,
         './資料/NOTES.TXT',
+        raw`C:資料\Notes.txt`,
+        `\\\\?\\${folder}\\資料\\Notes.txt`,
         raw`${folder}\資料\Notes.txt`,
         `${folder.toLowerCase().replaceAll('\\', '/')}/資料/notes.txt`,
       ];
@@ -47,6 +49,8 @@ describe('under Wine, the command line', function () {
         raw`D:\.keep`,
         'D:.keep',
         raw`\\.\NUL`,
+        raw`C:..\outside.txt`,
+        raw`\\?\D:\.keep`,
       ];
       const { results } = await play([...inside, ...outside].map(read));
       assertMatches(results, [
@@ -108,6 +112,7 @@ describe('under Wine, the command line', function () {
         'NUL',
         raw`logs\com1.txt`,
         raw`aux\a`,
+        'LPT².tar.gz',
         'a.txt.',
         'b /c',
         'what?.md',
@@ -115,7 +120,7 @@ describe('under Wine, the command line', function () {
       ];
       const { results } = await play(names.map((name) => write(name)));
       assertMatches(results, [
-        ...[/"NUL".*device/, /"com1.txt".*device/, /"aux".*device/],
+        ...[/"NUL".*device/, /"com1.txt".*device/, /"aux".*device/, /"LPT².*device/],
         ...[/dot or a space/, /dot or a space/, /character "\?"/, /data stream/],
       ]);
       assert.deepEqual(fs.readdirSync(at()), ['a.txt']);
@@ -144,6 +149,8 @@ describe('under Wine, the command line', function () {
         raw`open\..\PRIVATE.\a`,
         '社外秘/a',
         'hr/a',
+        raw`C:private\a`,
+        `\\\\?\\${folder}\\Private\\a`,
         raw`${folder.toLowerCase()}\private\a`,
       ];
       const { outcomes, results } = await play([
@@ -313,7 +320,7 @@ describe('under Wine, the command line', function () {
           raw`echo "日本語 ""it's"" \"; $env:ProgramFiles; $env:JAVA_HOME; .\a.ps1; node sjis.js`,
         ),
         command('Get-Location; node -e "process.exit(7)"'),
-        command('Get-Item 無い'),
+        command('1 | % { Get-Item 無い }'),
         command('Start-Sleep 600', { timeout: 1 }),
       ];
       const results: string[] = [];

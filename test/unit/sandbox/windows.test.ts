@@ -9,12 +9,14 @@ import {
   whyNameIsReserved,
   withoutAliases,
 } from '../../../src/base/windows/names.ts';
+import { removeSync } from '../../../src/base/windows/rename.ts';
 import { FileStore } from '../../../src/core/storage/file-store.ts';
 import { pathOutside } from '../../../src/core/permissions/paths.ts';
 import { entriesIn, otherHosts } from '../../../src/mcp/config/import-hosts.ts';
 import { readPasted } from '../../../src/mcp/config/parse-pasted.ts';
 import { forWindows } from '../../../src/sandbox/process/spawn-windows.ts';
 import { fold } from '../../../src/sandbox/runnable/runnable-files.ts';
+import { windowsVariables } from '../../../src/sandbox/windows/variables.ts';
 import { defer, scratch } from '../../support/scratch.ts';
 
 const { raw } = String;
@@ -48,6 +50,25 @@ describe('on Windows, a command', () => {
       forWindows({ command: 'npx', args, env, cwd: raw`\\nas\ws` }, (file) => FILES.includes(file));
     assert.throws(() => onShare('server', '.'), /cannot start in the network folder/);
     assert.equal(onShare('server', raw`\\nas\ws`)?.command, FILES[4]);
+  });
+
+  it('is refused if a batch file would cut an argument short, or run a part of it', () => {
+    const start = (args: string[]) => () =>
+      forWindows({ command: 'npx', args, env, cwd: 'C:\\' }, (file) => FILES.includes(file));
+    for (const args of [['a\nb'], ['{"url":"?a&b"}'], ['5"', 'a|b']])
+      assert.throws(start(args), /is a batch file/);
+    const args = ['{"a":"b"}', '?a&b', 'pkg@^1'];
+    assert.deepEqual(start(args)()?.args, args);
+  });
+
+  it('inherits the folders of installations, however their variables are named', () => {
+    const kept = ['DOTNET_ROOT(x86)', 'JAVA_HOME_17_X64', 'NVM_SYMLINK', 'WindowsSdkDir', 'GOBIN'];
+    const all = [...kept, 'GOOGLE_APPLICATION_CREDENTIALS', 'SSH_KEY_PATH'];
+    const from = Object.fromEntries(all.map((name) => [name, raw`C:\a`]));
+    assert.deepEqual(
+      Object.keys(windowsVariables({ ...from, M2_HOME: raw`"C:\a b"`, VAULT_ROOT_TOKEN: 'x' })),
+      [...kept.map((name) => name.toUpperCase()), 'M2_HOME'],
+    );
   });
 
   it("gets its entry's Path, in whichever case", () => {
@@ -102,6 +123,7 @@ describe('on Windows, a name', () => {
     const SAME = {
       '.env': ['.env.', '.env . ', '.env::$DATA', '.env:hidden'],
       'C:\\ws\\a\\b': [raw`\\?\C:\ws\a\b`, raw`C:\ws.\a::$INDEX_ALLOCATION\b:c`],
+      [raw`\\nas\ws\a`]: [raw`\\?\UNC\nas\ws\a`, raw`\\.\unc\nas\ws.\a`],
       '..\\a.b': ['..\\a.b'],
       'C:..\\a': ['C:..\\a.'],
     };
@@ -155,20 +177,21 @@ describe("on Windows, a rule's pattern", () => {
 });
 
 describe('on Windows, a file that a scanner holds', () => {
-  /** Makes this process pass for Windows, on which the first renames fail with these codes. */
+  /** Makes this process pass for Windows, on which the first renames and removals fail with these codes. */
   function failing(...codes: string[]) {
     const { platform } = process;
-    const { renameSync: real, promises } = fs;
+    const { renameSync: real, rmSync, promises } = fs;
     const { rename } = promises;
-    fs.renameSync = (from, to) => {
+    const fail = () => {
       const code = codes.shift();
-      if (code) throw Object.assign(new Error(`${code}: rename`), { code });
-      real(from, to);
+      if (code) throw Object.assign(new Error(`${code}: held`), { code });
     };
+    fs.renameSync = (from, to) => (fail(), real(from, to));
+    fs.rmSync = (file, options) => (fail(), rmSync(file, options));
     promises.rename = (from, to) => Promise.resolve().then(() => fs.renameSync(from, to));
     Object.defineProperty(process, 'platform', { value: 'win32' });
     defer(() => {
-      [fs.renameSync, promises.rename] = [real, rename];
+      [fs.renameSync, fs.rmSync, promises.rename] = [real, rmSync, rename];
       Object.defineProperty(process, 'platform', { value: platform });
     });
   }
@@ -178,6 +201,13 @@ describe('on Windows, a file that a scanner holds', () => {
     failing('EPERM', 'EBUSY', 'EACCES');
     store.update('a', 1);
     assert.equal(store.get('a'), 1);
+  });
+
+  it('is removed once the scanner lets go', () => {
+    const folder = scratch({ a: '' });
+    failing('EBUSY', 'EPERM');
+    removeSync(join(folder, 'a'));
+    assert.deepEqual(fs.readdirSync(folder), []);
   });
 
   it('is replaced once the scanner lets go, while another error is not retried', async () => {

@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { digestOf } from '../../../base/digest.ts';
 import { causeIn } from '../../../base/errors/errors.ts';
 import { realPath, statOf } from '../../../base/real-paths.ts';
+import { removeSync } from '../../../base/windows/rename.ts';
 import { MEGABYTE, type UndoLimits } from '../limits.ts';
 import { Recording, type UserEdit } from './recording.ts';
 import { scan } from './scan.ts';
@@ -106,7 +107,7 @@ export class Recorder {
   release(recording: Recording): Promise<void> {
     this.open.delete(recording);
     this.unreleased.delete(recording);
-    fs.rmSync(this.marksOf(recording), { force: true });
+    removeSync(this.marksOf(recording));
     return this.oneAtATime(() => this.dropUnused());
   }
 
@@ -134,7 +135,7 @@ export class Recorder {
       await use(recording);
     } finally {
       for (const snapshot of recording.snapshots) snapshot.file.close();
-      fs.rmSync(file, { force: true });
+      removeSync(file);
     }
   }
 

@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { retryWhileHeld } from '../../../base/windows/held-files.ts';
 import { encodePath } from '../../../sandbox/journal/file-names.ts';
 import type { Gap, Stamp } from '../../../sandbox/journal/version.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
@@ -157,7 +158,7 @@ export class SnapshotFile {
   async remove(): Promise<void> {
     this.close();
     for (const extension of ['pack', 'journal', ...this.clones.map((offset) => -offset)])
-      await fs.promises.rm(`${this.base}.${extension}`, { force: true });
+      await retryWhileHeld(() => fs.promises.rm(`${this.base}.${extension}`, { force: true }));
   }
 }
 

@@ -5,6 +5,7 @@ import { followLinks, MAX_PATH_LENGTH, realPathInAnyForm } from '../../../base/r
 import { joinWithOr, phrase, type Words } from '../../../base/l10n/phrase.ts';
 import { WordedError } from '../../../base/errors/errors.ts';
 import { HELD_ELSEWHERE } from '../../../base/windows/held-files.ts';
+import { withoutPrefix } from '../../../base/windows/names.ts';
 import { isHeldElsewhere } from '../../../base/windows/rename.ts';
 import type { LanguageFeatures } from '../language/features.ts';
 
@@ -74,7 +75,7 @@ export async function locate(
     return { root, real, displayPath: segments.filter(Boolean).join('/') || '.' };
   };
 
-  const relative = path.normalize(input);
+  const relative = path.normalize(process.platform === 'win32' ? withoutPrefix(input) : input);
   if (relative.length > MAX_PATH_LENGTH)
     throw new WordedError(
       phrase('The path is longer than {limit} characters.', { limit: MAX_PATH_LENGTH }),
