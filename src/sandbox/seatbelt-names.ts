@@ -18,11 +18,14 @@ import { referencesIn } from './runnable/runnable-files.ts';
 const MAX_STRING_BYTES = 1000;
 const WRITES = 'file-write* file-write-create file-write-unlink';
 const DIRECTORY = '(vnode-type DIRECTORY)';
-const EDITOR_NAMES = [...RUNNABLE_NAMES.filter((name) => name !== '.git'), '*.code-workspace'];
+const EDITOR_NAMES = [
+  ...RUNNABLE_NAMES.filter((name) => name !== '.git'),
+  '*.code-workspace',
+].flatMap(foldedAlike);
 const RUN_IN_A_REPOSITORY = [
   ...['config', 'config.worktree', 'commondir', 'hooks', 'modules', 'worktrees'],
   ...['rebase-merge', 'sequencer'],
-];
+].flatMap(foldedAlike);
 const ANY_DEPTH = '(.*/)?';
 const IN_PACKAGE = `${ANY_DEPTH}(node_modules|site-packages)/${ANY_DEPTH}`;
 const WITH_CONTENTS = '(/.*)?$';
@@ -142,6 +145,15 @@ function anyCase(glob: string): string {
       ),
     )
     .join('[^/]*');
+}
+
+/** APFS opens a new `.vſcode` as `.vscode`, because it folds case as Unicode does. */
+function foldedAlike(name: string): string[] {
+  const others: Record<string, string> = { s: '\u017f', k: '\u212a', fi: '\ufb01' };
+  return name
+    .split(/(s|k|fi)/)
+    .map((part) => [part].concat(others[part] ?? []))
+    .reduce((starts, parts) => starts.flatMap((start) => parts.map((part) => start + part)));
 }
 
 export function subpath(file: string): string {

@@ -39,8 +39,10 @@ const MACH_SERVICES = [
 ];
 
 /**
- * Seatbelt's localhost includes 0.0.0.0, so other machines may reach such a port, and a command whose
- * network is off does not get these. The runtime's own option would also open all of the user's ports.
+ * Seatbelt's localhost is every address of the machine, and it ignores a filter on who connects
+ * (bazelbuild/bazel#30865, NixOS/nix#11270). So other machines can reach such a port: `commandPolicy` says
+ * so, and a command whose network is off does not get these. A command reaches its own port through the
+ * filter, because a rule that let it connect by itself would open all of the user's ports too.
  */
 const LISTENING = ['network-bind', 'network-inbound'].map(
   (operation) => `(allow ${operation} (local ip "localhost:*"))`,
@@ -59,6 +61,8 @@ export function underSeatbelt(plan: SandboxPlan, launch: Command, shims: string)
   const profile = [
     profileOf({ ...plan, read: [...read, shims] }),
     ...MACH_SERVICES,
+    // The runtime's option for this would also let a server listen on that port of another address.
+    ...(filter ? [`(allow network-outbound (remote ip "localhost:${filter.proxyPort}"))`] : []),
     ...(plan.isCommand && filter ? LISTENING : []),
     // A listing or a dotenv loader fails if it cannot even stat a hidden file. Linux allows that too.
     ...plan.hidden.map((file) => `(allow file-read-metadata (literal ${JSON.stringify(file)}))`),
@@ -93,7 +97,6 @@ function profileOf(plan: SandboxPlan): string {
     command: 'true',
     binShell: '/bin/sh',
     needsNetworkRestriction: !network,
-    httpProxyPort: plan.filter?.proxyPort,
     // This option lets Go programs reach the system's trust service, which their TLS needs.
     enableWeakerNetworkIsolation: network || plan.filter !== undefined,
     readConfig: {

@@ -36,6 +36,7 @@ export function looksLikePath(name: string, text: string): boolean {
 }
 
 const forWindows = memoize(patternForWindows);
+const inAnyCase = memoize(({ source }: RegExp) => new RegExp(source, 'i'));
 
 /** A rule that `grants` has to match every file that the path could mean, and another rule any. */
 export function matchesPath(
@@ -49,9 +50,13 @@ export function matchesPath(
   const expanded = isWindows ? expandPath(written, bases) : '';
   const opened = withoutAliases(expanded);
   const readings = opened === expanded ? [written] : [written, opened];
-  return grants
-    ? readings.every((text) => wanted.test(text) && staysWithin(wanted, text, bases))
-    : readings.some((text) => wanted.test(text) || restrictsPath(wanted, text, bases));
+  if (grants)
+    return readings.every((text) => wanted.test(text) && staysWithin(wanted, text, bases));
+  // Most disks on macOS ignore case, but some do not, so a restriction holds in both senses.
+  const patterns = process.platform === 'darwin' ? [wanted, inAnyCase(wanted)] : [wanted];
+  return patterns.some((each) =>
+    readings.some((text) => each.test(text) || restrictsPath(each, text, bases)),
+  );
 }
 
 /** Whether the pattern of a rule that denies or asks matches any spelling of the file's path. */

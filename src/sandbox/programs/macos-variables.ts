@@ -58,6 +58,8 @@ export function withMacVariables(
     ...(proxyPort ? ['http', 'https'] : []).map(
       (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${proxyPort ?? ''}`,
     ),
+    // Java would connect to localhost by itself, which only the filter may do.
+    ...(proxyPort ? ['-Dhttp.nonProxyHosts='] : []),
     env.JAVA_TOOL_OPTIONS ?? '',
   ];
   return {

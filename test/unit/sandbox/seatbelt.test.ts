@@ -51,7 +51,7 @@ describe('the profile for macOS', function () {
 
   it("leaves only the filter's port open, and lets a hidden file be listed", () => {
     const profile = wrap({ filter }).args[1]!;
-    assert.deepEqual(profile.match(/\(allow network-outbound \(remote ip.*|\(allow network\*\)/g), [
+    assert.deepEqual(profile.match(/\(allow network\S* \(\w+ ip.*|\(allow network\*\)/g), [
       '(allow network-outbound (remote ip "localhost:4321"))',
     ]);
     assert.match(profile, /tls\.key"[^]*\(allow file-read-metadata \(literal "[^"]*tls\.key"/);
@@ -88,6 +88,7 @@ describe('the profile for macOS', function () {
     const always = [
       ...['a/b/.git', 'a/.GIT/config', 'bare/HEAD', 'a/.vscode/tasks.json', 'a/b.code-workspace'],
       ...['.git/config', '.git/hooks/x', '.git/commondir', '.githooks/pre-commit', 'src/a/b.js'],
+      ...['.v\u017fcode/tasks.json', 'a/.HUS\u212aY/pre-commit', '.git/con\ufb01g.worktree'],
     ];
     const inGit = ['.git/HEAD', '.git/index'];
     const all = [...always, ...inGit, 'src/a.txt', 'config', 'a.git', '.gitignore', 'HEADER'];
@@ -218,7 +219,8 @@ describe('the profile for macOS', function () {
       encoding: 'utf8',
     });
     if (status === null) this.skip();
-    for (const setting of [`user.home = ${HOME}`, 'https.proxyPort = 4321', 'own = 1'])
+    const proxy = ['https.proxyPort = 4321', 'http.nonProxyHosts = '];
+    for (const setting of [`user.home = ${HOME}`, ...proxy, 'own = 1'])
       assert.ok(stderr.includes(` ${setting}\n`), stderr);
   });
 

@@ -69,11 +69,17 @@ export function commandPolicy(context: CommandContext): EffectivePolicy {
   const access = context.readOnly ? onlyReading(granted) : granted;
   const launch = { type: 'stdio' as const, command: 'sh', args: [], env: {}, cwd: path.sep };
   const restrictions = restrictionsOf(false, {}, {}, resolve);
-  return effectivePolicy(
+  const policy = effectivePolicy(
     { launch, access: { ...access, read: [...access.read, ...skills] }, restrictions, notes },
     machine.folders(),
     machine,
   );
+  // Seatbelt cannot keep a listener to the loopback.
+  if (machine.platform === 'darwin' && policy.kind === 'confined' && policy.network !== false)
+    policy.notes.push(
+      phrase('It can listen on a port, where other machines can connect to it with no question.'),
+    );
+  return policy;
 }
 
 function onlyReading(access: Access): Access {
