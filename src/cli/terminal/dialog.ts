@@ -131,6 +131,7 @@ export class Dialog {
       isEntered = true;
       return typed;
     } finally {
+      stopReading(input);
       lines.close();
       if (isSecret || !isEntered) process.stderr.write('\n');
     }
@@ -149,6 +150,21 @@ export class Dialog {
     this.hasRead = true;
     keyboard.setRawMode(true).on('data', drop).resume();
     await sleep(TYPE_AHEAD_MS);
-    keyboard.off('data', drop).pause().setRawMode(false);
+    stopReading(keyboard.off('data', drop));
+    keyboard.setRawMode(false);
   }
+}
+
+/**
+ * Stops reading at once, as Node does for stdin a tick after `pause`. On Windows, leaving raw mode during
+ * a read starts the read of a whole line, which takes the next question's keys unless it can be cancelled.
+ */
+function stopReading(keyboard: tty.ReadStream): void {
+  const { _handle: handle, _readableState: state } = keyboard.pause() as unknown as {
+    _handle?: { reading: boolean; readStop: () => void } | null;
+    _readableState: { reading: boolean };
+  };
+  if (process.platform !== 'win32' || !handle?.reading) return;
+  handle.reading = state.reading = false;
+  handle.readStop();
 }

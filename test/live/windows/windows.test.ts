@@ -323,8 +323,7 @@ describe('under Wine, the command line', function () {
         command('1 | % { Get-Item 無い }'),
         command('Start-Sleep 600', { timeout: 1 }),
       ];
-      const results: string[] = [];
-      for (const call of calls) results.push(...(await play([call], { answer: 'y' })).results);
+      const { results } = await play(calls, { answer: 'y' });
       assertMatches(results, [
         /^ok: 日本語 "it's" \\\nC:\\Program Files\nC:\\jdk\nscript ran\n日本\n\[Exit code 0/,
         /^error: [^]*花子\\My Project[^]*Exit code 7/,

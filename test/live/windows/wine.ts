@@ -61,8 +61,7 @@ export async function startWindows() {
   let count = 0;
   /**
    * Runs Node to its end. Under Wine it cannot use this machine's pipes, so its output goes to files.
-   * With `answer`, it has a terminal, in which its question gets that answer. Wine's console loses the
-   * keys for a second question.
+   * With `answer`, it has a terminal, in which each question gets that answer.
    */
   async function node(args: string[], options: { env?: object; answer?: string } = {}) {
     const [stdout, stderr] = ['out', 'err'].map((name) => path.join(home, `${count++}.${name}`));
