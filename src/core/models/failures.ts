@@ -46,7 +46,7 @@ export function requestFailure(
 ): Failure {
   if (error instanceof Failure) return error;
   const parsed = parseError(error);
-  const { status, textWithCode } = parsed;
+  const { status, textWithCode, unanswered } = parsed;
   const cause = asClause(parsed.text, 600);
   if (isOverflow(parsed)) return new Overflow(cause);
 
@@ -55,7 +55,7 @@ export function requestFailure(
     ifDown = phrase('Check the address, and that the server is running.'),
     ifMissing = phrase('Check the address, or choose another model.'),
   } = kindOf(provider);
-  if (status === undefined && patterns.ENDPOINT_UNREACHABLE.test(textWithCode))
+  if (status === undefined && (unanswered || patterns.ENDPOINT_UNREACHABLE.test(textWithCode)))
     return new Failure(
       phrase('Cannot reach {host}: {cause}. {advice}', { host, cause, advice: ifDown }),
       'settings',

@@ -143,7 +143,7 @@ export class StartedCommand {
           why: missing.lacked,
           access: describePolicy(policy),
         }),
-      missing?.needs && 'If the job needs that, ask the user: they have a button that allows it.',
+      missing?.needs && 'If the job needs that, ask the user, who can allow it.',
       !told.ignored &&
         shell.ignored.length > 0 &&
         `Git was told to ignore these secret files: ${shell.ignored.slice(0, 10).join(', ')}.`,
