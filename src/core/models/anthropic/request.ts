@@ -24,7 +24,7 @@ export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
  * Encodes the body of a request. Each message's bytes are cached, since encoding the history again
  * would be most of a step's work.
  */
-export function encodeBody(params: object, { messages, tools }: Request): Buffer {
+export function encodeBody(params: object, { messages, tools }: Request): Buffer<ArrayBuffer> {
   const deferredTools = tools.filter(({ foundBy }) => foundBy !== undefined);
   const head = Buffer.from(JSON.stringify({ ...params, messages: [] }).slice(0, -END.length));
   const pieces: Buffer[] = [head];

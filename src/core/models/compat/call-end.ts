@@ -4,10 +4,10 @@
 import { untilAborted } from '../../../base/abort.ts';
 import { callsOf, textOf, type Block } from '../../chat/events.ts';
 import type { Fragment } from '../../chat/live.ts';
-import type { Reply, Request } from '../model.ts';
+import type { Reply } from '../model.ts';
 import { ReplyBuffer } from '../reply-buffer.ts';
 import { callsWrittenIn, opensWithCall, WRAPPING } from './call-syntax.ts';
-import { isRepeatIn, isWrapping, recoverCalls } from './written-calls.ts';
+import { isRepeatIn, isWrapping, recoverCalls, type Conversation } from './written-calls.ts';
 
 /** This many characters are enough to tell the beginning of a further call from other text. */
 const LOOKAHEAD = 24;
@@ -18,7 +18,6 @@ const GROWTH = 1.05;
 const CLOSING = /^\}*(\s*<\/tool_call>)?[^\S\n]*(\n|$)/;
 
 type Stream = (onFragment: (fragment: Fragment) => void, signal: AbortSignal) => Promise<Reply>;
-type Conversation = Pick<Request, 'tools' | 'messages'>;
 
 /** Ends the request as soon as the model writes on after its calls. The reply then has no usage. */
 export async function stopAfterCalls(

@@ -25,18 +25,41 @@ const OPENS_AS_CALL = /^<tool_call>\s*[[{<]|^<function=/;
 const OPENS_AS_BARE_CALL = /^\{\s*"name":\s*"[\w.-]+",\s*"arguments":/;
 const CLOSES_CALL = /^[\s\]]*<\/tool_call>/;
 
+/** A reply's text, taken apart at the calls that are written in it. */
+interface Reading {
+  text: string;
+  written: WrittenCall[];
+  calls: Call[];
+  /** Those of the calls whose tools the model was offered. */
+  offered: Call[];
+  before: string;
+  /** The text after each call. */
+  gaps: string[];
+  /** What the model says before its first call, if that is set off as a real call is. */
+  prose: string | undefined;
+  /** Whether the model has just been asked if it meant a call. */
+  wasAsked: boolean;
+  isPrompted: boolean;
+}
+
+export type Conversation = Pick<Request, 'tools' | 'messages'>;
+
 /**
  * Turns the calls in a reply's text into blocks. A model that `isPrompted` has no other way to call,
  * so it needs no tags, and a tool that was not offered counts too, for the gate to tell it its mistake.
  */
-export function recoverCalls(
-  blocks: Block[],
-  { tools, messages }: Pick<Request, 'tools' | 'messages'>,
-  isPrompted: boolean,
-): Block[] {
+export function recoverCalls(blocks: Block[], request: Conversation, isPrompted: boolean): Block[] {
   if (callsOf(blocks).length > 0) return blocks;
-  const text = textOf(blocks).trim();
-  const thinking = blocks.filter(({ type }) => type !== 'text');
+  const reading = read(textOf(blocks).trim(), request, isPrompted);
+  const { written, gaps } = reading;
+  const endsWithCalls = written.length > 0 && gaps.every(isWrapping);
+  const meant = endsWithCalls ? meantCalls(reading, request) : malformedCall(reading);
+  if (meant) return [...blocks.filter(({ type }) => type !== 'text'), ...meant];
+  const doubtful = callInProse(reading, request);
+  return doubtful ? [...blocks, doubtful] : blocks;
+}
+
+function read(text: string, { tools, messages }: Conversation, isPrompted: boolean): Reading {
   const marked = callsWrittenIn(text);
   const written = marked.length > 0 ? marked : keywordCallsIn(text, tools);
   const calls = written.map(({ call }) => call);
@@ -46,34 +69,40 @@ export function recoverCalls(
   const prose =
     proseBeforeToken(text, before.length) ??
     (isPrompted && offered.length > 0 ? proseBeforeLine(before) : undefined);
+  return { text, written, calls, offered, before, gaps, prose, wasAsked, isPrompted };
+}
 
-  const endsWithCalls = written.length > 0 && gaps.every(isWrapping);
-  if (endsWithCalls) {
-    const isBare = isWrapping(before) && (isPrompted || offered.length === calls.length);
-    const isMeant = isBare || (prose !== undefined && !isShown(prose) && !PROPOSING.test(prose));
-    const said: Block[] = prose && !isBare ? [{ type: 'text', text: prose }] : [];
-    if (isMeant && (wasAsked || !isQuoted(written, text, messages)))
-      return [...thinking, ...said, ...calls];
-  } else if (
-    (OPENS_AS_CALL.test(text) && !CLOSES_CALL.test(gaps.at(-1) ?? '')) ||
-    (isPrompted && written.length === 0 && OPENS_AS_BARE_CALL.test(text))
-  ) {
-    // The text is meant as a call, so the model is told what is wrong with it.
-    return [...thinking, brokenCall(text)];
-  }
+/** Returns the blocks of a reply that ends with its calls, unless it only shows, proposes or quotes them. */
+function meantCalls(reading: Reading, { messages }: Conversation): Block[] | undefined {
+  const { text, written, calls, offered, before, prose, wasAsked, isPrompted } = reading;
+  const isBare = isWrapping(before) && (isPrompted || offered.length === calls.length);
+  const isMeant = isBare || (prose !== undefined && !isShown(prose) && !PROPOSING.test(prose));
+  if (!isMeant || (!wasAsked && isQuoted(written, text, messages))) return undefined;
+  return prose && !isBare ? [{ type: 'text', text: prose }, ...calls] : calls;
+}
 
+/** Text that opens as a call is meant as one, so the model is told what is wrong with it. */
+function malformedCall({ text, written, gaps, isPrompted }: Reading): Block[] | undefined {
+  const isUnclosed = OPENS_AS_CALL.test(text) && !CLOSES_CALL.test(gaps.at(-1) ?? '');
+  const isBare = isPrompted && written.length === 0 && OPENS_AS_BARE_CALL.test(text);
+  return isUnclosed || isBare ? [brokenCall(text)] : undefined;
+}
+
+/** Returns the call to ask the model about, or the one that it has confirmed since it was asked. */
+function callInProse(reading: Reading, { messages }: Conversation): Call | undefined {
+  const { calls, offered, before, gaps, prose, wasAsked, isPrompted } = reading;
   const after = gaps.join(' ');
   const isSuggested = prose === undefined && SUGGESTING.test(`${before} ${after}`);
-  if (isShown(before) || SHOWING.test(after) || isSuggested) return blocks;
-  const isRepeat = (call: Call): boolean => isRepeatIn(messages, call);
-  // A model that was asked, and opens its reply with the same call in tags, has said yes.
-  const opening = prose === '' && !SUGGESTING.test(after) ? calls[0] : undefined;
-  if (wasAsked) return opening && isRepeat(opening) ? [...blocks, opening] : blocks;
+  if (isShown(before) || SHOWING.test(after) || isSuggested) return undefined;
+  if (wasAsked) {
+    // A model that opens its reply with the same call in tags has said yes.
+    const opening = prose === '' && !SUGGESTING.test(after) ? calls[0] : undefined;
+    return opening && isRepeatIn(messages, opening) ? opening : undefined;
+  }
   // A model that goes over what it has done repeats its last call, and does not make it again.
-  const first = (isPrompted && isWrapping(before) ? calls : offered).find(
-    (call) => !isRepeat(call),
-  );
-  return first ? [...blocks, { ...first, fault: DOUBT }] : blocks;
+  const candidates = isPrompted && isWrapping(before) ? calls : offered;
+  const first = candidates.find((call) => !isRepeatIn(messages, call));
+  return first && { ...first, fault: DOUBT };
 }
 
 /** Whether a call only stands for the question whether the model meant to make it. */

@@ -1,9 +1,9 @@
-import type { Server } from '../../mcp/server.ts';
-import { withSession } from '../../mcp/requests.ts';
-import { textResult } from '../chat/events.ts';
-import { partOfResource } from './content.ts';
-import { holderOf } from '../permissions/fingerprint.ts';
-import { contextOf, type Caller, type Tool } from './tool.ts';
+import type { Server } from '../../../mcp/server.ts';
+import { withSession } from '../../../mcp/requests.ts';
+import { textResult } from '../../chat/events.ts';
+import { partOfResource } from '../content.ts';
+import { holderOf } from '../../permissions/fingerprint.ts';
+import { contextOf, type Caller, type Tool } from '../tool.ts';
 
 const LIST = { type: 'object', properties: {}, additionalProperties: false };
 const READ = {
