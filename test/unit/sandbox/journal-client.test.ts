@@ -30,7 +30,7 @@ function connect() {
     call: ownerNamed('call'),
     recorded,
     touch: (epoch: string) => fs.mkdirSync(path.join(root, epoch)),
-    async confirmSeal() {
+    confirmSeal: async () => {
       await until(() => seals.shift());
       channel.push('{"type":"sealed"}\n');
     },

@@ -25,7 +25,7 @@ export async function readEvents(
   });
   const decoder = new TextDecoder();
   for await (const bytes of response.body ?? [])
-    parser.feed(decoder.decode(bytes as Uint8Array, { stream: true }));
+    parser.feed(decoder.decode(bytes, { stream: true }));
 }
 
 function errorOf(status: number | undefined, text: string, headers: Headers): APIError {
