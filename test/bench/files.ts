@@ -62,7 +62,7 @@ async function code(): Promise<Row[]> {
         ours!,
         alone!,
         'ms',
-        ['at most', 2],
+        ['at most', count === 30_000 ? 1.5 : 2],
       ),
     );
   }

@@ -2,12 +2,15 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { isIgnored, scopesOf } from '../../../src/base/ignore-files.ts';
+import { batchesOf } from '../../../src/core/tools/search/batches.ts';
 import { matcherOf } from '../../../src/core/tools/search/matches.ts';
 import { queryOf } from '../../../src/core/tools/search/query.ts';
+import { Tree } from '../../../src/core/tools/search/tree.ts';
 import { shiftJis } from '../../support/files/shift-jis.ts';
 import { defer, scratch, type Files } from '../../support/scratch.ts';
 import { GITHUB_TOKEN as TOKEN } from '../../support/tokens.ts';
-import { openFileTools } from '../../support/tools.ts';
+import { NO_GATE, openFileTools } from '../../support/tools.ts';
 
 const filesIn = (result: string) => [...new Set(result.match(/^[^[\n].*?(?=:\d+: )/gm))];
 
@@ -177,6 +180,36 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
       assert.equal(await search('thread'), await search('needle'));
     });
 
+    it('names a large file, whether or not it lies beside an ignored one', async () => {
+      const { search, top } = open({
+        '.gitignore': 'log',
+        'a/log': '',
+        'a/big': '',
+        'b/big': '',
+        c: 'needle',
+      });
+      for (const name of ['a/log', 'a/big', 'b/big'])
+        fs.truncateSync(path.join(top, name), 21 * 2 ** 20);
+      assert.match(
+        await search('needle'),
+        /^c:1: needle\n\[Skipped 2 files, too large: a.big, b.big\./,
+      );
+    });
+
+    it('searches a folder that an inner ignore file takes back, by the outer rules', async () => {
+      const { search, paths } = open({
+        '.gitignore': 'lib/\n*.log',
+        'lib/a': 'needle',
+        'web/.gitignore': '!lib/',
+        'web/lib/b.log': 'needle',
+        'web/lib/c/-d': 'needle',
+        'web/.git': 'needle',
+      });
+      for (const start of ['.', 'web/lib'])
+        assert.equal(await search('needle', { path: start }), 'web/lib/c/-d:1: needle');
+      assert.deepEqual(await paths({ include: '*d' }), ['web/lib/c/-d']);
+    });
+
     it("follows the editor's encoding, and a byte order mark", async () => {
       const { search, workspace } = open({
         a: shiftJis('会議'),
@@ -208,6 +241,86 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
     });
   });
 }
+
+describe('a search that takes several runs of ripgrep', () => {
+  /** Hard links are made faster than files. */
+  function crowded(text: string, files: Files) {
+    const tools = openFileTools({ ...files, 'a/0': text });
+    const at = (name: string) => path.join(tools.top, 'a', name);
+    for (let n = 1; n < 2000; n++) fs.linkSync(at('0'), at(`${n}`.padStart(60, '0')));
+    return tools;
+  }
+
+  it('accounts for every kind of file in a later run', async () => {
+    const { search, workspace } = crowded('', {
+      first: 'needle',
+      'b/c/old': shiftJis('会議'),
+      'b/c/wide': Buffer.from('needle', 'utf16le'),
+    });
+    assert.match(await search('needle'), /^first:1: needle\n.*undecodable.*b.c.old[^\n]*$/);
+    assert.match(await search('thread'), /binary: b.c.wide/);
+    const both = ['first', 'b/c/wide'];
+    assert.deepEqual(filesIn(await search('needle', { encoding: 'utf-16le' })), both);
+    workspace.encodingOf = () => 'utf16le';
+    assert.deepEqual(filesIn(await search('needle')), both);
+  });
+
+  it('finds a phrase among many files that have its longest word', async () => {
+    const { search } = crowded('invoice', { 'a/b': 'an invoice', 'b/c/d': 'an invoice' });
+    assert.deepEqual(filesIn(await search('an invoice')), ['a/b', 'b/c/d']);
+    assert.equal(await search('no invoice'), 'No matches.');
+  });
+
+  it('gives each file to one run, in command lines of a bounded length', async () => {
+    const { top } = crowded('', { '.gitignore': '*.log', 'a/b.log': '' });
+    const tree = new Tree({ root: top, real: top, displayPath: '.' }, NO_GATE.signal);
+    const given: string[] = [];
+    for await (const { singles } of batchesOf(tree)) {
+      assert.ok(singles.join(' ').length < 100_000);
+      given.push(...singles);
+    }
+    assert.deepEqual([given.length, new Set(given).size], [2000, 2000]);
+  });
+});
+
+describe('a phrase with no match', () => {
+  it('is searched for together with its longest word, in one run of ripgrep', async function () {
+    if (process.platform === 'win32') this.skip();
+    const { search, workspace } = openFileTools({ a: 'invoice' });
+    const program = path.join(
+      scratch({ rg: `#!/bin/sh\nprintf + >> "$0.runs"\nexec "${workspace.ripgrep()}" "$@"` }),
+      'rg',
+    );
+    fs.chmodSync(program, 0o700);
+    workspace.ripgrep = () => program;
+    assert.match(await search('invoice due'), /its word "invoice":\na:1: invoice$/);
+    assert.equal(fs.readFileSync(`${program}.runs`, 'utf8'), '+');
+  });
+});
+
+describe('the shortcut past ignore rules', () => {
+  it('spares no file that the rules ignore', async () => {
+    const top = scratch({});
+    const text = (pieces: string[]) =>
+      fc.string({ unit: fc.constantFrom(...pieces), minLength: 1, maxLength: 4 });
+    const letters = ['a', 'b', '.', ' ', '[', ']', 'が'];
+    const patterns = text([...letters, '/', '*', '**/', '/**', '?', '[ab]', '[!a]', '\\', '!']);
+    const files = fc.sample(fc.array(text(letters), { minLength: 1, maxLength: 2 }), 200);
+    await fc.assert(
+      fc.asyncProperty(patterns, async (pattern) => {
+        fs.writeFileSync(path.join(top, '.gitignore'), pattern);
+        const scopes = await scopesOf(top);
+        const thorough = scopes.map((scope) => ({ ...scope, suspects: /^/ }));
+        for (const names of files.filter((each) => !each.some((name) => /^\.+$/.test(name)))) {
+          const file = path.join(top, ...names);
+          if (names.length > 1 && isIgnored(scopes, path.dirname(file), true)) continue;
+          assert.equal(isIgnored(scopes, file, false), isIgnored(thorough, file, false), file);
+        }
+      }),
+      { numRuns: 100 },
+    );
+  });
+});
 
 describe('a search as a user who cannot read everything', () => {
   it('names the file and the folder that are closed to it', async function () {

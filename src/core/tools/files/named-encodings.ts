@@ -30,6 +30,10 @@ export class NamedEncodings {
     return new NamedEncodings(namings);
   }
 
+  all(): string[] {
+    return this.namings.map(({ encoding }) => encoding);
+  }
+
   /** Returns the encodings to try for a file that is not UTF-8. */
   candidatesFor(file: string): string[] {
     const covering = this.namings.filter(({ real }) => isInside(real, file));

@@ -7,20 +7,21 @@ import { contentsOf, linesOf, type Contents, type Source } from './contents.ts';
 
 export interface Job {
   sources: Source[];
-  /** Without a query, each result has its file's whole text. */
-  query?: Query;
+  /** Without queries, each result has its file's whole text. */
+  queries?: Query[];
   secrets: string[];
 }
 
-export type Outcome = Contents & { matches: Match[] };
+/** `matches` has a list for each query. */
+export type Outcome = Contents & { matches: Match[][] };
 
 /** `onFile` is called before each document, so that the one which takes too long can be named. */
 export async function runJob(
-  { sources, query, secrets: known }: Job,
+  { sources, queries, secrets: known }: Job,
   onFile?: (index: number) => void,
 ): Promise<Outcome[]> {
   const secrets = Secrets.knowing(known);
-  const matcher = query && matcherOf(query);
+  const matchers = queries?.map(matcherOf);
   const outcomes: Outcome[] = [];
   for (const [index, source] of sources.entries()) {
     if (isDocument(source.real)) onFile?.(index);
@@ -29,9 +30,11 @@ export async function runJob(
     const wraps = /\.pdf$/i.test(source.real);
     // A whole file is redacted, because lines from the middle of a private key do not look like a
     // secret. It is matched again afterwards, or else searches could spell out a secret.
-    const shown = !matcher || matcher(lines, wraps).length > 0 ? secrets.redactLines(lines) : [];
-    const text = matcher ? '' : shown.map((line) => `${line}\n`).join('');
-    outcomes.push({ ...contents, text, matches: matcher?.(shown, wraps) ?? [] });
+    const isWanted = matchers?.some((matcher) => matcher(lines, wraps).length > 0) ?? true;
+    const shown = isWanted ? secrets.redactLines(lines) : [];
+    const text = matchers ? '' : shown.map((line) => `${line}\n`).join('');
+    const matches = matchers?.map((matcher) => matcher(shown, wraps)) ?? [];
+    outcomes.push({ ...contents, text, matches });
   }
   return outcomes;
 }

@@ -13,7 +13,7 @@ import type { WorkspacePath, Workspace } from './workspace.ts';
 const SMALL_BYTES = 100_000;
 
 type File = Pick<WorkspacePath, 'root' | 'real'>;
-type Task = { query?: Query; isSmall?: boolean };
+type Task = { queries?: Query[]; isSmall?: boolean };
 
 export type OpenReader = (signal: AbortSignal) => Promise<Reader>;
 
@@ -39,21 +39,27 @@ export class Reader {
   /** `encoding` is for the files that no other fits. */
   async search(
     files: WorkspacePath[],
-    query: Query,
+    queries: Query[],
     encoding?: string,
   ): Promise<(Outcome & WorkspacePath)[]> {
     const sources = files.map((file) => this.sourceOf(file, encoding));
-    const outcomes = await this.run(sources, { query });
+    const outcomes = await this.run(sources, { queries });
     return Promise.all(
       files.map(async (file, at) => ({
         ...file,
-        ...(await this.orByEditor(file, outcomes[at] as Outcome, { query })),
+        ...(await this.orByEditor(file, outcomes[at] as Outcome, { queries })),
       })),
     );
   }
 
-  private run(sources: Source[], { query, isSmall }: Task): Promise<Outcome[]> {
-    const job = { sources, query, secrets: this.secrets.known };
+  /** Whether a file with null bytes could be read as text, although it has no byte order mark. */
+  triesUtf16(root: string, encoding?: string): boolean {
+    const names = [encoding, this.encodingOf(root), ...this.named.all()];
+    return names.some((name) => name?.startsWith('utf-16'));
+  }
+
+  private run(sources: Source[], { queries, isSmall }: Task): Promise<Outcome[]> {
+    const job = { sources, queries, secrets: this.secrets.known };
     return isSmall ? runJob(job) : runOnThread(this.workspace.readerScript, job, this.signal);
   }
 

@@ -1,17 +1,12 @@
 import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { isIgnored, scopesOf, type IgnoreScope } from '../../../base/ignore-files.ts';
+import { isIgnored, scopesInside, scopesOf, type IgnoreScope } from '../../../base/ignore-files.ts';
 import { statOf } from '../../../base/real-paths.ts';
 import type { WorkspacePath } from './workspace.ts';
 
 export interface Entry extends WorkspacePath {
   kind: 'file' | 'directory' | 'symlink';
-}
-
-export interface WalkOptions {
-  signal: AbortSignal;
-  withIgnored?: boolean;
 }
 
 export function below({ root, real, displayPath }: WorkspacePath, relative: string): WorkspacePath {
@@ -34,7 +29,7 @@ export async function* walk(
   const queue = [{ place: start, inherited: await scopesAbove(start) }];
   for (const { place, inherited } of queue) {
     signal.throwIfAborted();
-    const scopes = [...inherited, ...(await scopesOf(place.real))];
+    const scopes = [...scopesInside(inherited, place.real), ...(await scopesOf(place.real))];
     const children = await fs
       .readdir(place.real, { withFileTypes: true })
       .catch((error: unknown) => {

@@ -5,9 +5,10 @@ import { joinWords, phrase, type Words } from '../../../base/l10n/phrase.ts';
 import { isDocument } from '../documents/documents.ts';
 import { linesOf } from '../files/contents.ts';
 import { Reader } from '../files/reader.ts';
-import { walk } from '../files/walk.ts';
 import { locate, type Workspace } from '../files/workspace.ts';
-import { candidatesIn } from '../search/ripgrep.ts';
+import { batchesOf } from '../search/batches.ts';
+import { NULL_BYTE, Ripgrep } from '../search/ripgrep.ts';
+import { Tree } from '../search/tree.ts';
 import type { RunContext } from '../tool.ts';
 import type { Position } from './features.ts';
 import { noteOfRest, type LanguageContext } from './problems.ts';
@@ -104,13 +105,10 @@ async function* candidates(
   literal: string,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
-  const ripgrep = workspace.ripgrep();
+  const ripgrep = new Ripgrep(workspace.ripgrep(), signal);
   for (const top of await locate(workspace, '.'))
-    if (ripgrep) {
-      for await (const batch of candidatesIn(ripgrep, top, literal, new Map(), { signal }))
-        yield* batch.map((file) => path.join(top.real, file));
-    } else {
-      for await (const { real, kind } of walk(top, true, { signal }))
-        if (kind === 'file') yield real;
+    for await (const batch of batchesOf(new Tree(top, signal))) {
+      const names = await ripgrep.candidatesIn(top.real, batch, [literal, NULL_BYTE]);
+      for (const name of names) yield path.join(top.real, name);
     }
 }

@@ -1,99 +1,111 @@
 // Has ripgrep name the files that a search has to read.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
+import { TimeSlices } from '../../../base/time-slices.ts';
 import { MAX_TEXT_MEGABYTES } from '../files/contents.ts';
-import { scopesAbove, type WalkOptions } from '../files/walk.ts';
-import type { WorkspacePath } from '../files/workspace.ts';
+import type { Batch } from './batches.ts';
+
+const OPTIONS = [
+  '--no-config --no-messages --no-ignore --hidden --max-depth=1 --no-mmap',
+  `--max-filesize=${MAX_TEXT_MEGABYTES}M --text --encoding=utf-8 --ignore-case --file=-`,
+  '--files-with-matches --null --max-count=1 --stats',
+].flatMap((line) => line.split(' '));
 
 /**
- * Matches what plain UTF-8 never holds: a null byte, a broken sequence, the escape of ISO-2022-JP or
- * the header of a PDF. Such a file is named whatever the query, to be decoded or counted as skipped.
+ * Matches the character that ripgrep puts for invalid UTF-8, the escape of ISO-2022-JP, and the header
+ * of a PDF or an Office file. Such a file is named whatever the query, to be decoded or counted as skipped.
  */
-const NOT_PLAIN = String.raw`(?-u:\x00|[\x01-\x09\x0b-\x7f][\x80-\xbf]|^[\x80-\xbf]|[\xc0-\xff](?:[^\x80-\xbf\n]|$)|\x1b\$[B@]|%PDF-)`;
-
-export class RipgrepFailed extends Error {}
-
-/** The names of the files that ripgrep has searched, by their folder's path from where it began. */
-export type Searched = Map<string, Set<string>>;
+const NOT_PLAIN = String.raw`(?-i:\u{fffd}|\x1b\$[B@]|%PDF-|PK\x03\x04)`;
 
 /**
- * Yields batches of paths as they are found, and then fills `searched`. ripgrep leaves out links, and
- * the files that are ignored, large or unreadable.
+ * Finds the binary files that happen to be valid UTF-8. With a pattern of one byte, ripgrep can no
+ * longer skip ahead to the query's letters, and takes about a quarter longer.
  */
-export async function* candidatesIn(
-  program: string,
-  place: WorkspacePath,
-  required: string,
-  searched: Searched,
-  { signal, withIgnored }: WalkOptions,
-): AsyncGenerator<string[]> {
-  const inherits = (await scopesAbove(place)).length > 0;
-  const selection = [
-    ...'--no-config --no-messages --null'.split(' '),
-    ...'--hidden --no-require-git --no-ignore-global --glob=!.git'.split(' '),
-    `--max-filesize=${MAX_TEXT_MEGABYTES}M`,
-    ...(withIgnored ? ['--no-ignore'] : inherits ? [] : ['--no-ignore-parent']),
-    ...(process.platform === 'linux' ? [] : ['--ignore-file-case-insensitive']),
-  ];
-  const ended = new AbortController();
-  const options = { cwd: place.real, signal: AbortSignal.any([signal, ended.signal]) };
-  const run = (args: string, input = ''): ReturnType<typeof pathsFrom> =>
-    pathsFrom(program, [...selection, ...args.split(' '), '.'], input, options);
+export const NULL_BYTE = String.raw`\x00`;
 
-  // A second process lists the files, which costs half as much as a count of the matches in each.
-  const listed = addAll(searched, run('--files --threads=1'));
-  listed.catch(() => undefined);
-  try {
-    const search = '--files-with-matches --text --ignore-case --encoding=none --file=-';
-    const hasReadAll = yield* run(search, `${required || '.'}\n${NOT_PLAIN}\n`);
-    await listed;
-    for (const [folder, names] of hasReadAll ? [] : searched) {
+export class Ripgrep {
+  /** Once this is set, every file is a candidate. */
+  trouble: 'was not found' | 'failed' | undefined;
+
+  constructor(
+    private readonly program: string | undefined,
+    private readonly signal: AbortSignal,
+  ) {
+    if (!program) this.trouble = 'was not found';
+  }
+
+  /**
+   * Returns the files that match a pattern or are not plain text, and those that ripgrep leaves out as
+   * large or unreadable. Reading those all the same finds documents, and names the cause.
+   */
+  async candidatesIn(top: string, batch: Batch, patterns: string[]): Promise<string[]> {
+    const isLarge = (file: string): boolean => sizeOf(top, file) > MAX_TEXT_MEGABYTES * 2 ** 20;
+    // ripgrep's limit on size does not hold for a file that is an argument.
+    const singles = await this.filter(batch.singles, (file) => !isLarge(file));
+    const folders = batch.folders.map((folder) => folder.path);
+    const report = await this.run(top, [...folders, ...singles], patterns);
+    if (!report) return batch.files();
+    if (report.searched === batch.size) return report.named;
+    const leftOut = await this.filter(
+      batch.files(),
+      (file) => isLarge(file) || (report.hadErrors && !isReadable(top, file)),
+    );
+    return [...report.named, ...leftOut];
+  }
+
+  private async run(
+    cwd: string,
+    paths: string[],
+    patterns: string[],
+  ): Promise<{ named: string[]; searched: number; hadErrors: boolean } | undefined> {
+    const { program, signal } = this;
+    if (!program || this.trouble || paths.length === 0) return undefined;
+    try {
+      const child = spawn(program, [...OPTIONS, ...paths], { cwd, signal, windowsHide: true });
+      const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+      child.stdin.on('error', () => undefined).end([...patterns, NOT_PLAIN].join('\n'));
+      const [output, errors] = await ended;
+      const named = output.split('\0');
+      // The figures follow the last name's null byte, so no name can pass for them.
+      const searched = /^(\d+) files searched/m.exec(named.pop() ?? '')?.[1];
+      // The code 1 means that nothing was found, and 2 with no message that something was unreadable.
+      const hadErrors = child.exitCode === 2 && !errors;
+      if (searched && (child.exitCode === 0 || child.exitCode === 1 || hadErrors))
+        return { named, searched: Number(searched), hadErrors };
+    } catch {
       signal.throwIfAborted();
-      const check = (name: string): Promise<unknown> =>
-        fs
-          .access(path.join(place.real, folder, name), fs.constants.R_OK)
-          .catch(() => names.delete(name));
-      await Promise.all([...names].map(check));
     }
-  } finally {
-    ended.abort();
+    this.trouble = 'failed';
+    return undefined;
   }
-}
 
-async function addAll(searched: Searched, batches: AsyncIterable<string[]>): Promise<void> {
-  for await (const files of batches)
+  private async filter(files: string[], test: (file: string) => boolean): Promise<string[]> {
+    const slices = new TimeSlices();
+    const kept: string[] = [];
     for (const file of files) {
-      const folder = path.dirname(file);
-      searched.set(folder, (searched.get(folder) ?? new Set<string>()).add(path.basename(file)));
+      if (slices.over) await slices.pause().then(() => this.signal.throwIfAborted());
+      if (test(file)) kept.push(file);
     }
+    return kept;
+  }
 }
 
-/** Yields the paths that ripgrep prints, and returns whether it could read everything. */
-async function* pathsFrom(
-  program: string,
-  args: string[],
-  input: string,
-  options: { cwd: string; signal: AbortSignal },
-): AsyncGenerator<string[], boolean> {
-  const child = spawn(program, args, { ...options, windowsHide: true });
-  const closed = once(child, 'close').then(
-    ([code]) => code as number | null,
-    () => null,
-  );
-  const errors = text(child.stderr).catch(String);
-  child.stdin.on('error', () => undefined).end(input);
-  let unfinished = '';
-  for await (const chunk of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
-    const names = (unfinished + chunk).split('\0');
-    unfinished = names.pop() ?? '';
-    yield names;
+function sizeOf(top: string, file: string): number {
+  try {
+    return fs.statSync(top + path.sep + file).size;
+  } catch {
+    return 0;
   }
-  const code = await closed;
-  options.signal.throwIfAborted();
-  // The code 1 means that nothing was found, and 2 with no message that something was unreadable.
-  if (code !== 0 && code !== 1 && (code !== 2 || (await errors))) throw new RipgrepFailed();
-  return code !== 2;
+}
+
+function isReadable(top: string, file: string): boolean {
+  try {
+    fs.accessSync(top + path.sep + file, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -2,7 +2,6 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { isInside } from '../../../base/folders.ts';
-import { isIgnored } from '../../../base/ignore-files.ts';
 import { isSecretFile } from '../../../base/secret-files.ts';
 import { TimeSlices } from '../../../base/time-slices.ts';
 import { builtIn } from '../built-in.ts';
@@ -10,23 +9,28 @@ import { encodingNamed } from '../files/decode.ts';
 import { locateOrSuggest, noteOnFileName } from '../files/near-misses.ts';
 import type { OpenReader, Reader } from '../files/reader.ts';
 import { startThread } from '../files/thread-client.ts';
-import { below, isIgnoredBelow, type WalkOptions } from '../files/walk.ts';
+import { below, isIgnoredBelow } from '../files/walk.ts';
 import { locate, type WorkspacePath, type Workspace } from '../files/workspace.ts';
 import type { RunContext, Tool } from '../tool.ts';
+import { batchesOf, type Batch } from './batches.ts';
 import { globMatcher } from './globs.ts';
 import { MAX_MATCHES, spread, type Match } from './matches.ts';
 import { keywordOf, queryOf, type Query } from './query.ts';
-import { candidatesIn, RipgrepFailed, type Searched } from './ripgrep.ts';
+import { NULL_BYTE, Ripgrep } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
-import { treeOf, type Tree } from './tree.ts';
+import { Tree } from './tree.ts';
 
-const BATCH = 64;
+const FILES_PER_JOB = 64;
+/** Reading this many files takes about as long as a run of ripgrep. */
+const MANY_CANDIDATES = 1000;
 const NO_MATCHES = 'No matches.';
 /** With no more matches than this, there is room to show more than was asked for. */
 const FEW_MATCHES = 20;
 
 interface Findings {
   matches: Match[];
+  /** The matches of the keyword, if the query has none and they are few. */
+  near: Match[];
   notes: string[];
 }
 
@@ -46,28 +50,14 @@ export function searchFiles(workspace: Workspace, openReader: OpenReader): Tool 
   return builtIn('search_files', description, parameters, async (args, context) => {
     const places = await locateOrSuggest(workspace, args.path, context);
     const reader = await openReader(context.signal);
-    const search = (query: string): Promise<Findings> => {
-      const run = (ripgrep?: string): Promise<Findings> =>
-        new Search(workspace, reader, ripgrep, { ...args, query }, context).run(places);
-      const slowly = async (why: string): Promise<Findings> => {
-        const { matches, notes } = await run();
-        return { matches, notes: [...notes, `[The search was slower, because ripgrep ${why}.]`] };
-      };
-      const ripgrep = workspace.ripgrep();
-      if (!ripgrep) return slowly('was not found');
-      return run(ripgrep).catch((error: unknown) => {
-        if (error instanceof RipgrepFailed) return slowly('failed');
-        throw error;
-      });
-    };
-    const { matches, notes } = await search(args.query);
+    // A small model searches for its whole question, and takes "no matches" for the answer.
+    const keyword = args.regex ? undefined : keywordOf(args.query);
+    const search = new Search(workspace, reader, args, keyword, context);
+    const { matches, near, notes } = await search.run(places);
     if (matches.length > 0) return [...linesOf(matches), ...notes].join('\n');
 
     const advice = await noteOnFileName(workspace, args.query, context);
-    // A small model searches for its whole question, and takes "no matches" for the answer.
-    const keyword = args.regex || advice.length > 0 ? undefined : keywordOf(args.query);
-    const near = keyword ? (await search(keyword)).matches : [];
-    if (near.length > 0 && near.length <= FEW_MATCHES) {
+    if (keyword && near.length > 0 && advice.length === 0) {
       const opening = `No matches for the whole query. These lines have its word "${keyword}":`;
       return [opening, ...linesOf(near), ...notes].join('\n');
     }
@@ -80,6 +70,16 @@ function linesOf(matches: readonly Match[]): string[] {
   return matches.flatMap(({ line, section }) =>
     matches.length > FEW_MATCHES ? line : [line, ...section.map((text) => `  ${text}`)],
   );
+}
+
+/** Returns each file's matches under its name, with the files near the top of the tree first. */
+function byFile(found: Map<string, Match[]>): Match[][] {
+  const depthOf = (file: string): number => file.split('/').length;
+  return [...found]
+    .sort(([a], [b]) => depthOf(a) - depthOf(b) || (a < b ? -1 : 1))
+    .map(([file, matches]) =>
+      matches.map((match) => ({ ...match, line: `${file}:${match.line}` })),
+    );
 }
 
 interface Start {
@@ -95,21 +95,27 @@ interface Start {
  */
 class Search {
   private readonly found = new Map<string, Match[]>();
+  private readonly near = new Map<string, Match[]>();
   private readonly skipped = new Skipped();
   /** This grows while the search runs, by each link that leads somewhere new. */
   private readonly starts: Start[] = [];
+  private readonly ripgrep: Ripgrep;
   private readonly query: Query;
+  /** This is dropped once its matches are sure not to be shown. */
+  private keyword: Query | undefined;
   private readonly encoding: string | undefined;
   private readonly allows: ReturnType<RunContext['pathFilter']>;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly reader: Reader,
-    private readonly ripgrep: string | undefined,
     private readonly args: Arguments,
+    keyword: string | undefined,
     private readonly context: RunContext,
   ) {
+    this.ripgrep = new Ripgrep(workspace.ripgrep(), context.signal);
     this.query = queryOf(args.query, args.regex);
+    this.keyword = keyword ? queryOf(keyword, false) : undefined;
     this.encoding = encodingNamed(args.encoding);
     // A search returns a file's lines, so the rules for `read_file` apply to it too.
     this.allows = context.pathFilter('read_file');
@@ -119,16 +125,12 @@ class Search {
     // The thread loads while ripgrep runs.
     startThread(this.workspace.readerScript);
     this.starts.push(...places.map((place) => ({ place, shown: place, top: place })));
-    for (const start of this.starts) if (this.found.size <= MAX_MATCHES) await this.searchIn(start);
-    const depthOf = (file: string): number => file.split('/').length;
-    const files = [...this.found]
-      .sort(([a], [b]) => depthOf(a) - depthOf(b) || (a < b ? -1 : 1))
-      .map(([file, matches]) =>
-        matches.map((match) => ({ ...match, line: `${file}:${match.line}` })),
-      );
+    for (const start of this.starts) if (!this.isFull()) await this.searchIn(start);
+    const files = byFile(this.found);
     const shown = spread(files);
     const where = files.length > MAX_MATCHES ? `more than ${MAX_MATCHES}` : files.length;
     const isCut = files.flat().length > shown.length;
+    const { trouble } = this.ripgrep;
     const notes = [
       ...(isCut
         ? [
@@ -137,8 +139,13 @@ class Search {
         : []),
       ...(files.length > MAX_MATCHES ? [] : this.skipped.notes(shown.length > 0)),
       ...(this.allows ? ["[The user's rules keep some files out of this.]"] : []),
+      ...(trouble ? [`[The search was slower, because ripgrep ${trouble}.]`] : []),
     ];
-    return { matches: shown, notes };
+    return { matches: shown, near: this.keyword ? byFile(this.near).flat() : [], notes };
+  }
+
+  private isFull(): boolean {
+    return this.found.size > MAX_MATCHES;
   }
 
   private async searchIn(start: Start): Promise<void> {
@@ -154,22 +161,21 @@ class Search {
       isWanted(displayPath) &&
       !isSecretFile(path.relative(root, real)) &&
       (this.allows?.(displayPath) ?? true);
-    const options = { signal: this.context.signal, withIgnored: this.args.ignored };
-    const isFolder = (await fs.stat(place.real)).isDirectory();
-    const listing = isFolder ? treeOf(place, options) : undefined;
-    const slices = new TimeSlices();
-    const batch: WorkspacePath[] = [];
-    for await (const file of listing ? this.filesIn(place, listing, options) : [place]) {
-      if (slices.over) await slices.pause();
-      if (admits(file) && batch.push(file) === BATCH) await this.searchBatch(batch.splice(0));
-      if (this.found.size > MAX_MATCHES) return;
+    if (!(await fs.stat(place.real)).isDirectory())
+      return this.read([place].filter((file) => admits(file)));
+
+    const tree = new Tree(place, this.context.signal, this.args.ignored);
+    for await (const batch of batchesOf(tree)) {
+      await this.searchBatch(place, batch, admits);
+      if (this.isFull()) return;
     }
-    await this.searchBatch(batch);
-    const { links = [], ignored = [] } = (await listing) ?? {};
-    for (const link of links.map((relative) => below(place, relative)))
+    for (const link of tree.links.map((relative) => below(place, relative)))
       if (admits(link, () => true)) await this.follow(link, start);
+    for (const folder of tree.unreadable.map((relative) => below(place, relative)))
+      if (admits(folder)) this.skipped.add('unreadable', folder.displayPath);
     // Ignored paths are named only where nothing was found.
-    for (const relative of this.found.size === 0 ? ignored : []) {
+    const slices = new TimeSlices();
+    for (const relative of this.found.size === 0 ? tree.ignored : []) {
       if (slices.over) await slices.pause();
       const file = below(place, relative);
       if (admits(file, () => true)) this.skipped.add('ignored', file.displayPath);
@@ -188,51 +194,40 @@ class Search {
     this.starts.push({ place: target, shown: through, top });
   }
 
-  /**
-   * Yields ripgrep's candidates, and then each file that it has not searched, unless that is ignored.
-   * Reading a large or unreadable one all the same finds documents, and names the cause.
-   */
-  private async *filesIn(
+  private async searchBatch(
     place: WorkspacePath,
-    listing: Promise<Tree>,
-    options: WalkOptions,
-  ): AsyncGenerator<WorkspacePath> {
-    const { ripgrep, query } = this;
-    const searched: Searched = new Map();
-    const batches = ripgrep ? candidatesIn(ripgrep, place, query.required, searched, options) : [];
-    for await (const names of batches)
-      for (const file of names.map((name) => below(place, name)))
-        if (options.withIgnored || !isDecomposed(file.real) || !(await isIgnoredBelow(place, file)))
-          yield file;
-
-    const { folders, ignored, unreadable } = await listing;
+    batch: Batch,
+    admits: (file: WorkspacePath) => boolean,
+  ): Promise<void> {
+    const { keyword } = this;
+    const patterns = this.queries().map(({ required }) => required || '.');
+    // Binary files are named only where nothing was found, but UTF-16 has null bytes too.
+    if (this.found.size === 0 || this.reader.triesUtf16(place.root, this.encoding))
+      patterns.push(NULL_BYTE);
+    const names = await this.ripgrep.candidatesIn(place.real, batch, patterns);
     const slices = new TimeSlices();
-    for (const { folder, scopes, files } of folders) {
-      options.signal.throwIfAborted();
-      const done = searched.get(folder);
-      const isInDoubt = isDecomposed(place.displayPath + folder);
-      for (const name of files) {
-        if (done?.has(name) && !isInDoubt && !isDecomposed(name)) continue;
-        if (slices.over) await slices.pause();
-        const relative = path.join(folder, name);
-        if (isIgnored(scopes, path.join(place.real, relative), false)) ignored.push(relative);
-        else if (!done?.has(name)) yield below(place, relative);
-      }
+    for (let at = 0; at < names.length && !this.isFull(); at += FILES_PER_JOB) {
+      // The rest may well be files that have only the keyword, which has been dropped since.
+      if (keyword !== this.keyword && names.length - at > MANY_CANDIDATES)
+        return this.searchBatch(place, batch, admits);
       if (slices.over) await slices.pause();
-    }
-    yield* unreadable.map((folder) => below(place, folder));
-  }
-
-  private async searchBatch(files: WorkspacePath[]): Promise<void> {
-    const results = await this.reader.search(files, this.query, this.encoding);
-    for (const { displayPath, matches, unread } of results) {
-      if (matches.length > 0) this.found.set(displayPath, matches);
-      if (unread) this.skipped.add(unread, displayPath);
+      const files = names.slice(at, at + FILES_PER_JOB).map((name) => below(place, name));
+      await this.read(files.filter((file) => admits(file)));
     }
   }
-}
 
-/** ripgrep compares names byte for byte, and so misses an ignore rule for a name that macOS decomposed. */
-function isDecomposed(name: string): boolean {
-  return name !== name.normalize();
+  private queries(): Query[] {
+    return this.keyword ? [this.query, this.keyword] : [this.query];
+  }
+
+  private async read(files: WorkspacePath[]): Promise<void> {
+    for (const result of await this.reader.search(files, this.queries(), this.encoding)) {
+      const [matches = [], near = []] = result.matches;
+      if (matches.length > 0) this.found.set(result.displayPath, matches);
+      if (near.length > 0) this.near.set(result.displayPath, near);
+      if (result.unread) this.skipped.add(result.unread, result.displayPath);
+    }
+    if (this.found.size > 0 || [...this.near.values()].flat().length > FEW_MATCHES)
+      this.keyword = undefined;
+  }
 }
