@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
 import { excel, paragraph, pdf, word } from '../support/files/documents.ts';
@@ -16,6 +17,7 @@ const CODE =
   'export function total(items) {\n  // 合計を返す。\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n'.repeat(
     16,
   );
+const THINKING_MS = 1000;
 const QUERY = 'InvoiceController';
 
 /** Gives a function that times a search, from the model's call to its next request. */
@@ -30,13 +32,30 @@ async function searchIn(folder: string) {
   return async (query: string, expected: RegExp) => {
     let [began, took] = [0, 0];
     const text = `Done ${++turns}.`;
-    model.play(
-      () => ((began = performance.now()), { calls: [['search_files', { query }]] }),
-      () => ((took = performance.now() - began), { text }),
+    // The panel draws the user's message while a real model thinks, and not during its search.
+    async function* thinking() {
+      await sleep(THINKING_MS);
+      yield '';
+      began = performance.now();
+    }
+    // Waiting for the page instead would poll it, on the cores that the search needs.
+    const searched = new Promise<void>((resolve) =>
+      model.play(
+        { text: 'Searching.', more: thinking(), calls: [['search_files', { query }]] },
+        () => {
+          took = performance.now() - began;
+          resolve();
+          return { text };
+        },
+      ),
     );
     await editor.send('Search');
-    await editor.transcript.getByText(text).waitFor({ timeout: 120_000 });
+    await searched;
+    await editor.transcript.getByText(text).waitFor();
     assert.match(model.seen.at(-1)!.results.join(), expected);
+    await editor.idle();
+    // Nor should the drawing of the reply slow whatever is timed next.
+    await sleep(THINKING_MS);
     return took;
   };
 }
