@@ -26,6 +26,8 @@ export interface ModelOption {
 
 /** A line of the list that `/` or `@` opens. */
 export interface Suggestion {
+  /** Counts on from one list to the next, so that it names the same suggestion when it is chosen. */
+  index: number;
   label: string;
   detail: string;
   icon: string;

@@ -11,12 +11,14 @@ import { locate, type Workspace } from '../../core/tools/files/workspace.ts';
 import { t } from '../../base/l10n/translate.ts';
 
 /** A suggestion with the command that runs when it is chosen. */
-interface Action extends Suggestion {
+interface Action extends Omit<Suggestion, 'index'> {
   command?: string;
   argument?: unknown;
 }
 
 const MAX_SHOWN = 50;
+/** A click can land on a list that a newer one is about to replace, so the last lists are kept. */
+const MAX_KEPT = 20 * MAX_SHOWN;
 const MAX_DETAIL = 200;
 /**
  * Only this many files are suggested, those nearest the top of the folders. Any other file can be
@@ -64,7 +66,8 @@ const startServers = (): Action => ({
 
 export class Suggestions {
   private typed = '';
-  private offered: Action[] = [];
+  private offered: (Action & Suggestion)[] = [];
+  private count = 0;
   private files: Promise<string[]> | undefined;
 
   constructor(private readonly editor: Environment) {}
@@ -80,15 +83,16 @@ export class Suggestions {
     if (this.typed !== typed) return;
     const query = normalize(typed.slice(1));
     const unknown = !query && servers.all.some((server) => server.startable && !server.lastListing);
-    this.offered = [
+    const list = [
       ...rankActions(candidates, query).slice(0, MAX_SHOWN),
       ...(unknown ? [startServers()] : []),
-    ];
-    show(this.offered);
+    ].map((action) => ({ ...action, index: this.count++ }));
+    this.offered = [...list, ...this.offered].slice(0, MAX_KEPT);
+    show(list);
   }
 
   async choose(index: number): Promise<void> {
-    const action = this.offered[index];
+    const action = this.offered.find((each) => each.index === index);
     this.typed = '';
     if (action?.command)
       await vscode.commands.executeCommand(`rootbound.${action.command}`, action.argument);

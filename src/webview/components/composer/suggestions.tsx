@@ -44,9 +44,9 @@ export function useSuggestions({
   const shown = typed?.startsWith(suggested.typed.charAt(0)) ? suggested.suggestions : [];
 
   const choose = (index: number): void => {
-    const { completes, label } = shown[index] ?? {};
-    if (!completes) post({ type: 'choose', index });
-    const completed = completes ? `${label} ` : '';
+    const chosen = shown[index];
+    if (chosen && !chosen.completes) post({ type: 'choose', index: chosen.index });
+    const completed = chosen?.completes ? `${chosen.label} ` : '';
     edit(text.slice(0, caret - (typed?.length ?? 0)) + completed + text.slice(caret));
   };
   const enter = (index: number): void => {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useContext, useRef } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { EventOf } from '../../../core/chat/events.ts';
 import { languageOf } from '../../format.ts';
 import { ask, persisted, usePersistedState } from '../../host.ts';
@@ -24,7 +24,7 @@ export function UserMessage({
   // Escape only puts the edit aside, because it is also the key that cancels an IME conversion, and
   // is easily pressed once too often.
   const [isAside, setAside] = usePersistedState<true | undefined>(`${key} aside`, undefined);
-  const sending = useRef(false);
+  const [isSending, setSending] = useState(false);
   if (edited === undefined || isAside) {
     const open = (): void => {
       edit(edited ?? text);
@@ -46,10 +46,10 @@ export function UserMessage({
   const empty = !edited.trim() && attachments.length === 0;
   // The text leaves the box only when it is in the branch's log, so a cancelled resend loses nothing.
   const resend = (): void => {
-    if (sending.current) return;
-    sending.current = true;
+    if (isSending) return;
+    setSending(true);
     void ask({ type: 'resend', message: index, text: edited.trim() }).then((logged) => {
-      sending.current = false;
+      setSending(false);
       if (logged && persisted(key) === edited) edit(undefined);
     });
   };
@@ -65,7 +65,7 @@ export function UserMessage({
       <Attachments attachments={attachments} message={index} />
       <p class="hint">{t('It goes on in a branch. This chat stays as it is.')}</p>
       <div class="actions">
-        <button disabled={empty} onClick={resend}>
+        <button disabled={empty} aria-disabled={isSending} onClick={resend}>
           {t('Resend')}
         </button>
         <button class="secondary" onClick={() => edit(undefined)}>
