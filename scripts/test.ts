@@ -1,7 +1,9 @@
 // `npm test [-- unit|integration|faults|conformance|editor|live … mocha options]`
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../src/base/errors/errors.ts';
+import { stripVTControlCharacters } from 'node:util';
+import crossSpawn from 'cross-spawn';
 import { pinnedOllama } from './ollama.ts';
 import { fail, ROOT, run, say } from './processes.ts';
 import {
@@ -51,10 +53,37 @@ async function test(args: string[]): Promise<void> {
   ];
   const failures: string[] = [];
   for (const { jobs, files } of stages.filter((stage) => stage.files.length > 0))
-    await run(['mocha', ...files, '--parallel', '--jobs', jobs, ...options]).catch(
-      (error: unknown) => failures.push(messageOf(error)),
-    );
-  if (failures.length > 0) throw new Error(failures.join('\n'));
+    failures.push(...(await failuresOf([...files, '--parallel', '--jobs', jobs, ...options])));
+  if (failures.length > 0) throw new Error(['Failed:', ...failures].join('\n'));
+}
+
+/** Runs mocha, and gives each failure's title and the beginning of its error, for the last lines. */
+async function failuresOf(args: string[]): Promise<string[]> {
+  const colour = process.stdout.isTTY ? ['--color'] : [];
+  const mocha = crossSpawn('mocha', [...colour, ...args], {
+    cwd: ROOT,
+    stdio: ['inherit', 'pipe', 'inherit'],
+  });
+  let output = '';
+  mocha.stdout?.setEncoding('utf8').on('data', (text: string) => {
+    output += text;
+    process.stdout.write(text);
+  });
+  const [code] = (await once(mocha, 'close')) as [unknown];
+  if (code === 0) return [];
+  const [, ...report] = stripVTControlCharacters(output).split(/^ {2}\d+ failing$/m);
+  const entries = report
+    .at(-1)
+    ?.split(/^ {2}\d+\) /m)
+    .slice(1);
+  if (!entries) return [`- mocha ${args.join(' ')}`];
+  return entries.map((entry) => {
+    const [title = '', ...error] = entry
+      .split(/(?<=:)\n/)
+      .map((part) => part.replace(/\s+/g, ' ').trim());
+    const place = /test[\\/](?!support)[\w\\/.-]+:\d+/.exec(entry)?.[0] ?? '';
+    return `- ${title} ${place}\n  ${error.join(' ').slice(0, 300)}`;
+  });
 }
 
 function filesOf(suite: string): string[] {
