@@ -64,11 +64,15 @@ describe('apps, in the editor', function () {
     model.play({ calls: [[tool, args]] }, { text: 'There it is.' });
     await editor.send('Show it');
   }
+  async function openApp() {
+    await editor.settled();
+    await editor.button('Open').click();
+  }
 
   it('runs the official basic example: its result, a call that asks, and a message', async () => {
     await call('clock__get-time');
     await editor.button('Allow').click();
-    await editor.button('Open').click();
+    await openApp();
     const time = app().locator('#server-time');
     await time.getByText(/^\d{4}-/).waitFor();
     const first = await time.innerText();
@@ -88,15 +92,17 @@ describe('apps, in the editor', function () {
 
   it('runs the official budget example', async () => {
     await call('budget__get-budget-data');
+    await editor.idle();
     await editor.transcript.locator('[data-state=ok] > details > summary').click();
-    await editor.button('Open').click();
+    await editor.transcript.locator('.bodies').first().waitFor();
+    await openApp();
     await app().locator('#sliders-container').getByText('Engineering').waitFor();
     await editor.screenshot('app budget');
   });
 
   it('gives an app its input, its result and the theme, and no more of the editor', async () => {
     await call('nosy__show', { city: '東京' });
-    await editor.button('Open').click();
+    await openApp();
     for (const text of [
       '"city":"東京"',
       '"structuredContent":{"rows":3}',
@@ -171,7 +177,7 @@ describe('apps, in the editor', function () {
 
   it("lists its server's resources, and is asked to tear down before it is closed", async () => {
     await call('nosy__show');
-    await editor.button('Open').click();
+    await openApp();
     await given('"rows":3');
     assert.deepEqual(await request('resources/list', {}), { resources: [] });
     ran.length = 0;
@@ -196,7 +202,7 @@ describe('apps, in the editor', function () {
       ['Open Without Network', []],
       ['Allow', ['/beacon', '/fetch']],
     ] as const) {
-      await editor.button('Open').click();
+      await openApp();
       assert.doesNotMatch(await editor.answer(outside, choice), /\*/);
       await given('"rows":3');
       await app()
@@ -204,7 +210,7 @@ describe('apps, in the editor', function () {
         .evaluate((_, address) => reachOut(address), outside);
       await until(() => reached.length >= wanted.length);
       assert.deepEqual(reached.toSorted(), wanted);
-      await editor.command('View: Close All Editors');
+      await editor.closeEditors();
     }
   });
 });

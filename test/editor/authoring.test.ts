@@ -60,17 +60,20 @@ describe('writing a server, in the editor', function () {
     await editor.sees('"mine" was restarted, because server.mjs has changed. New tools: wave.');
     await editor.button('Run again').click();
     await editor.sees('Said two.');
+    await editor.settled();
     await editor.button('Show Changes').click();
     await editor.page.locator('.monaco-diff-editor').waitFor();
     await editor.node(/^mineconfined · 3 tools.*2 warnings/).waitFor();
     await editor.screenshot('authoring');
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
 
     writeFiles(folder, { 'server.mjs': source('three') });
     await editor.reload();
+    await editor.sees('about to say one');
+    await editor.settled();
     await editor.button('Run again').last().click();
     await editor.sees('Said three.');
-    await editor.menu(editor.node(/^mine/), 'Show Server Log');
+    await editor.menu(editor.node(/^mineconfined · 2 tools, MCP/), 'Show Server Log');
     await editor.page
       .locator('.part.panel .view-line')
       .filter({ hasText: /^\d{4}-\d\d-\d\d\s[\d:.]{12}\sabout\sto\ssay\sthree/ })
@@ -109,7 +112,7 @@ describe('writing a server, in the editor', function () {
     }
     await editor.page.keyboard.press('Escape');
     await editor.picker.waitFor({ state: 'hidden' });
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
   });
 
   it('adds a server to the settings and removes it with its data, and keeps the comments there', async () => {
@@ -118,13 +121,7 @@ describe('writing a server, in the editor', function () {
       settingsFile(),
       fs.readFileSync(settingsFile(), 'utf8').replace('"mine"', `${comment}\n    "mine"`),
     );
-    const homes = () =>
-      fs
-        .readdirSync(path.join(editor.profile, 'data/User/globalStorage'), {
-          recursive: true,
-          encoding: 'utf8',
-        })
-        .filter((file) => path.basename(file) === 'home');
+    const homes = () => editor.storedPaths().filter((file) => path.basename(file) === 'home');
     await editor.command('Rootbound: Restart Servers');
     await editor.node(/^mineconfined · 2 tools/).waitFor();
     await editor.command('Rootbound: Add Server');
@@ -139,7 +136,7 @@ describe('writing a server, in the editor', function () {
     await editor.picker.getByText('Its name').waitFor();
     await editor.type('second');
     await editor.pick('My settings');
-    await editor.node(/^secondconfined · 2 tools/).waitFor();
+    await editor.node(/^secondconfined · 2 tools, MCP/).waitFor();
     assert.equal(homes().length, 2);
 
     await editor.menu(editor.node(/^second/), 'Remove Server');
@@ -148,13 +145,7 @@ describe('writing a server, in the editor', function () {
     await editor.screenshot('remove');
     await editor.picker.getByRole('button', { name: 'OK' }).click();
     await editor.node(/^second/).waitFor({ state: 'hidden' });
-    await until(() => {
-      try {
-        return homes().length === 1;
-      } catch {
-        return false;
-      }
-    });
+    await until(() => homes().length === 1);
     const text = fs.readFileSync(settingsFile(), 'utf8');
     assert.deepEqual([text.includes(comment), text.includes('"second"')], [true, false]);
   });

@@ -46,7 +46,14 @@ describe('receipts and undo, in the editor', function () {
 
   async function allowingEdits(...calls: ScriptedCall[]) {
     const turn = panel.turn('Change it.', { calls }, done);
-    await panel.editor.button('Allow edits for this chat').first().click();
+    const allow = panel.editor.button('Allow edits for this chat').first();
+    await allow.waitFor();
+    // Each card comes when its diff is ready, and scrolls the others away.
+    await panel.editor.transcript
+      .locator('.trace[data-state=waiting]')
+      .first()
+      .waitFor({ state: 'detached' });
+    await allow.click();
     await turn;
   }
 
@@ -173,7 +180,8 @@ describe('receipts and undo, in the editor', function () {
     fs.rmSync(at('go'));
     await editor.sees('1 file changed');
     await editor.button('Undo changes').click();
-    await until(() => !fs.existsSync(at('its')));
+    await editor.button('Redo changes').waitFor();
+    assert.equal(fs.existsSync(at('its')), false);
     assert.equal(read('notes.txt'), 'mine one\n');
   });
 

@@ -10,7 +10,16 @@ import { openWithClaude, screenshotFailures, type Workbench } from '../support/e
 import { configRunning, inTerminal } from '../support/git.ts';
 import { anthropic } from '../support/models/anthropic.ts';
 import { scripted, type Script, type ScriptedCall } from '../support/models/script.ts';
-import { defer, forSuite, listen, onlyOn, scratch, until, writeFiles } from '../support/scratch.ts';
+import {
+  defer,
+  forSuite,
+  listen,
+  onlyOn,
+  remove,
+  scratch,
+  until,
+  writeFiles,
+} from '../support/scratch.ts';
 import { authoredServer } from '../support/servers/authored.ts';
 import { rogue } from '../support/servers/entries.ts';
 
@@ -68,9 +77,9 @@ describe('confinement, in an editor whose git and MCP support are on', function 
     });
   });
   screenshotFailures(() => editor);
-  afterEach(() => {
+  afterEach(async () => {
     for (const name of fs.readdirSync(folder).filter((each) => each !== 'a.txt'))
-      fs.rmSync(path.join(folder, name), { recursive: true, maxRetries: 5 });
+      await remove(path.join(folder, name));
   });
 
   it("keeps a server's repository from the editor's git, which does run the user's own", async () => {
@@ -97,7 +106,8 @@ describe('confinement, in an editor whose git and MCP support are on', function 
     assert.equal(textOf('.vscode/tasks.json'), '{ "tasks": [] }\n');
     await editor.screenshot('held-accepted');
     await editor.button('Undo changes').click();
-    await until(() => !fs.existsSync(path.join(folder, '.vscode')));
+    await editor.button('Redo changes').waitFor();
+    assert.equal(fs.existsSync(path.join(folder, '.vscode')), false);
   });
 
   it('lets write_file be approved for launch.json', async () => {

@@ -48,7 +48,7 @@ describe("a cloned repository's server, in the editor", function () {
     await editor.command('Workspaces: Manage Workspace Trust');
     await editor.page.getByRole('button', { name: 'Trust', exact: true }).click();
     await editor.page.getByText('You trust this folder').waitFor();
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await send('Two.');
     await editor.dialog.waitFor();
     await editor.screenshot('consent');

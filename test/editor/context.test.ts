@@ -79,7 +79,13 @@ describe("the model's context, in the editor", function () {
         await editor.sees('It is eight percent.');
         await editor.idle();
 
-        await editor.reload();
+        // One reload shows that the rows are stored, and a view that was hidden is drawn anew too.
+        if (language === 'en') await editor.reload();
+        else {
+          await editor.showView('Explorer');
+          await editor.input.waitFor({ state: 'hidden' });
+          await editor.showChat();
+        }
         await nested().getByText(words.calls).click();
         await nested().locator('.trace summary', { hasText: 'read_file' }).click();
         await nested().getByText('The rate is 8%.').waitFor();
@@ -92,10 +98,11 @@ describe("the model's context, in the editor", function () {
         await editor.sees('Noted.');
         await editor.idle();
         await editor.send('/compact the date');
+        await editor.sees(words.summarised);
+        await editor.idle();
         await editor.transcript.getByText(words.summarised).click();
         await editor.sees('The launch is in March.');
         assert.match(model.seen.at(-1)!.user.join(), /what to keep: the date$/);
-        await editor.idle();
         await auditPanel(editor, `compact ${language}`);
 
         await editor.input.fill('/comp');
@@ -110,6 +117,7 @@ describe("the model's context, in the editor", function () {
         model.play({ calls: [['read_file', { path: 'a.sql' }]] }, { text: 'It selects 1.' });
         await editor.send('a.sql?');
         await editor.sees('It selects 1.');
+        await editor.idle();
         assert.match(model.seen.at(-2)!.system, /Keep commits small[^]*Indent with tabs/);
         assert.match(model.seen.at(-1)!.results.join(), /Name each column/);
 

@@ -54,6 +54,7 @@ describe('a real workspace, in the editor', function () {
 
     const links = editor.chat.getByRole('log').getByRole('link');
     await links.nth(4).waitFor();
+    await editor.idle();
     await links.filter({ hasText: /^議事録\/22日\.pdf:4$/ }).click();
     await editor.page.locator('.view-line', { hasText: '負荷を試験した' }).waitFor();
     await editor.screenshot('documents');
@@ -65,7 +66,7 @@ describe('a real workspace, in the editor', function () {
     await editor.button('Allow').click();
     await editor.page.locator('.view-line', { hasText: '0.3秒に縮んだ' }).waitFor();
     await editor.screenshot('shift_jis');
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
   });
 
   it('tells the model the open file and its selected lines, unless that is left out', async () => {

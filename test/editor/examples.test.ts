@@ -41,6 +41,7 @@ describe('the example workspace, in the editor', function () {
     model.play(...MINUTES.lines);
     await editor.send(MINUTES.question);
     await editor.sees(MINUTES.answer);
+    await editor.idle();
 
     const traces = await editor.chat.locator('.trace[data-state=ok] .name').allInnerTexts();
     assert.deepEqual(traces, [
@@ -101,7 +102,9 @@ describe('the example workspace, in the editor', function () {
     await editor.pick('Submit');
     await editor.answer('point by point', 'Allow');
     await editor.sees('要約：朝会議事録　2026年1月19日');
+    await editor.idle();
     await editor.chat.getByText('analyse_file').click();
+    await editor.transcript.locator('.trace .request').first().waitFor();
     // A server that starts slowly is spoken to in the legacy era, in which its requests overlap.
     const requests = await editor.chat.locator('.trace .request .name').allInnerTexts();
     assert.deepEqual(requests.sort(), ['Elicitation', 'Roots', 'Roots', 'Sampling']);

@@ -51,7 +51,11 @@ describe('the guardrails, in the editor', function () {
     const done = `Done ${++turns}.`;
     model.play({ calls: [call] }, { text: done });
     await editor.send('Go');
-    return () => editor.sees(done).then(() => model.seen.at(-1)!.results.join());
+    return () =>
+      editor
+        .sees(done)
+        .then(() => editor.idle())
+        .then(() => model.seen.at(-1)!.results.join());
   }
   /** The workspace proposes these servers until the test ends. */
   function propose(entries: object) {
@@ -165,7 +169,8 @@ describe('the guardrails, in the editor', function () {
     await editor.command('Rootbound: Restart Servers');
     assert.match(await (await call('diary__note', {}))(), /definition has changed/);
     await editor.button('Review Changes').click();
-    await editor.page.locator('.monaco-diff-editor').getByText(/u200b/).first().waitFor();
+    const change = editor.page.locator('.monaco-diff-editor').getByText(/u200b/).first();
+    await change.waitFor();
     await editor.screenshot('pins');
     const onDiff = (name: string) =>
       editor.page.locator('.editor-actions').getByRole('button', { name, exact: true }).click();
@@ -174,6 +179,7 @@ describe('the guardrails, in the editor', function () {
     await editor.node(/^diary1 withheld/).waitFor();
     await editor.chat.getByText('Withheld: diary / note').waitFor();
     await editor.button('Review').click();
+    await change.waitFor();
     await onDiff('Accept');
     await editor.button('Review').waitFor({ state: 'hidden' });
     const result = await call('diary__note', {});
@@ -204,9 +210,8 @@ describe('the guardrails, in the editor', function () {
     // The entry outlives this test, and so must its program.
     const docker = path.join(programs, 'docker');
     fs.symlinkSync(rogue.command, docker);
-    await editor.configure({
-      'rootbound.servers': { ...servers, box: { ...rogue, command: docker } },
-    });
+    await editor.write({ 'rootbound.servers': { ...servers, box: { ...rogue, command: docker } } });
+    await editor.node(/^box/).waitFor();
     const result = await call('box__read', { target: 'a.txt' });
     assert.match(
       await editor.answer('“box” cannot be confined', 'Start Unconfined'),

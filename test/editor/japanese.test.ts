@@ -77,6 +77,7 @@ describe('the interface in Japanese', function () {
     await auditPanel(editor, 'ja approval');
     await editor.button('許可').click();
     await editor.button('変更を元に戻す').waitFor();
+    await editor.idle();
     const name = editor.transcript.locator('.argument .end');
     assert.deepEqual(
       await name.evaluate((it) => [it.textContent, it.scrollWidth <= it.clientWidth]),
@@ -94,6 +95,7 @@ describe('the interface in Japanese', function () {
     await editor.button('変更を元に戻す').click();
     await editor.sees(/への変更を元に戻しました。/);
     assert.equal(note(), '前');
+    await editor.idle();
     await auditPanel(editor, 'ja undone');
   }
 
@@ -159,20 +161,26 @@ describe('the interface in Japanese', function () {
     await editor.button(pseudo('Allow')).click();
     await editor.button(pseudo('Undo changes')).waitFor();
     const closed = editor.transcript.locator('details:not([open]) > summary');
-    while ((await closed.count()) > 0) await closed.first().click();
+    const bodies = editor.transcript.locator('.fold-body');
+    await editor.idle();
+    while ((await closed.count()) > 0) {
+      const before = await bodies.count();
+      await closed.first().click();
+      await bodies.nth(before).waitFor({ state: 'attached' });
+      await editor.loaded(pseudo('Loading…'));
+    }
     await editor.node(/^記録/).click();
+    await editor.page.locator('.part.sidebar [aria-level="2"]').first().waitFor();
     await inspect('trace');
-    await editor.command('Rootbound: New Chat');
-    await editor.chat.locator('.welcome').waitFor();
+    await editor.newChat();
     await inspect('welcome');
   }
 
   async function switchToEnglishWithoutReload() {
-    await editor.command('Preferences: Open User Settings (JSON)');
-    await editor.shows('rootbound.language');
+    await editor.openSettings();
     const { keyboard } = editor.page;
     await keyboard.press('ControlOrMeta+F');
-    await keyboard.insertText('"ja');
+    await editor.page.locator('.find-widget').getByRole('textbox', { name: 'Find' }).fill('"ja');
     await editor.page.locator('.find-widget').getByText('1 of 1').waitFor();
     for (const key of ['Escape', 'ArrowRight', 'Backspace', 'Backspace']) await keyboard.press(key);
     await keyboard.insertText('en');

@@ -3,7 +3,7 @@ import { KEY } from '../support/models/anthropic.ts';
 import { ALLOW_ALL } from '../support/host.ts';
 import { ollamaWith } from '../support/models/ollama.ts';
 import { SCRIPTED } from '../support/models/providers.ts';
-import { defer, forSuite, listen, scratch, until } from '../support/scratch.ts';
+import { forSuite, listen, scratch, until } from '../support/scratch.ts';
 import { scripted, type Line, type Script } from '../support/models/script.ts';
 import { analysis, basics, weather } from '../support/servers/entries.ts';
 import { clothing, MINUTES, SHOPPING } from '../support/tasks.ts';
@@ -72,6 +72,7 @@ describe('every provider, in the editor', function () {
     models.ollama.play({ text: 'Hello.' });
     await editor.send('Hi');
     await editor.sees('Hello.');
+    await editor.idle();
     assert.match(await editor.chat.locator('.meter').innerText(), /1%\s+↑100 ↓20\s+\$0\s*$/);
   });
 
@@ -126,29 +127,13 @@ describe('every provider, in the editor', function () {
 
 describe('a first run with nothing to hand, in the editor', function () {
   this.timeout(120_000);
-  let editor: Workbench | undefined;
-  screenshotFailures(() => editor);
+  const hosts = new Set<string>();
+  let claude: Script;
+  let editor: Workbench;
 
-  it('downloads a model with a progress bar, and answers the message that was waiting', async () => {
-    const model = await scripted(ollamaWith([]));
-    editor = await openWorkbench({
-      open: scratch(),
-      settings: { 'rootbound.ollama.baseUrl': model.url },
-    });
-    model.play({ text: 'Hello.' });
-    await editor.send('Hi');
-    await editor.sees('No model is chosen yet.');
-    await editor.chat.getByRole('button', { name: /^Download qwen3:4b/ }).click();
-    await editor.page.getByText('Downloading qwen3:4b-instruct: 1.0 of 2.0 GB').first().waitFor();
-    await editor.screenshot('download');
-    (await until(() => model.finishPull))();
-    await editor.sees('Hello.');
-  });
-
-  it("takes a key, and reaches the endpoint through the editor's proxy", async () => {
-    const model = await scripted(SCRIPTED.anthropic.dialect);
-    const serve = SCRIPTED.anthropic.dialect(model);
-    const hosts = new Set<string>();
+  forSuite(async () => {
+    claude = await scripted(SCRIPTED.anthropic.dialect);
+    const serve = SCRIPTED.anthropic.dialect(claude);
     const proxy = await listen((request, response) => {
       const { host, pathname } = new URL(request.url!);
       if (host !== 'model.invalid') return response.writeHead(502).end();
@@ -157,17 +142,43 @@ describe('a first run with nothing to hand, in the editor', function () {
     });
     editor = await openWorkbench({
       open: scratch(),
-      settings: { 'http.proxy': proxy.url, 'rootbound.anthropic.baseUrl': 'http://model.invalid' },
+      settings: {
+        'http.proxy': proxy.url,
+        'http.noProxy': ['127.0.0.1'],
+        'rootbound.anthropic.baseUrl': 'http://model.invalid',
+      },
     });
-    defer(() => assert.deepEqual([...hosts], ['model.invalid']));
+  });
+  screenshotFailures(() => editor);
+
+  it("takes a key, and reaches the endpoint through the editor's proxy", async () => {
     await editor.chat.getByText('No local model is running.').waitFor();
     await editor.screenshot('nothing found');
     await editor.chat.getByRole('button', { name: /^Enter a key/ }).click();
     await editor.step('API key for');
     await editor.type(KEY);
     await editor.chat.locator('.welcome').waitFor();
-    model.play({ text: 'Hello.' });
+    claude.play({ text: 'Hello.' });
     await editor.send('Hi');
     await editor.sees('Hello.');
+    assert.deepEqual([...hosts], ['model.invalid']);
+  });
+
+  it('downloads a model with a progress bar, and answers the message that was waiting', async () => {
+    const model = await scripted(ollamaWith([]));
+    const download = editor.chat.getByRole('button', { name: /^Download qwen3:4b/ });
+    // This also takes back a model that was chosen in the editor.
+    await editor.write({ 'rootbound.ollama.baseUrl': model.url });
+    await editor.paneAction('Chat', 'New Chat');
+    await download.waitFor();
+    model.play({ text: 'Downloaded.' });
+    await editor.send('Hi');
+    await editor.sees('No model is chosen yet.');
+    await editor.idle();
+    await download.click();
+    await editor.page.getByText('Downloading qwen3:4b-instruct: 1.0 of 2.0 GB').first().waitFor();
+    await editor.screenshot('download');
+    (await until(() => model.finishPull))();
+    await editor.sees('Downloaded.');
   });
 });

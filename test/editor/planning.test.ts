@@ -71,6 +71,8 @@ describe('planning and checking a change, in the editor', function () {
     assert.equal(await panel.editor.page.locator('.part.editor .tab').count(), 0);
 
     await panel.editor.openFile('broken.json');
+    // Problems that are published late for the old text would be taken for those of the edit.
+    await panel.editor.page.locator('.squiggly-error').first().waitFor({ state: 'attached' });
     assert.match(
       await edit('broken.json', ': }', ': 1 "b": 2 }'),
       /New errors.*\n.*Expected comma/,
@@ -96,7 +98,7 @@ describe('planning and checking a change, in the editor', function () {
     await editor.button('Carry out the plan').waitFor();
     await editor.screenshot('plan');
 
-    await editor.configure({ 'rootbound.language': 'ja', 'rootbound.readOnly': true });
+    await editor.useLanguage('ja', { 'rootbound.readOnly': true });
     await editor.button('計画を実行').waitFor();
     await editor.screenshot('plan in Japanese');
     model.play(

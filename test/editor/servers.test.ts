@@ -177,6 +177,8 @@ describe('servers, in the editor', function () {
   it('opens a resource read-only, and follows its updates', async () => {
     await showTools();
     await runMedia();
+    await editor.button('lib://note.md').waitFor();
+    await editor.settled();
     await editor.button('lib://note.md').click();
     await editor.shows('First draft');
     await editor.input.fill('/run');
@@ -255,7 +257,7 @@ describe('servers, in the editor', function () {
       .getByRole('button', { name: 'Start Server' })
       .click();
     await until(() => keys.at(-1) === 'from-cursor');
-    await editor.menu(editor.node(/^theirs/), "Edit a Server's Entry");
+    await editor.menu(editor.node(/^theirsremote · 1 tool, MCP/), "Edit a Server's Entry");
     await editor.shows('"rootbound.servers"');
     const settings = ['User', 'Machine']
       .map((scope) => fs.readFileSync(path.join(editor.profile, 'data', scope, 'settings.json')))
@@ -264,7 +266,7 @@ describe('servers, in the editor', function () {
       [settings.includes('theirs-secret-1'), settings.includes('from-cursor')],
       [true, false],
     );
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
   });
 
   it('signs in through the browser, stays signed in after a reload, and signs out', async () => {
@@ -294,7 +296,7 @@ describe('servers, in the editor', function () {
     await editor.send('Weather?');
     await editor.button('Allow').click();
     await editor.sees('Cold.');
-    await editor.menu(editor.node(/^guarded/), 'Sign Out');
+    await editor.menu(editor.node(/^guardedremote · 1 tool, MCP/), 'Sign Out');
     await editor.node(/^guardedremote · Signed out/).waitFor();
     await until(() => seen.revocations === 1);
     assert.deepEqual([seen.signIns, seen.calls], [['read'], 1]);

@@ -69,18 +69,8 @@ describe('a workspace that changes, in the editor', function () {
   /** The editor opens a new window for a new workspace. */
   const reloading = async (action: () => Promise<unknown>) => {
     await Promise.all([editor.page.waitForEvent('load'), action()]);
-    // A busy editor can open the new window before it knows the workspace's folders.
-    const explorer = editor.page.locator('.activitybar').getByRole('tab', { name: /^Explorer/ });
-    const folder = editor.page.getByRole('treeitem', { name: /^lib\b/, level: 1 });
-    await until(async () => {
-      // A click on the tab of the view that is open would close it.
-      if ((await explorer.getAttribute('aria-selected', { timeout: 60_000 })) !== 'true')
-        await explorer.click();
-      return folder.waitFor().then(
-        () => true,
-        () => editor.page.reload().then(() => false),
-      );
-    }, 120_000);
+    await editor.awaitFolders();
+    await editor.page.getByRole('treeitem', { name: /^lib\b/, level: 1 }).waitFor();
     await editor.showChat();
   };
 

@@ -48,9 +48,18 @@ export function writeFiles(folder: string, files: Files) {
 
 export function scratch(files: Files = {}) {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'rb-')));
-  defer(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  defer(() => remove(folder));
   writeFiles(folder, files);
   return folder;
+}
+
+/** A process that is ending may still add files, and only the asynchronous `rm` lists them again. */
+export async function remove(folder: string) {
+  try {
+    fs.rmSync(folder, { recursive: true, force: true });
+  } catch {
+    await fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
 }
 
 /** An HTTP server on loopback. */

@@ -71,7 +71,7 @@ export function fit(panel: Panel) {
     await page.getByRole('link', { name: 'Troubleshooting' }).click();
     const heading = page.getByRole('heading', { name: 'Troubleshooting' });
     await until(() => heading.evaluate((it) => it.getBoundingClientRect().top < innerHeight));
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await editor.showChat();
   });
 

@@ -138,6 +138,7 @@ export function keeping(panel: Panel) {
     assert.equal(await typedInto('Give a reason', 'Reason', '後で'), '後で');
     await editor.button('Deny').click();
     await editor.sees('Understood.');
+    await editor.idle();
     assert.match(result(), /後で/);
 
     await panel.unfold('instance');
@@ -155,6 +156,7 @@ export function keeping(panel: Panel) {
     await editor.send('Make it');
     await editor.button('Allow').click();
     await editor.button('Undo changes').waitFor();
+    await editor.idle();
     await editor.transcript.getByText('Make it').hover();
     await editor.button('Edit and resend').click();
     const edit = editor.chat.getByRole('textbox', { name: 'Edit and resend' });
@@ -164,6 +166,7 @@ export function keeping(panel: Panel) {
     assert.equal(await edit.inputValue(), '書き直した依頼');
 
     model.play({ text: 'Remade.' });
+    await editor.button('Resend').and(editor.chat.locator('[aria-disabled=false]')).waitFor();
     await edit.press('Enter');
     await editor.answer('Undo that first?', 'Undo and Resend');
     await editor.sees('Remade.');

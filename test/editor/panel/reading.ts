@@ -66,6 +66,8 @@ export function reading(panel: Panel) {
       `あります。\n\n- \`議事録/ガイド.txt\`\n- [定例](${name}:4)\n- [旧版](議事録/第1回 定例.txt)`,
     );
     await editor.sees('[旧版](議事録/第1回 定例.txt)');
+    await editor.idle();
+    await links.nth(3).waitFor();
     assert.deepEqual(await links.allInnerTexts(), [
       '議事録/設計・開発会議.txt',
       `${name}:2`,
@@ -119,6 +121,7 @@ export function reading(panel: Panel) {
     assert.equal(await editor.dialog.locator(drawn).count(), 0);
     assert.match(await editor.answer('“lab”', 'Deny'), /<b>b<\/b> \[run\]/);
     await editor.transcript.locator('.turn').waitFor();
+    await editor.idle();
     await panel.unfold('echo');
     await editor.transcript.locator('.bodies').getByText(MARKUP).waitFor();
     assert.equal(await editor.transcript.locator(drawn).count(), 0);

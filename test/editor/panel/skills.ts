@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Panel } from '../../support/editor/panel.ts';
-import { defer, writeFiles } from '../../support/scratch.ts';
+import { defer, until, writeFiles } from '../../support/scratch.ts';
 
 export function skills(panel: Panel) {
   it('suggests a skill after a slash, and runs it', async () => {
@@ -20,6 +20,8 @@ export function skills(panel: Panel) {
     await editor.chat.getByRole('option', { name: '[week] 議事録を要約する' }).waitFor();
     await editor.screenshot('skill-suggested');
     await editor.input.press('Enter');
+    // Enter waits for the list to catch up with the typing, and another key would cancel it.
+    await until(async () => (await editor.input.inputValue()) === '/minutes ');
     await editor.input.pressSequentially('3');
     assert.equal(await editor.input.inputValue(), '/minutes 3');
     panel.model.play({ text: 'Two decisions.' });

@@ -27,6 +27,7 @@ export function trace(panel: Panel) {
     await editor.send('Work');
     await editor.transcript.getByRole('progressbar').waitFor();
     await editor.screenshot('progress');
+    await editor.idle();
     await panel.unfold('2 steps');
     const legend = editor.transcript.getByRole('list', { name: 'Where the time went' });
     assert.match(await legend.innerText(), /Model.*Tools [\d.]+ s.*Waiting/s);

@@ -152,6 +152,7 @@ export function writing(panel: Panel) {
     assert.deepEqual(panel.sent, ['変換']);
     await editor.screenshot('branch');
 
+    await editor.idle();
     await editor.button('Open the original').click();
     await editor.sees('Later answer.');
     await editor.button('Try again in a branch').last().click();

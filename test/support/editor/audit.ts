@@ -22,10 +22,13 @@ export async function auditPanel(editor: Workbench, name: string) {
   await editor.chat
     .locator('body')
     .evaluate((it, colour) => (it.style.background = colour), behind);
-  await editor.chat.locator('body').evaluate((_, source) => void (0, eval)(source), axe.source);
-  const { violations } = await editor.chat
-    .locator('body')
-    .evaluate(() => (window as unknown as { axe: typeof axe }).axe.run());
+  const body = editor.chat.locator('body');
+  if (!(await body.evaluate(() => 'axe' in window)))
+    await body.evaluate((_, source) => void (0, eval)(source), axe.source);
+  // Every rule still runs, but axe does not describe each element that passes.
+  const { violations } = await body.evaluate(() =>
+    (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ['violations'] }),
+  );
   const grave = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   assert.deepEqual(
     grave.flatMap(({ id, nodes }) =>

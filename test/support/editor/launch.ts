@@ -24,6 +24,8 @@ export interface Launch {
   allBuiltIns?: boolean;
 }
 
+const HOUR_MS = 3_600_000;
+
 const QUIET = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
@@ -33,6 +35,13 @@ const QUIET = {
   'window.menuStyle': 'custom',
   'window.titleBarStyle': 'custom',
   'files.simpleDialog.enable': true,
+  // A view that the editor restores just before a click on its tab would be closed by that click.
+  'workbench.activityBar.iconClickBehavior': 'focus',
+  // A tooltip under a resting pointer covers what is clicked next, and stays until the pointer moves.
+  'workbench.hover.delay': HOUR_MS,
+  'workbench.hover.reducedDelay': HOUR_MS,
+  // The editor would keep scanning every process for ports, and announce those of other tests.
+  'remote.autoForwardPorts': false,
   'chat.disableAIFeatures': true,
   'chat.mcp.access': 'none',
   'git.enabled': false,

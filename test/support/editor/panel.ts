@@ -44,13 +44,18 @@ export class Panel {
     return more;
   }
 
-  /** Opens the last closed line that has this text. */
-  unfold(text: string | RegExp) {
-    return this.editor.transcript
+  /** Opens the last closed line that has this text, and waits for what it holds. */
+  async unfold(text: string | RegExp) {
+    const { transcript } = this.editor;
+    const bodies = transcript.locator('.fold-body');
+    const before = await bodies.count();
+    await transcript
       .locator('details:not([open]) > summary')
       .filter({ hasText: text })
       .last()
       .click();
+    await bodies.nth(before).waitFor({ state: 'attached' });
+    await this.editor.loaded();
   }
 
   /** The user's texts in the last request. */

@@ -19,6 +19,7 @@ export class Workbench {
   readonly dialog;
   readonly picker;
   private written: string;
+  private pasted = '';
 
   constructor(
     readonly page: Page,
@@ -39,12 +40,28 @@ export class Workbench {
   }
 
   async showChat() {
-    const tab = this.page.locator('.activitybar').getByRole('tab', { name: /^Rootbound/ });
+    await this.showView('Rootbound');
+    await this.input.waitFor({ timeout: 60_000 });
+  }
+
+  async showView(name: string) {
+    const tab = this.page.locator(`.activitybar [role=tab]:has([aria-label^="${name}"])`);
     if ((await tab.getAttribute('aria-selected', { timeout: 60_000 })) !== 'true')
       await tab.click();
-    // Or the tab's tooltip comes to cover the panel.
-    await this.page.locator('.part.statusbar').hover();
-    await this.input.waitFor({ timeout: 60_000 });
+  }
+
+  /**
+   * Waits for the folders of a .code-workspace file. When code-server reads a new one just as it reads
+   * its empty cache of that file, the window never gets them, and the Explorer says so.
+   */
+  async awaitFolders() {
+    const sidebar = this.page.locator('.part.sidebar');
+    await until(async () => {
+      await this.showView('Explorer');
+      if (await sidebar.getByText('You have not yet added a folder').isVisible())
+        await this.page.reload();
+      return sidebar.locator('.explorer-folders-view [role=treeitem]').first().isVisible();
+    }, 120_000);
   }
 
   command(title: string) {
@@ -58,17 +75,18 @@ export class Workbench {
       await this.page.locator('.part.statusbar').focus();
       await this.page.keyboard.press('F1');
       await this.picker.locator('input[type=text]').fill(text, { timeout: 2000 });
-      await this.row(label).hover({ timeout: 5000 });
+      await this.row(label).waitFor({ timeout: 5000 });
     };
-    await until(
-      () =>
-        attempt().then(
-          () => true,
-          () => false,
-        ),
-      40_000,
-    );
-    await this.pick(label);
+    // The row is found and clicked in one step, since the list is drawn anew as results come in.
+    const choose = () =>
+      this.picker.evaluate((picker, label) => {
+        // As for `row`, the label may be only the highlighted part of a name.
+        const names = picker.querySelectorAll<HTMLElement>('.label-name, .label-name *');
+        const name = [...names].find((it) => it.textContent === label && it.checkVisibility());
+        name?.click();
+        return name !== undefined;
+      }, label);
+    await until(() => attempt().then(choose, () => false), 40_000);
   }
 
   async reload() {
@@ -85,12 +103,10 @@ export class Workbench {
   }
 
   /** Needs no reload, because the editor reads its settings again when it saves them itself. */
-  async useLanguage(language: string) {
+  async useLanguage(language: string, others: object = {}) {
     if ((this.settings['rootbound.language'] ?? 'en') === language) return;
-    await this.write({ 'rootbound.language': language });
-    await this.command('Preferences: Open User Settings (JSON)');
-    await this.shows('workbench.startupEditor');
-    await this.page.locator('.monaco-editor.focused').waitFor();
+    await this.write({ 'rootbound.language': language, ...others });
+    await this.openSettings();
     for (const key of ['Space', 'ControlOrMeta+S']) await this.page.keyboard.press(key);
     const name = language === 'ja' ? 'メッセージ' : 'Message';
     await this.chat.locator('footer').getByRole('textbox', { name }).waitFor();
@@ -99,7 +115,14 @@ export class Workbench {
     await this.tidy();
   }
 
-  private async write(changes: object) {
+  async openSettings() {
+    await this.command('Preferences: Open User Settings (JSON)');
+    await this.shows('workbench.startupEditor');
+    await this.page.locator('.monaco-editor.focused').waitFor();
+  }
+
+  /** The editor notices a setting of `machine` scope by itself, a little later. Wait for its effect. */
+  async write(changes: object) {
     this.settings = { ...this.settings, ...changes };
     await writeSettings(this.profile, this.settings);
     this.written = this.settingsOnDisk();
@@ -107,11 +130,17 @@ export class Workbench {
 
   /** Puts away the editors, notifications and typed text that an earlier test has left. */
   async tidy() {
-    if (await this.page.locator('.editor-group-container:not(.empty)').count())
-      await this.command('View: Close All Editors');
+    await this.closeEditors();
     if (await this.page.locator('.notification-toast').count())
       await this.command('Notifications: Clear All Notifications');
     await this.input.fill('');
+  }
+
+  /** Waits until they are closed, because that moves the focus. */
+  async closeEditors() {
+    const group = this.page.locator('.editor-group-container:not(.empty)').first();
+    if (await group.count()) await this.command('View: Close All Editors');
+    await group.waitFor({ state: 'detached' });
   }
 
   /** Takes back the settings that were saved in the editor. It reloads only if there are any. */
@@ -157,6 +186,10 @@ export class Workbench {
     return this.page.locator('.part.sidebar .monaco-list-row').filter({ hasText: text }).first();
   }
 
+  /**
+   * The Servers view lags behind its servers, a menu is that of the row as it was drawn, and a command
+   * loses a row that is being drawn anew. So give a locator that names the server's last state.
+   */
   async menu(row: Locator, item: string) {
     await row.click({ button: 'right' });
     const entry = this.page.getByRole('menuitem', { name: item });
@@ -170,13 +203,15 @@ export class Workbench {
     await this.page.locator('.part.editor .monaco-editor.focused').waitFor();
   }
 
-  /** Pastes into the message box, and gives what was pasted. */
+  /** Pastes into the message box until something new has been copied, and gives that. */
   async clipboard() {
-    await this.input.fill('');
-    return until(async () => {
+    this.pasted = await until(async () => {
+      await this.input.fill('');
       await this.input.press('ControlOrMeta+V');
-      return this.input.inputValue();
+      const text = await this.input.inputValue();
+      return text === this.pasted ? undefined : text;
     }).finally(() => this.input.fill(''));
+    return this.pasted;
   }
 
   /** Adds a chat to the workspace's, of which there must be one already. */
@@ -194,10 +229,20 @@ export class Workbench {
   }
 
   private fileNamed(name: string) {
-    const data = path.join(this.profile, 'data');
-    const files = fs.readdirSync(data, { recursive: true, encoding: 'utf8' });
-    const file = files.find((each) => path.basename(each) === name);
-    return file && path.join(data, file);
+    return this.storedPaths().find((file) => path.basename(file) === name);
+  }
+
+  /** Everything in the extensions' storage, where a folder can go away while it is being listed. */
+  storedPaths(folder = path.join(this.profile, 'data/User/globalStorage')): string[] {
+    try {
+      return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+        const file = path.join(folder, entry.name);
+        return [file, ...(entry.isDirectory() ? this.storedPaths(file) : [])];
+      });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+      throw error;
+    }
   }
 
   notified(text: string) {
@@ -225,6 +270,22 @@ export class Workbench {
       .locator('footer')
       .getByRole('button', { name: /^(Send|送信)$/ })
       .waitFor();
+  }
+
+  /**
+   * Waits for the turn to end and for its open rows to load. Until then the conversation moves, and
+   * a click is lost if its target moves between the press and the release.
+   */
+  async settled() {
+    await this.idle();
+    await this.loaded();
+  }
+
+  loaded(placeholder = 'Loading…') {
+    return this.transcript
+      .getByText(placeholder, { exact: true })
+      .first()
+      .waitFor({ state: 'detached' });
   }
 
   button(name: string) {
@@ -287,6 +348,7 @@ export async function openWorkbench(launch: Launch) {
       workbench.dialog.getByRole('button', { name: 'Start Unconfined' }),
       (button) => button.click(),
     );
+  if (path.extname(launch.open) === '.code-workspace') await workbench.awaitFolders();
   await workbench.showChat();
   return workbench;
 }
