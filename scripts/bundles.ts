@@ -119,6 +119,28 @@ export const EXTENSION: BuildOptions = {
   mainFields: ['module', 'main'],
 };
 
+/**
+ * Every start of a sandbox waits for the broker to load. Without this, esbuild would copy all the
+ * properties of `fs` and `path` for each file that imports them, and `crypto` would load before its first use.
+ */
+const lightBuiltIns: Plugin = {
+  name: 'light-built-ins',
+  setup(build) {
+    const namespace = 'built-in';
+    const lazily = (name: string): string =>
+      `export const ${name} = (...args) => require('crypto').${name}(...args);`;
+    build.onResolve({ filter: /^node:(fs|path|crypto)$/ }, ({ path: name, kind }) =>
+      kind === 'import-statement' ? { path: name.slice('node:'.length), namespace } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, ({ path: name }) => ({
+      contents:
+        name === 'crypto'
+          ? ['createHash', 'hash', 'randomUUID'].map(lazily).join('')
+          : `export default require('${name}'); export * from '${name}';`,
+    }));
+  },
+};
+
 /** The broker is a process of its own, and starts with every sandbox, so it is one small file. */
 export const BROKER: BuildOptions = {
   ...SHARED,
@@ -126,6 +148,7 @@ export const BROKER: BuildOptions = {
   outfile: 'dist/extension/broker.cjs',
   platform: 'node',
   target: 'node20',
+  plugins: [lightBuiltIns],
   // These are koffi's native modules, one for each system.
   external: ['@koromix/*'],
   // Its ES module needs `import.meta`, which a CommonJS bundle lacks.

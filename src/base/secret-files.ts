@@ -45,8 +45,10 @@ export const SECRET_FILES = [
   ...['gh/hosts.yml', 'gcloud/*.db', '.azure/*token*', '.composer/auth.json'],
 ];
 
+let matcher: picomatch.Matcher | undefined;
 /** The globs are compiled into one matcher, because it runs on every file of a workspace. */
-const isListed = picomatch(`{${SECRET_FILES.join(',')}}`, { dot: true, nocase: true });
+const isListed = (file: string): boolean =>
+  (matcher ??= picomatch(`{${SECRET_FILES.join(',')}}`, { dot: true, nocase: true }))(file);
 export const TEMPLATE_WORDS = ['example', 'sample', 'template', 'dist'];
 const HARMLESS = new RegExp(
   `(^|[/._-])(${TEMPLATE_WORDS.join('|')})(\\.env)?$|(^|/)id_[^/]*\\.pub$`,

@@ -23,7 +23,7 @@ import { OFFLINE, offlineFor } from './programs/prefetch.ts';
 import { inodesOf } from './protected-paths.ts';
 import { selfCheck } from './self-check.ts';
 import type { SharedSpace } from './shared-space.ts';
-import { sandboxFor } from './system-sandbox.ts';
+import { sandboxFor, type Sandbox } from './system-sandbox.ts';
 import { isWords, type Words } from '../base/l10n/phrase.ts';
 
 export interface ConfineOptions extends Task {
@@ -49,20 +49,37 @@ export interface ConfineOptions extends Task {
  * no sandbox.
  */
 export async function confine(options: ConfineOptions): Promise<Confinement | Words> {
-  const { launch, reach, idle, space, machine } = options;
+  const { launch, machine } = options;
   const unavailable = whyUnavailable(launch.command, machine);
   if (unavailable) return unavailable;
   await awaitTurn();
   options.signal.throwIfAborted();
+  // This starts the broker, which loads during all that follows.
+  const sandbox = await sandboxFor(machine);
+  const built = await buildWithNetwork(options, sandbox).catch((error: unknown) => {
+    sandbox.release();
+    throw error;
+  });
+  if (isWords(built)) sandbox.release();
+  return built;
+}
+
+async function buildWithNetwork(
+  options: ConfineOptions,
+  sandbox: Sandbox,
+): Promise<Confinement | Words> {
+  const { reach, idle, space, machine } = options;
   const { network } = reach;
   let built: Confinement | Words;
-  if (space) built = await space.open(network).then(() => build(options, space.filter), causeIn);
-  else if (typeof network === 'boolean') return build(options, undefined);
+  if (space)
+    built = await space.open(network).then(() => build(options, sandbox, space.filter), causeIn);
+  else if (typeof network === 'boolean') return build(options, sandbox, undefined);
   else {
     const filter = new NetworkFilter(network, idle, machine);
     // The sandbox is planned while the filter's helper starts.
     built = await build(
       options,
+      sandbox,
       filter,
       filter.open().then(() => undefined, causeIn),
     );
@@ -70,13 +87,14 @@ export async function confine(options: ConfineOptions): Promise<Confinement | Wo
   if (!isWords(built)) return built;
   // Where the helper does not work, the command can still run by itself.
   const alone = { ...options, space: undefined, reach: { ...reach, network: network === true } };
-  const fallback = await build(alone, undefined);
+  const fallback = await build(alone, sandbox, undefined);
   if (isWords(fallback) || typeof network === 'boolean') return fallback;
   return { ...fallback, whyOffline: built };
 }
 
 async function build(
   options: ConfineOptions,
+  sandbox: Sandbox,
   filter: NetworkFilter | undefined,
   whyNotOpen?: Promise<Words | undefined>,
 ): Promise<Confinement | Words> {
@@ -85,8 +103,6 @@ async function build(
   const release = (): void => releases.splice(0).forEach((each) => each());
   try {
     const launch = await withProgramFound(options.launch, machine);
-    const sandbox = await sandboxFor(machine);
-    releases.push(sandbox.release);
     const home = path.join(store, 'home');
     fs.mkdirSync(home, { recursive: true, mode: 0o700 });
     // On Linux the sandbox has a /tmp of its own. Elsewhere the command gets a folder in /tmp,
@@ -158,6 +174,7 @@ async function build(
         : undefined;
     const copies = journal ? undefined : await owner?.watch(tops);
     plan.readOnly.push(...(copies?.uncopied ?? []));
+    releases.push(sandbox.release);
     return {
       launch: () => sandbox.wrapMain(planNow(), inner, mailbox, journal),
       runAside(args, read) {

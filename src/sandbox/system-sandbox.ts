@@ -3,15 +3,15 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { findBubblewrap } from './availability.ts';
-import { brokerCommand, type Job } from './broker/job.ts';
+import { brokerCommand, lineOf, type Job } from './broker/job.ts';
 import type { Mailbox } from './broker/mailbox.ts';
+import { SpareBroker } from './broker/spare.ts';
 import { underBubblewrap, type Bubblewrap } from './bubblewrap.ts';
 import type { JournalClient } from './journal/client.ts';
 import { limitMessages, limitsInEffect } from './limits.ts';
 import type { Machine } from './machine.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { Command } from './process/command.ts';
-import { runToEnd, spawnWaiting } from './process/spawn.ts';
 import { phrase, type Words } from '../base/l10n/phrase.ts';
 
 export interface Sandbox {
@@ -35,12 +35,13 @@ export interface Sandbox {
 const ADVICE = phrase(
   'It needs user namespaces. In Docker, add --security-opt seccomp=unconfined. On Ubuntu 24.04, run:\nsudo apt install apparmor-profiles\nsudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/\nsudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict',
 );
-const PROBE_LIMIT_MS = 60_000;
+/** The shell cannot even load its libraries unless the broker hands them over. */
+const TRIAL = { command: '/bin/sh', args: ['-c', ': < /dev/null'], env: {}, cwd: path.sep };
 
 /** Each bubblewrap's text of --help, which says what options its version has. */
 const usages = new Map<string, Promise<string>>();
-/** The broker's error output on this system, by the broker and the bubblewrap. It is empty if it works. */
-const probes = new Map<string, Promise<string>>();
+/** Why the broker fails on this system, if it does, by the broker and the bubblewrap. */
+const trials = new Map<string, Promise<string | undefined>>();
 
 export async function sandboxFor(machine: Machine): Promise<Sandbox> {
   if (machine.platform === 'darwin') {
@@ -59,45 +60,49 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
       release: () => undefined,
     };
   }
-  const bubblewrap = await bubblewrapOf(machine);
   const limits = limitsInEffect(machine.limits());
   const broker: Command = {
     ...brokerCommand(machine.brokerScript),
     pipe: '',
     attach: () => undefined,
   };
-  // Node takes about as long to start as the sandbox takes to be planned and checked.
-  const spare = spawnWaiting(broker).on('error', () => undefined);
-  let isTaken = false;
+  // Nothing else takes as long as the broker's start, so that comes first.
+  const spare = new SpareBroker(broker);
+  const bubblewrap = await bubblewrapOf(machine);
 
   const wrapPlainly: Sandbox['wrapPlainly'] = (plan, launch) =>
     underBubblewrap(bubblewrap, plan, launch, plan.own);
-  const withBroker: Sandbox['wrapMain'] = (plan, launch, { held, reports }, journal) => {
-    const { start, attach = broker.attach } = journal?.forLaunch() ?? {};
+  function jobFor(plan: SandboxPlan, launch: Command, { held, reports }: Mailbox): Job {
     const { write, own, readOnly, hidden, shown, searched, git, runnable } = plan;
     const { isCommand = false } = plan;
-    const job: Job = {
+    return {
       launch: underBubblewrap(bubblewrap, plan, launch, []),
       policy: { write, own, readOnly, hidden, shown, searched, git, isCommand, runnable },
       held,
       reports: isCommand ? reports : undefined,
       directPort: plan.filter?.directPort,
-      journal: start,
       limits,
       limitMessages: limitMessages(limits),
     };
-    return { ...broker, pipe: JSON.stringify(job), attach };
+  }
+  const withBroker: Sandbox['wrapMain'] = (plan, launch, mailbox, journal) => {
+    const { start, attach = broker.attach } = journal?.forLaunch() ?? {};
+    return {
+      ...broker,
+      pipe: lineOf({ ...jobFor(plan, launch, mailbox), journal: start }),
+      attach,
+    };
   };
 
   let hasBroker = true;
   async function whyNoBroker(plan: SandboxPlan, mailbox: Mailbox): Promise<Words | undefined> {
     const key = JSON.stringify([machine.brokerScript, bubblewrap.program]);
-    const probe = probes.get(key) ?? probeBroker((...run) => withBroker(...run, mailbox), plan);
-    probes.set(key, probe);
-    const errors = await probe;
-    hasBroker = errors === '';
-    if (hasBroker) return undefined;
-    probes.delete(key);
+    const trial = trials.get(key) ?? spare.tryOut(jobFor({ ...plan, hidden: [] }, TRIAL, mailbox));
+    trials.set(key, trial);
+    const errors = await trial;
+    hasBroker = errors === undefined;
+    if (errors === undefined) return undefined;
+    trials.delete(key);
     return phrase(
       'Its changes to your files cannot be checked here ({errors}). That needs Linux 5.14 or later with glibc, on x64 or ARM64. In WSL, set networkingMode=nat in .wslconfig.',
       { errors: errors.slice(0, 200) },
@@ -107,12 +112,8 @@ export async function sandboxFor(machine: Machine): Promise<Sandbox> {
     hasBroker ? withBroker(plan, launch, ...rest) : wrapPlainly(plan, launch);
   return {
     wrap,
-    wrapMain(...run) {
-      const isUsable = hasBroker && !isTaken && spare.exitCode === null && !spare.signalCode;
-      isTaken = true;
-      return { ...wrap(...run), waiting: isUsable ? spare : undefined };
-    },
-    release: () => void spare.kill('SIGKILL'),
+    wrapMain: (...run) => ({ ...wrap(...run), waiting: hasBroker ? spare.take() : undefined }),
+    release: () => spare.kill(),
     wrapPlainly,
     whyNoBroker,
     advice: ADVICE,
@@ -134,18 +135,4 @@ export async function bubblewrapOf(machine: Machine): Promise<Bubblewrap> {
     canDisableUserns: (await usage).includes('--disable-userns'),
     tmpBytes: (await usage).includes('--size') ? tmpMegabytes * 2 ** 20 : undefined,
   };
-}
-
-/** The shell cannot even load its libraries unless the broker hands them over. */
-async function probeBroker(
-  wrap: (plan: SandboxPlan, launch: Command) => Command,
-  plan: SandboxPlan,
-): Promise<string> {
-  const launch = { command: '/bin/sh', args: ['-c', ': < /dev/null'], env: {}, cwd: path.sep };
-  const { code, errors } = await runToEnd(
-    wrap({ ...plan, hidden: [], filter: undefined }, launch),
-    AbortSignal.timeout(PROBE_LIMIT_MS),
-  ).catch((error: unknown) => ({ code: undefined, errors: String(error) }));
-  const cause = errors.split('\n').find((line) => /^(\w*Error\b|E[A-Z]+$)/.test(line));
-  return code === 0 ? '' : (cause ?? errors) || String(code);
 }

@@ -11,6 +11,8 @@ import type { RunnableScope } from '../runnable/runnable-files.ts';
 export const MAX_HELD_BYTES = 10 * 2 ** 20;
 
 export interface Job {
+  /** A trial only shows that the broker works here. If it does, the broker says so and waits for the real job. */
+  isTrial?: boolean;
   /** The command that sets the sandbox up, with every folder mounted read-only. */
   launch: Command;
   policy: FilePolicy;
@@ -21,7 +23,7 @@ export interface Job {
   /** The network filter's port for connections that do not use its proxy, if there is a filter. */
   directPort: number | undefined;
   /** The journal's first epoch. It is absent if the sandbox can change none of the user's files. */
-  journal: EpochStart | undefined;
+  journal?: EpochStart;
   limits: Limits;
   /** The sentence that is printed when each limit is reached. */
   limitMessages: Record<keyof Limits, string>;
@@ -57,6 +59,11 @@ export function brokerCommand(script: string, args: string[] = []): Command {
   // In the desktop editor, this process's program is Electron.
   const env = { ELECTRON_RUN_AS_NODE: '1' };
   return { command: process.execPath, args: [script, ...args], env, cwd: path.sep };
+}
+
+/** A broker reads each job as one line from its descriptor 3. */
+export function lineOf(job: Job): string {
+  return `${JSON.stringify(job)}\n`;
 }
 
 /** Returns where the folder `held` keeps its copy of a file. */

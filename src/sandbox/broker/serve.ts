@@ -1,5 +1,8 @@
 // The broker's loop. It has a thread of its own, to which the filter does not apply.
+import { once } from 'node:events';
 import fs from 'node:fs';
+import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
+import type { Limits } from '../limits.ts';
 import { Connections } from './calls/connect.ts';
 import type { Context } from './calls/context.ts';
 import { answerCall } from './calls/dispatch.ts';
@@ -13,7 +16,7 @@ import { Journal } from './journal/journal.ts';
 import { CannotCopy } from './journal/originals.ts';
 import { cString } from '../journal/file-names.ts';
 import { check, fail, failure, O_CLOEXEC, POLLIN, sys } from './linux/libc.ts';
-import type { Listener, Reply } from './linux/listener.ts';
+import { Listener, type Reply } from './linux/listener.ts';
 import { Request } from './linux/request.ts';
 import { Undelivered } from './linux/undelivered.ts';
 import { View } from './linux/view.ts';
@@ -24,43 +27,54 @@ const [LOCK_EXCLUSIVE, UNLOCK] = [2, 8];
 const CAPABILITY_VERSION = 0x20080522;
 const CLONE_FS = 0x200;
 const PIPE_REVIEW_MS = 5;
+const RLIMIT_NPROC = 6;
+/** The kernel's own limit stops a fork bomb between two looks. It counts threads, so it is higher. */
+const THREADS_PER_PROCESS = 8;
 
-/** This tells the main thread that the sandbox is set up, and that `thread` is about to run the command. */
-export interface Started {
-  mounts: Mounts;
-  thread: number;
-}
+/** After the first job, the main thread sends the one that follows a trial, and says when that has ended. */
+export type ToWorker = Job | 'ended';
 
-interface MainThread {
-  onStarted(started: Started): void;
-  hasEnded(): boolean;
-}
-
-export function serve(listener: Listener, job: Job, main: MainThread): never {
+/** The main thread gets a message once this is loaded, and the `Mounts` once the real command starts. */
+export async function serve(main: MessagePort): Promise<never> {
   prepareThread();
+  main.postMessage('up');
+  const [first] = (await once(main, 'message')) as [{ fd: number; job: Job }];
+  const listener = new Listener(first.fd);
+  for (let { job } = first; ;) job = serveJob(listener, job, main);
+}
+
+/** Returns the next job, which only a trial has. */
+function serveJob(listener: Listener, job: Job, main: MessagePort): Job {
   const ownDepth = namespaceDepthOf('self');
   const [pipes, undelivered] = [new WaitingPipes(listener), new Undelivered()];
   const journal = new Journal(job.journal, job.policy);
   let context: Context | undefined;
+  let next: Job | undefined;
 
   function answer(request: Request): Reply | OpenedPipe {
     const { thread, syscall } = request;
+    if (thread === process.pid) {
+      const message = receiveMessageOnPort(main)?.message as ToWorker | undefined;
+      if (message === 'ended') journal.seal();
+      else next = message;
+      return 'native';
+    }
     // Until the command itself starts, the calls are those of the programs that build the sandbox.
     if (!context && syscall === 'execve' && namespaceDepthOf(thread) > ownDepth) {
       const view = new View(thread);
       // A descriptor keeps a mount within reach after the sandbox has ended.
       const pin = (folder: string): string => `/proc/self/fd/${check(view.pin(folder))}`;
-      const mounts = { proc: pin('/proc'), temporary: ['/tmp', '/dev/shm'].map(pin) };
+      const mounts: Mounts = { proc: pin('/proc'), temporary: ['/tmp', '/dev/shm'].map(pin) };
       journal.proc = mounts.proc;
       context = contextOf(job, view, journal);
-      main.onStarted({ mounts, thread });
+      limitThreads(thread, job.limits);
+      if (!job.isTrial) main.postMessage(mounts);
     }
-    if (thread === process.pid && main.hasEnded()) journal.seal();
-    if (!context || thread === process.pid) return 'native';
+    if (!context) return 'native';
     return undelivered.takeFor(request) ?? answerOrAsk(request, context, journal);
   }
 
-  for (;;) {
+  while (!next) {
     workUntilCalled(listener, pipes, journal, context);
     const notification = listener.receive();
     if (!notification) continue;
@@ -75,6 +89,7 @@ export function serve(listener: Listener, job: Job, main: MainThread): never {
     if (typeof reply === 'object' && 'pipe' in reply) pipes.add(request, reply);
     else if (!listener.send(request.id, reply)) undelivered.keep(request, reply);
   }
+  return next;
 }
 
 /** A call that has met a rule, or whose change cannot be copied first, is made again if the user allows it. */
@@ -156,6 +171,12 @@ function prepareThread(): void {
   sys.sigmask(0, Buffer.alloc(128, 0xff), null);
   // The thread takes on its callers' umasks and working directories, which must not affect the others.
   check(sys.unshare(CLONE_FS));
+}
+
+function limitThreads(thread: number, { processes }: Limits): void {
+  const most = BigInt(processes * THREADS_PER_PROCESS);
+  // This fails only where the user's own limit is lower still.
+  sys.prlimit(thread, RLIMIT_NPROC, Buffer.from(BigUint64Array.of(most, most).buffer), null);
 }
 
 /** A thread has one id for each of the nested process namespaces that it is in. */

@@ -1,26 +1,14 @@
 // Holds a sandbox to its limits. It measures instead of using cgroups, which most users may not
 // create, and instead of limiting address space, of which Node and Java reserve far more than they use.
-import type { StatsFs } from 'node:fs';
-import fs from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import fs, { type StatsFs } from 'node:fs';
 import type { Limits } from '../limits.ts';
-import { sys } from './linux/libc.ts';
 
 const INTERVAL_MS = 200;
-const RLIMIT_NPROC = 6;
-/** The kernel's own limit stops a fork bomb between two looks. It counts threads, so it is higher. */
-const THREADS_PER_PROCESS = 8;
 
 /** The paths at which the broker reaches some of the sandbox's mounts. */
 export interface Mounts {
   proc: string;
   temporary: string[];
-}
-
-export function limitThreads(thread: number, { processes }: Limits): void {
-  const most = BigInt(processes * THREADS_PER_PROCESS);
-  // This fails only where the user's own limit is lower still.
-  sys.prlimit(thread, RLIMIT_NPROC, Buffer.from(BigUint64Array.of(most, most).buffer), null);
 }
 
 /** A full /tmp already makes writes fail, and a program may go on without them, so it is only noted. */
@@ -31,8 +19,8 @@ export async function watchLimits(
   onTmpFull: () => void,
 ): Promise<never> {
   for (;;) {
-    await sleep(INTERVAL_MS);
-    const names = await fs.readdir(mounts.proc).catch(() => []);
+    await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS));
+    const names = await fs.promises.readdir(mounts.proc).catch(() => []);
     const processes = names
       .filter((name) => /^\d+$/.test(name))
       .map((id) => `${mounts.proc}/${id}`);
@@ -52,7 +40,7 @@ export async function isTmpFull(mounts: Mounts): Promise<boolean> {
 }
 
 function disksOf({ temporary }: Mounts): Promise<StatsFs[]> {
-  return Promise.all(temporary.map((folder) => fs.statfs(folder)));
+  return Promise.all(temporary.map((folder) => fs.promises.statfs(folder)));
 }
 
 function isFull({ bavail, blocks }: StatsFs): boolean {
@@ -76,7 +64,7 @@ async function usesMoreThan(kilobytes: number, processes: string[]): Promise<boo
 }
 
 function sumOf(file: string, fields: RegExp): Promise<number | undefined> {
-  return fs.readFile(file, 'latin1').then(
+  return fs.promises.readFile(file, 'latin1').then(
     (text) => total(Array.from(text.matchAll(fields), ([, digits]) => Number(digits))),
     () => undefined,
   );

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { which } from '../../../scripts/processes.ts';
 import { inEnglish } from '../../../src/base/l10n/phrase.ts';
 import { inTerminal } from '../../support/git.ts';
 import { startHost, type Options } from '../../support/host.ts';
@@ -149,6 +150,41 @@ describe('the broker', function () {
     const { run } = await commandsIn(scratch(), { machine: { brokerScript } });
     assert.match(await run('echo ran'), /^ran/);
     await until(() => !isRunningWith(brokerScript));
+  });
+
+  it("guards a window's first server with the very process that has passed the trial", async () => {
+    const starts = path.join(scratch(), 'starts');
+    const counting = `if (require('worker_threads').isMainThread) require('fs').appendFileSync('${starts}', 'x');
+      require('${path.join(bundleOf('rogue'), '../broker.cjs')}');`;
+    const brokerScript = path.join(scratch({ 'b.cjs': counting }), 'b.cjs');
+    const folders = [scratch({ '.env': 'secret', a: 'before' })];
+    const host = await startHost({ folders, servers: { s: rogue }, machine: { brokerScript } });
+    const target = 'cat .env 2>&1; echo after > a; grep processes /proc/self/limits';
+    const { text } = await host.call('s__shell', { target });
+    assert.match(text, /Permission denied/);
+    assert.match(text, /Max processes +8192 /);
+    assert.deepEqual(
+      host.events('receipt').map(({ total }) => total),
+      [1],
+    );
+    assert.equal(fs.readFileSync(starts, 'utf8'), 'x');
+  });
+
+  it('names the cause where bubblewrap starts by itself, but not under the filter', async () => {
+    const script = `grep -qa broker.cjs /proc/$PPID/cmdline && { echo not here >&2; exit 1; }`;
+    const bin = scratch({ bwrap: `#!/bin/sh\n${script}\nexec ${which('bwrap')!} "$@"\n` });
+    fs.chmodSync(path.join(bin, 'bwrap'), 0o755);
+    const asked: string[] = [];
+    const host = await startHost({
+      servers: { s: { ...rogue, access: { network: false } } },
+      machine: { env: { PATH: bin } },
+      acceptUnconfined: (_, why) => Promise.resolve(asked.push(inEnglish(why)) < 0),
+    });
+    await host.turn({ text: 'A.' });
+    assert.match(
+      asked.join('\n'),
+      /^Its changes to your files cannot be checked here \(not here\)/,
+    );
   });
 
   it('is needed for the folders, so without it only a server that has none stays confined', async () => {

@@ -50,7 +50,7 @@ export function answerOpen(
       : flags & O_WRONLY && !(flags & O_RDWR)
         ? 'native'
         : openInView(request, file, { flags, mode, mustBeFolder }, context);
-  if (opened === 'native') return opened;
+  if (opened === 'native' || opened === failure('ENOENT')) return opened;
   const closeOnExec = Boolean(given & O_CLOEXEC);
   if (typeof opened !== 'number') return { ...opened, closeOnExec };
   return { fd: changes ? opened : indexes.disguise(request, file, opened), closeOnExec };
@@ -79,8 +79,11 @@ function openInView(
     if (created !== failure('EEXIST')) return check(created);
     pinned = view.pin(file);
   }
-  if (pinned === failure('ENOENT') && !rules.writableTopOf(file))
-    reporter?.noteMissing(request, file);
+  // Half of a program's calls at its start are misses, and an exception for each would be slow.
+  if (pinned === failure('ENOENT')) {
+    if (!rules.writableTopOf(file)) reporter?.noteMissing(request, file);
+    return pinned;
+  }
   let stats = fs.fstatSync(check(pinned));
   const isThroughDescriptor = stats.isSymbolicLink();
   if (isThroughDescriptor) {

@@ -7,11 +7,13 @@ import {
   CHANNEL_FD,
   type BrokerQuestion,
   type EpochStart,
+  type FromBroker,
   type Loss,
+  type ToBroker,
 } from '../../journal/protocol.ts';
 import { contentStampOf } from '../../journal/version.ts';
+import { Channel } from '../channel.ts';
 import type { FilePolicy } from '../job.ts';
-import { Channel } from './channel.ts';
 import { FIRST_LOOK_MS, isStillOpen, OpenFiles } from './open-files.ts';
 import { Recorder } from './recorder.ts';
 import type { Touched } from './touched-paths.ts';
@@ -25,7 +27,7 @@ export class Journal {
   readonly socket: number | undefined;
   /** The sandbox's own /proc, once it is set up. */
   proc: string | undefined;
-  private readonly channel = new Channel();
+  private readonly channel = new Channel<ToBroker, FromBroker>(CHANNEL_FD);
   private readonly open = new OpenFiles();
   private recorder: Recorder | undefined;
   /** The paths that the user lets change with no copy, for as long as the sandbox runs. */

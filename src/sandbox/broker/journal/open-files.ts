@@ -53,6 +53,8 @@ export class OpenFiles {
 
   /** With `isFinal`, no doubt is left for later, where it would fall on another epoch. */
   review(hasClosings: boolean, isFinal = false): void {
+    // This runs after every call that the broker answers, and most of those only read.
+    if (!hasClosings && !this.needsReview) return;
     const now = performance.now();
     for (const [writer, at] of this.fresh) {
       if (!isFinal && now < at + FIRST_LOOK_MS) break;
