@@ -60,7 +60,8 @@ async function files(): Promise<Row[]> {
   const hosts: Host[] = [];
   for (const access of [{}, 'unconfined']) {
     const host = await startHost({ servers: { s: { ...rogue, access } }, folders: [folder] });
-    host.settings.undo.enabled = false;
+    // The sandbox keeps its journal. Outside it, undo would take snapshots, which are no part of the baseline.
+    host.settings.undo.enabled = access !== 'unconfined';
     hosts.push(host);
   }
   const measure = async (title: string, command: string) => {
