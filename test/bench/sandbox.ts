@@ -34,6 +34,8 @@ async function transfers(): Promise<Row[]> {
     const get = `for await (const chunk of (await fetch("${service.address}/" + file)).body) chunk.length`;
     const client = `let file = ""; ${get}; file = "${file}"; const began = performance.now(); for (let n = 0; n < ${count}; n++) ${get}; console.log(performance.now() - began)`;
     const target = `${process.execPath} --input-type=module -e '${client}'`;
+    // After another command's results, the flow check would ask about this one's address.
+    for (const host of hosts) host.openChats.startNew();
     const [filtered, direct] = await alternately(
       11,
       hosts.map((host) => async () => Number((await host.call('s__shell', { target })).text)),
