@@ -108,6 +108,11 @@ export class JournalClient {
     await this.inOrder(() => undefined);
   }
 
+  /** The broker creates an epoch's folder before it makes the first change. */
+  private get isTouched(): boolean {
+    return this.link !== undefined && existsSync(this.link.folder);
+  }
+
   private async inEpochOf<T>(call: JournalOwner, work: () => Promise<T>): Promise<T> {
     await this.inOrder(async () => {
       if (this.calls.length === 0) await this.seal(this.idle, call);
@@ -118,8 +123,12 @@ export class JournalClient {
       return await work();
     } finally {
       await this.inOrder(async () => {
+        await this.lastSeal;
         this.calls = this.calls.filter((other) => other !== call);
-        await this.seal(call, this.calls[0] ?? this.idle);
+        if (this.calls.length > 0 || this.isTouched)
+          await this.seal(call, this.calls[0] ?? this.idle);
+        // Waking the broker would delay the model's next request, so that goes first.
+        else setImmediate(() => void this.flush());
         this.shared &&= this.calls.length > 0;
         this.delay = DELAY_MS.first;
       });
@@ -185,9 +194,8 @@ export class JournalClient {
   }
 
   /**
-   * The broker creates an epoch's folder before the first change, and reads a request to seal before it
-   * makes another. So nobody has to wait for the seal of an epoch that has no folder, which most
-   * calls' epochs are. A change that still gets into it was made outside any call.
+   * The broker reads a request to seal before it makes another change, so nobody has to wait for the seal
+   * of an untouched epoch. A change that still gets into that epoch was made outside any call.
    */
   private async seal(owner: JournalOwner, next: JournalOwner): Promise<void> {
     await this.lastSeal;
@@ -197,7 +205,7 @@ export class JournalClient {
     const { folder, channel } = link;
     clearTimeout(this.timer);
     link.question?.abort();
-    const isTouched = existsSync(folder);
+    const { isTouched } = this;
     this.lastSeal = requestSeal(link, start).then(() =>
       this.handOver(folder, isTouched ? owner : this.idle, channel.closed),
     );
