@@ -1,4 +1,5 @@
 // Adds to a provider's own model what every model needs: retries, tracing, fallbacks and a price.
+import { setImmediate } from 'node:timers/promises';
 import { untilAborted } from '../../base/abort.ts';
 import type { Usage } from '../chat/events.ts';
 import type { SentRequest } from '../chat/log/trace-file.ts';
@@ -37,16 +38,20 @@ interface OpenOptions extends Watchers {
 export async function openModel(options: OpenOptions, signal: AbortSignal): Promise<Model> {
   const { name, provider, id, override, baseUrl, knownAbilities, onSent, onRetry } = options;
   let opened = false;
-  const tracedFetch: typeof fetch = (url, init) => {
+  const tracedFetch: typeof fetch = async (url, init) => {
     const body = init?.body;
     if (!opened || !(typeof body === 'string' || Buffer.isBuffer(body)))
       return options.fetch(url, init);
     const { origin, pathname } = new URL(url instanceof Request ? url.url : url);
-    // Report the request on the next tick, so that tracing it does not delay sending it.
-    setImmediate(() => onSent?.({ to: `POST ${origin}${pathname}`, body }));
-    return options.fetch(url, init).catch((reason: unknown) => {
-      throw new NoResponse(reason);
-    });
+    // The request is reported on the next tick, so that tracing does not delay it, and before its
+    // response is read, after which the provider may reuse the body's bytes.
+    const [response] = await Promise.all([
+      options.fetch(url, init).catch((reason: unknown) => {
+        throw new NoResponse(reason);
+      }),
+      setImmediate().then(() => onSent?.({ to: `POST ${origin}${pathname}`, body })),
+    ]);
+    return response;
   };
   const native = await (await options.connect(tracedFetch)).open(id, override.window, signal);
   opened = true;

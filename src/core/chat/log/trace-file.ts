@@ -5,6 +5,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { parseLine } from './log-lines.ts';
 import type { Log } from './log.ts';
+import { GrowingBuffer } from '../../../base/text/growing-buffer.ts';
 import { renameSync } from '../../../base/windows/rename.ts';
 
 /** A chat has two trace files, a newer and an older one, each of at most this size. */
@@ -49,7 +50,9 @@ export class TraceFile {
   private readonly older: string;
   private readonly newer: string;
   private size: number | undefined;
-  private last: { step: string; body: Buffer } | undefined;
+  /** The last request that the newer file holds. Its body is a copy, because the sender reuses its own. */
+  private lastStep: string | undefined;
+  private readonly lastBody = new GrowingBuffer();
 
   constructor({ file, id }: Pick<Log, 'file' | 'id'>) {
     const stem = path.join(path.dirname(file), 'traces.v1', id);
@@ -63,11 +66,15 @@ export class TraceFile {
   /** A request mostly repeats the one before, so only what is new is written. */
   addRequest(step: string, { to, body: given }: SentRequest): void {
     const body = typeof given === 'string' ? Buffer.from(given) : given;
+    let [shared, rest] = [0, ''];
     const written = this.write(() => {
-      const shared = this.last ? sharedLength(this.last.body, body) : 0;
-      return { step, to, base: this.last?.step, shared, rest: body.toString('utf8', shared) };
+      shared = this.lastStep === undefined ? 0 : sharedLength(this.lastBody.bytes, body);
+      rest = body.toString('utf8', shared);
+      return { step, to, base: this.lastStep, shared, rest };
     });
-    if (written) this.last = { step, body };
+    if (!written) return;
+    [this.lastStep, this.lastBody.length] = [step, shared];
+    this.lastBody.append(rest);
   }
 
   wireRecordsOf(call: string): WireRecord[] {
@@ -121,7 +128,7 @@ export class TraceFile {
     try {
       this.size ??= this.prepare();
       if (this.size + line.length > FILE_BYTES) {
-        [this.size, this.last] = [undefined, undefined];
+        [this.size, this.lastStep] = [undefined, undefined];
         renameSync(this.newer, this.older);
         return this.write(recordOf);
       }

@@ -1,6 +1,6 @@
 import { Anthropic } from '@anthropic-ai/sdk';
 import { readReply } from './reply.ts';
-import { encodeBody, toolsOf } from './request.ts';
+import { BodyEncoder, toolsOf } from './request.ts';
 import { unlessRefused, withProbeTimeout } from '../model.ts';
 import type { Endpoint, Provider, Request, Traits } from '../model.ts';
 
@@ -35,16 +35,21 @@ export function anthropic(endpoint: Endpoint): Provider {
       const retrieve = (): Promise<Info> =>
         client.models.retrieve(id, {}, { signal: withProbeTimeout(signal) }).catch(unlessRefused);
       const info = await endpoint.remember(id, retrieve).catch(() => undefined);
+      // An encoder is out of this list while its bytes may be on their way.
+      const idleEncoders: BodyEncoder[] = [];
       return {
         ...traitsOf(info),
         // A gateway may not support deferred tools. Only Anthropic's own API lists capabilities, so
         // their presence rules out a gateway.
         defers: Boolean(info?.capabilities),
         async reply(request, onFragment, signal) {
-          const body = encodeBody(paramsOf(id, info, request), request);
+          const encoder = idleEncoders.pop() ?? new BodyEncoder();
+          const body = encoder.encode(paramsOf(id, info, request), request);
           const init = { method: 'POST', headers, body, signal };
           const response = await endpoint.fetch(`${endpoint.baseUrl}/v1/messages`, init);
-          return readReply(response, onFragment);
+          const reply = await readReply(response, onFragment);
+          idleEncoders.push(encoder);
+          return reply;
         },
       };
     },

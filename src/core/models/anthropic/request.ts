@@ -1,15 +1,15 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { memoize } from '../../../base/memoize.ts';
+import { GrowingBuffer } from '../../../base/text/growing-buffer.ts';
 import { textOf, type Block, type Part } from '../../chat/events.ts';
 import type { Message, Request, ToolDefinition, ToolResult } from '../model.ts';
 import { portableSchema, type Dialect } from '../compat/schema.ts';
 
 const DIALECT: Dialect = { understands: /./, names: /^[\w.-]{1,64}$/ };
 
-const END = Buffer.from(']}');
+const END = ']}';
 
 const schemaOf = memoize((schema: ToolDefinition['schema']) => portableSchema(schema, DIALECT));
-const plainBytesOf = memoize((message: Message) => bytesOf(message, []));
 
 export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
   return tools.map(({ name, description, schema, foundBy }) => ({
@@ -21,31 +21,45 @@ export function toolsOf(tools: readonly ToolDefinition[]): Anthropic.Tool[] {
 }
 
 /**
- * Encodes the body of a request. Each message's bytes are cached, since encoding the history again
- * would be most of a step's work.
+ * Encodes the bodies of one conversation. It keeps the bytes that a request shares with the one before,
+ * since encoding the history again would be most of a step's work.
  */
-export function encodeBody(params: object, { messages, tools }: Request): Buffer<ArrayBuffer> {
-  const deferredTools = tools.filter(({ foundBy }) => foundBy !== undefined);
-  const head = Buffer.from(JSON.stringify({ ...params, messages: [] }).slice(0, -END.length));
-  const pieces: Buffer[] = [head];
-  for (const message of messages) {
-    const loadsTools =
-      message.role === 'results' &&
-      deferredTools.some(({ foundBy }) => message.results.some(({ call }) => foundBy === call));
-    const bytes = loadsTools ? bytesOf(message, deferredTools) : plainBytesOf(message);
-    if (bytes) pieces.push(pieces.length > 1 ? bytes : bytes.subarray(1));
+export class BodyEncoder {
+  private readonly body = new GrowingBuffer();
+  private setup = '';
+  private readonly encoded: { message: Message; end: number }[] = [];
+
+  /** The bytes hold only until the next call. */
+  encode(params: object, { messages, tools }: Request): Buffer<ArrayBuffer> {
+    const { body, encoded } = this;
+    const deferredTools = tools.filter(({ foundBy }) => foundBy !== undefined);
+    const head = JSON.stringify({ ...params, messages: [] }).slice(0, -END.length);
+    const setup = head + deferredTools.map(({ foundBy }) => foundBy).join();
+    const changed = encoded.findIndex(({ message }, at) => message !== messages[at]);
+    if (setup !== this.setup) encoded.length = 0;
+    else if (changed >= 0) encoded.length = changed;
+    this.setup = setup;
+
+    body.length = encoded.at(-1)?.end ?? 0;
+    if (body.length === 0) body.append(head);
+    const headLength = Buffer.byteLength(head);
+    for (const message of messages.slice(encoded.length)) {
+      const param = paramOf(message, deferredTools);
+      const comma = body.length > headLength ? ',' : '';
+      if (param.content.length > 0) body.append(comma + JSON.stringify(param));
+      encoded.push({ message, end: body.length });
+    }
+    body.append(END);
+    return body.bytes;
   }
-  pieces.push(END);
-  return Buffer.concat(pieces);
 }
 
-/** The bytes begin with the comma that follows the message before. */
-function bytesOf(message: Message, deferredTools: readonly ToolDefinition[]): Buffer | undefined {
+function paramOf(
+  message: Message,
+  deferredTools: readonly ToolDefinition[],
+): Anthropic.MessageParam {
   const role = message.role === 'assistant' ? 'assistant' : 'user';
-  const content = contentOf(message, deferredTools);
-  return content.length > 0
-    ? Buffer.from(`,${JSON.stringify({ role, content } satisfies Anthropic.MessageParam)}`)
-    : undefined;
+  return { role, content: contentOf(message, deferredTools) };
 }
 
 function contentOf(
