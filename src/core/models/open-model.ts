@@ -17,7 +17,7 @@ import { withRetries, type OnRetry } from './retry.ts';
 const CLAUDE_WINDOW = 200_000;
 
 export interface Watchers {
-  /** Called for each request for a reply, as it is sent. */
+  /** Called for each request for a reply, as it is sent. Copy the body to keep it. */
   onSent?: (sent: SentRequest) => void;
   onRetry?: OnRetry;
 }

@@ -32,7 +32,10 @@ export class SpareBroker {
   /** Resolves to the cause if the broker fails this job. Otherwise it is still there to be taken. */
   tryOut(job: Job): Promise<string | undefined> {
     const socket = this.child.stdio[3] as Duplex;
-    const limit = setTimeout(() => this.kill(), TRIAL_LIMIT_MS);
+    const limit = setTimeout(() => {
+      this.errors = 'ETIMEDOUT';
+      this.kill();
+    }, TRIAL_LIMIT_MS);
     const passed = new Promise<undefined>((pass) => socket.once('data', () => pass(undefined)));
     socket.write(lineOf({ ...job, isTrial: true }));
     return Promise.race([passed, this.failure]).finally(() => clearTimeout(limit));

@@ -53,6 +53,8 @@ export interface JournalOwner {
 interface Link {
   channel: Duplex;
   folder: string;
+  /** The broker has said that the sandbox is changing something in this epoch. */
+  hasChanged?: boolean;
   onSealed?: () => void;
   question?: AbortController;
   closed: Promise<void>;
@@ -108,11 +110,6 @@ export class JournalClient {
     await this.inOrder(() => undefined);
   }
 
-  /** The broker creates an epoch's folder before it makes the first change. */
-  private get isTouched(): boolean {
-    return this.link !== undefined && existsSync(this.link.folder);
-  }
-
   private async inEpochOf<T>(call: JournalOwner, work: () => Promise<T>): Promise<T> {
     await this.inOrder(async () => {
       if (this.calls.length === 0) await this.seal(this.idle, call);
@@ -123,12 +120,8 @@ export class JournalClient {
       return await work();
     } finally {
       await this.inOrder(async () => {
-        await this.lastSeal;
         this.calls = this.calls.filter((other) => other !== call);
-        if (this.calls.length > 0 || this.isTouched)
-          await this.seal(call, this.calls[0] ?? this.idle);
-        // Waking the broker would delay the model's next request, so that goes first.
-        else setImmediate(() => void this.flush());
+        await this.seal(call, this.calls[0] ?? this.idle);
         this.shared &&= this.calls.length > 0;
         this.delay = DELAY_MS.first;
       });
@@ -157,11 +150,13 @@ export class JournalClient {
     switch (message.type) {
       case 'sealed':
         this.exposed ??= message.exposed;
+        link.hasChanged = false;
         return link.onSealed?.();
       case 'ask':
       case 'lacks':
         return void this.ask(link, message);
       case 'changed':
+        link.hasChanged = true;
         return this.flushLater(link);
     }
   }
@@ -194,8 +189,8 @@ export class JournalClient {
   }
 
   /**
-   * The broker reads a request to seal before it makes another change, so nobody has to wait for the seal
-   * of an untouched epoch. A change that still gets into that epoch was made outside any call.
+   * Nobody waits for the seal of an epoch in which nothing has been touched, as in most calls, because the
+   * broker reads the request before it makes another change. One that still gets in counts as outside any call.
    */
   private async seal(owner: JournalOwner, next: JournalOwner): Promise<void> {
     await this.lastSeal;
@@ -205,11 +200,12 @@ export class JournalClient {
     const { folder, channel } = link;
     clearTimeout(this.timer);
     link.question?.abort();
-    const { isTouched } = this;
+    // The broker's message can lag behind a server's answer, and a full disk has no room for the folder.
+    const mustWait = this.calls.length > 0 || link.hasChanged === true || existsSync(folder);
     this.lastSeal = requestSeal(link, start).then(() =>
-      this.handOver(folder, isTouched ? owner : this.idle, channel.closed),
+      this.handOver(folder, mustWait ? owner : this.idle, channel.closed),
     );
-    if (isTouched) await this.lastSeal;
+    if (mustWait) await this.lastSeal;
   }
 
   private async handOver(folder: string, owner: JournalOwner, last: boolean): Promise<void> {

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { callsOf } from '../../../src/core/chat/events.ts';
+import { readEvents } from '../../../src/core/models/anthropic/events.ts';
 import { readReply } from '../../../src/core/models/openai/reply.ts';
 import { bodyOf } from '../../../src/core/models/openai/request.ts';
 
@@ -84,6 +85,25 @@ describe('OpenAI-compatible endpoints', () => {
         bodyOf('m', 'localhost', request).max_tokens,
       ],
       [9, 9],
+    );
+  });
+});
+
+describe('gateways to Claude', () => {
+  it('may end their lines in any way', async () => {
+    for (const end of ['\n', '\r\n', '\r']) {
+      const types: string[] = [];
+      const body = ['event: message_stop', 'data: {"type":"message_stop"}', '', ''].join(end);
+      await readEvents(new Response(body), ({ type }) => types.push(type));
+      assert.deepEqual(types, ['message_stop']);
+    }
+  });
+
+  it("may cut an error's body off, and its status still counts", async () => {
+    const body = new ReadableStream({ pull: (stream) => stream.error(new Error('aborted')) });
+    await assert.rejects(
+      readEvents(new Response(body, { status: 529 }), () => undefined),
+      { status: 529 },
     );
   });
 });

@@ -18,10 +18,10 @@ function connect() {
     ask: () => assert.fail(),
     watch: () => assert.fail(),
   });
-  const seals: string[] = [];
+  const seals = { requested: 0, confirmed: 0 };
   const channel = new Duplex({
     read: () => undefined,
-    write: (line: Buffer, _, done) => (seals.push(line.toString()), done()),
+    write: (_line, _encoding, done) => (seals.requested++, done()),
   });
   const client = new JournalClient(ownerNamed('idle'), { folder: path.join(root, 'first') }, '');
   client.forLaunch().attach(channel);
@@ -29,9 +29,12 @@ function connect() {
     client,
     call: ownerNamed('call'),
     recorded,
+    announceChange: () => channel.push('{"type":"changed"}\n'),
     touch: (epoch: string) => fs.mkdirSync(path.join(root, epoch)),
+    requested: (wanted: number) => until(() => seals.requested === wanted),
     confirmSeal: async () => {
-      await until(() => seals.shift());
+      await until(() => seals.requested > seals.confirmed);
+      seals.confirmed++;
       channel.push('{"type":"sealed"}\n');
     },
   };
@@ -63,5 +66,19 @@ describe("the host's end of a journal", () => {
     await confirmSeal();
     await running;
     assert.deepEqual(recorded, ['idle got first0', 'the call ran', 'call got call-0']);
+  });
+
+  it('gives a call the epoch that a full disk had no folder for until its seal', async () => {
+    const { client, call, recorded, touch, announceChange, confirmSeal, requested } = connect();
+    const running = client.during(call, async () => {
+      await confirmSeal();
+      announceChange();
+      await setImmediate();
+    });
+    await requested(2);
+    touch('call-0');
+    await confirmSeal();
+    await running;
+    assert.deepEqual(recorded, ['call got call-0']);
   });
 });

@@ -203,9 +203,10 @@ for (const engine of ['ripgrep', 'no ripgrep', 'a broken ripgrep']) {
         'web/.gitignore': '!lib/',
         'web/lib/b.log': 'needle',
         'web/lib/c/-d': 'needle',
+        'web/lib/c/e.log': 'needle',
         'web/.git': 'needle',
       });
-      for (const start of ['.', 'web/lib'])
+      for (const start of ['.', 'web/lib', 'web/lib/c'])
         assert.equal(await search('needle', { path: start }), 'web/lib/c/-d:1: needle');
       assert.deepEqual(await paths({ include: '*d' }), ['web/lib/c/-d']);
     });

@@ -2,7 +2,7 @@
 // event, which made it a tenth of a step's time.
 import { APIError, type Anthropic } from '@anthropic-ai/sdk';
 import { createParser } from 'eventsource-parser';
-import { WordedError } from '../../../base/errors/errors.ts';
+import { messageOf, WordedError } from '../../../base/errors/errors.ts';
 import { isJsonObject, parseJson } from '../../../base/json.ts';
 import { phrase } from '../../../base/l10n/phrase.ts';
 
@@ -12,7 +12,7 @@ export async function readEvents(
   onEvent: (event: Anthropic.RawMessageStreamEvent) => void,
 ): Promise<void> {
   const { ok, status, headers } = response;
-  if (!ok) throw errorOf(status, await response.text(), headers);
+  if (!ok) throw errorOf(status, await response.text().catch(messageOf), headers);
   const parser = createParser({
     onEvent({ event: name, data }) {
       if (name === 'error') throw errorOf(undefined, data, headers);
@@ -24,8 +24,11 @@ export async function readEvents(
     },
   });
   const decoder = new TextDecoder();
+  let text = '';
   for await (const bytes of response.body ?? [])
-    parser.feed(decoder.decode(bytes, { stream: true }));
+    parser.feed((text = decoder.decode(bytes, { stream: true })));
+  // The parser holds a last carriage return back, in case a line feed follows.
+  if (text.endsWith('\r')) parser.feed('\n');
 }
 
 function errorOf(status: number | undefined, text: string, headers: Headers): APIError {

@@ -58,10 +58,10 @@ function kindOf(child: Dirent): Entry['kind'] | undefined {
  * ignored, so that asking for it by name shows its contents.
  */
 export async function scopesAbove({ root, real }: WorkspacePath): Promise<IgnoreScope[]> {
-  const scopes: IgnoreScope[] = [];
+  let scopes: IgnoreScope[] = [];
   let directory = root;
   for (const segment of path.relative(root, real).split(path.sep).filter(Boolean)) {
-    scopes.push(...(await scopesOf(directory)));
+    scopes = [...scopesInside(scopes, directory), ...(await scopesOf(directory))];
     directory = path.join(directory, segment);
   }
   return isIgnored(scopes, real, true) ? [] : scopes;
@@ -69,10 +69,10 @@ export async function scopesAbove({ root, real }: WorkspacePath): Promise<Ignore
 
 /** Whether a walk from `start` would leave this file or folder out. */
 export async function isIgnoredBelow(start: WorkspacePath, file: WorkspacePath): Promise<boolean> {
-  const scopes = await scopesAbove(start);
+  let scopes = await scopesAbove(start);
   let place = start.real;
   for (const segment of path.relative(start.real, file.real).split(path.sep).filter(Boolean)) {
-    scopes.push(...(await scopesOf(place)));
+    scopes = [...scopesInside(scopes, place), ...(await scopesOf(place))];
     place = path.join(place, segment);
     if (isIgnored(scopes, place, statOf(place)?.isDirectory() ?? false)) return true;
   }

@@ -23,7 +23,7 @@ import { lossesIn, readOnlyPathsIn } from '../../changes/snapshots/snapshot.ts';
 const SLOW_MS = 1500;
 
 export class CallRecording implements JournalOwner {
-  /** After Stop nobody waits for a server's call. This settles when its epoch has been handed over. */
+  /** After Stop nobody waits for a server's call. This settles once it has all that the call changed. */
   ended: Promise<unknown> | undefined;
   private snapshot: { changes: Changes; recording: Recording } | undefined;
   private failure: Words | undefined;

@@ -49,11 +49,15 @@ export class Ripgrep {
     const report = await this.run(top, [...folders, ...singles], patterns);
     if (!report) return batch.files();
     if (report.searched === batch.size) return report.named;
-    const leftOut = await this.filter(
+    // ripgrep also finds a file that is newer than the listing, and which may be ignored.
+    const named = new Set(report.named.map((file) => path.normalize(file)));
+    return this.filter(
       batch.files(),
-      (file) => isLarge(file) || (report.hadErrors && !isReadable(top, file)),
+      (file) =>
+        named.has(path.normalize(file)) ||
+        isLarge(file) ||
+        (report.hadErrors && !isReadable(top, file)),
     );
-    return [...report.named, ...leftOut];
   }
 
   private async run(
