@@ -32,6 +32,8 @@ type Kind = 'created' | 'changed' | 'deleted' | 'renamed';
 const RANKS: Record<Kind, number> = { deleted: 0, changed: 1, renamed: 1, created: 2 };
 
 export async function manifestOf(recorded: readonly FileChange[]): Promise<Manifest> {
+  // Most calls change nothing, and each pause below would let other work delay the model's next request.
+  if (recorded.length === 0) return { rows: [], folders: [] };
   const slices = new TimeSlices();
   await slices.pause();
   const wholeOf = wholesIn(recorded);
