@@ -107,6 +107,8 @@ async function underFaults(seed: number, count: (what: string, times?: number) =
     if (saboteur.random() > 0.15) return;
     const what = saboteur.pick(Object.keys(CHANGES) as (keyof typeof CHANGES)[]);
     setImmediate(() => {
+      // The turn can end within the same tick, and the last one has to run undisturbed.
+      if (!changing) return;
       CHANGES[what]();
       count(`changed ${what}`);
       void host.servers.refresh();
