@@ -4,12 +4,12 @@ import { t } from '../../base/l10n/translate.ts';
 import { pauseFor } from '../../core/agent/limits.ts';
 import { approveUnedited } from '../../core/agent/sampling/request.ts';
 import type { Chat } from '../../core/chat/chat.ts';
-import type { AccessQuestion, CallQuestion } from '../../core/chat/live.ts';
+import type { CallQuestion } from '../../core/chat/live.ts';
 import type { Answer, Question } from '../../core/chat/questions/question.ts';
 import type { Core } from '../../core/core.ts';
+import { accessFor } from '../../core/tools/commands/access-requests.ts';
 import { BUILT_IN_SERVER } from '../../mcp/config/server-config.ts';
 import type { Answer as FieldValue, Field, Form } from '../../mcp/elicitation/form.ts';
-import type { AccessChange } from '../../sandbox/access.ts';
 import { matchesHost, parsePattern } from '../../sandbox/network/hosts.ts';
 import type { Flags } from '../arguments.ts';
 import { ownSettingsFile } from '../platform/settings.ts';
@@ -198,12 +198,6 @@ export function describeDenial(question: Question, flags: Flags, core: Core): Wo
     case 'resend':
       throw new Error(t('That needs the editor, and cannot be used on the command line.'));
   }
-}
-
-function accessFor({ need, paths }: AccessQuestion): AccessChange {
-  return { git: { git: true }, secret: { read: paths }, repository: { git: true, write: paths } }[
-    need
-  ];
 }
 
 function deniedCall({ call }: CallQuestion, chat: Chat): Words {

@@ -1,5 +1,5 @@
 // Reads the response to a request for a reply. The SDK's reader takes several promises for each
-// event, which made it a tenth of a step's time.
+// event, which slows a reply of many small ones.
 import { APIError, type Anthropic } from '@anthropic-ai/sdk';
 import { createParser } from 'eventsource-parser';
 import { messageOf, WordedError } from '../../../base/errors/errors.ts';

@@ -58,7 +58,7 @@ export class AccessRequests {
       );
       if (answer.type === 'deny') return (this.declined.add(key), false);
       if (!this.isGiven(request))
-        context.ledger.grant({ ...BUILT_IN, type: 'access', added: addedFor(request) });
+        context.ledger.grant({ ...BUILT_IN, type: 'access', added: accessFor(request) });
     }
     await hideValuesIn(paths, context);
     return this.isGiven(request);
@@ -73,7 +73,7 @@ export class AccessRequests {
   }
 }
 
-function addedFor({ need, paths }: AccessRequest): AccessChange {
+export function accessFor({ need, paths }: AccessRequest): AccessChange {
   return { git: { git: true }, secret: { read: paths }, repository: { git: true, write: paths } }[
     need
   ];

@@ -29,7 +29,7 @@ export async function* walk(
   const queue = [{ place: start, inherited: await scopesAbove(start) }];
   for (const { place, inherited } of queue) {
     signal.throwIfAborted();
-    const scopes = [...scopesInside(inherited, place.real), ...(await scopesOf(place.real))];
+    const scopes = await scopesForChildren(inherited, place.real);
     const children = await fs
       .readdir(place.real, { withFileTypes: true })
       .catch((error: unknown) => {
@@ -47,6 +47,10 @@ export async function* walk(
   }
 }
 
+async function scopesForChildren(inherited: IgnoreScope[], folder: string): Promise<IgnoreScope[]> {
+  return [...scopesInside(inherited, folder), ...(await scopesOf(folder))];
+}
+
 function kindOf(child: Dirent): Entry['kind'] | undefined {
   if (child.isFile()) return 'file';
   if (child.isDirectory()) return 'directory';
@@ -61,7 +65,7 @@ export async function scopesAbove({ root, real }: WorkspacePath): Promise<Ignore
   let scopes: IgnoreScope[] = [];
   let directory = root;
   for (const segment of path.relative(root, real).split(path.sep).filter(Boolean)) {
-    scopes = [...scopesInside(scopes, directory), ...(await scopesOf(directory))];
+    scopes = await scopesForChildren(scopes, directory);
     directory = path.join(directory, segment);
   }
   return isIgnored(scopes, real, true) ? [] : scopes;
@@ -72,7 +76,7 @@ export async function isIgnoredBelow(start: WorkspacePath, file: WorkspacePath):
   let scopes = await scopesAbove(start);
   let place = start.real;
   for (const segment of path.relative(start.real, file.real).split(path.sep).filter(Boolean)) {
-    scopes = [...scopesInside(scopes, place), ...(await scopesOf(place))];
+    scopes = await scopesForChildren(scopes, place);
     place = path.join(place, segment);
     if (isIgnored(scopes, place, statOf(place)?.isDirectory() ?? false)) return true;
   }
